@@ -1,0 +1,1 @@
+"""The xApp's gRPC API."""

@@ -1,0 +1,1 @@
+"""Channels, and reading and writing logs, labels and decisions."""

@@ -1,0 +1,59 @@
+"""The one table of channels. A report is a row of values in this order, with NaN for what is missing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One per-UE measurement.
+
+    A value outside `lowest` to `highest` is a placeholder and reads as missing. `harm` is the way that
+    interference moves the channel, or 0 if it does not. `noise_floor` is the least spread that the detector
+    assumes, in the channel's unit. `kpm_names` are best first; NIST's CSV uses them too, and `csv_names`.
+    """
+
+    name: str
+    title: str
+    unit: str
+    lowest: float
+    highest: float
+    harm: Literal[-1, 0, 1]
+    noise_floor: float
+    kpm_names: tuple[str, ...]
+    csv_names: tuple[str, ...] = ()
+
+
+def _rsrp(statistic: str, kpm_names: tuple[str, ...], csv_names: tuple[str, ...] = ()) -> Channel:
+    return Channel(f"rsrp_{statistic}", f"RSRP {statistic}", "dBm", -156, -20, -1, 1.0, kpm_names, csv_names)
+
+
+# The bare names RSRP, RSRQ and CQI are placeholders on srsRAN, and NIST's RSRQ is no RSRQ, so no KPM report maps
+# them by default. No stack has a per-UE name for a true RSRQ; the simulator uses our own.
+CHANNELS = (
+    _rsrp("min", ("RSRP.Minimum",)),
+    _rsrp("q1", ("RSRP.Quartile1",)),
+    _rsrp("median", ("RSRP.Median",)),
+    _rsrp("q3", ("RSRP.Quartile3",)),
+    _rsrp("max", ("RSRP.Maximum",)),
+    _rsrp("mean", ("RSRP.Mean", "L1M.DL-SS-RSRP"), ("RSRP",)),
+    Channel("rssi", "RSSI", "dBm", -150, -1, 0, 1.0, ("RSSI",)),
+    Channel("rsrp_count", "RSRP count", "reports", 0, 65535, -1, 1.0, ("RSRP.Count", "N_RSRP_MEAS")),
+    Channel("ul_snr", "uplink SNR", "dB", -63.5, 80, -1, 0.5, ("PUSCH_SNR",)),
+    Channel("rsrq", "RSRQ", "dB", -43, 20, -1, 1.0, ("Jamwatch.RSRQ",)),
+    Channel("dl_sinr", "downlink SINR", "dB", -40, 60, -1, 1.0, ("L1M.DL-SS-SINR",)),
+    Channel("cqi", "CQI", "index", 0, 15, -1, 0.5, ("CQI_SINGLE_CODEWORD",)),
+    Channel("dl_mcs", "downlink MCS", "index", 0, 31, -1, 0.5, ("DRB.HarqMcsDl",)),
+    Channel("ul_mcs", "uplink MCS", "index", 0, 31, -1, 0.5, ("DRB.HarqMcsUl",)),
+    Channel("dl_bler", "downlink BLER", "", 0, 1, 1, 0.01, ("DRB.HarqBlockErrorRateDl",)),
+    Channel("ul_bler", "uplink BLER", "", 0, 1, 1, 0.02, ("DRB.HarqBlockErrorRateUl",)),
+    Channel("dl_kbps", "downlink throughput", "kbit/s", 0, 1e9, 0, 0.0, ("DRB.UEThpDl",)),
+    Channel("ul_kbps", "uplink throughput", "kbit/s", 0, 1e9, 0, 0.0, ("DRB.UEThpUl",)),
+    Channel("dl_prbs", "downlink PRBs", "PRBs", 0, 1e9, 0, 0.0, ("RRU.PrbUsedDl", "RRU.PrbTotDl")),
+    Channel("ul_prbs", "uplink PRBs", "PRBs", 0, 1e9, 0, 0.0, ("RRU.PrbUsedUl", "RRU.PrbTotUl")),
+)
+CHANNEL_NAMES = tuple(channel.name for channel in CHANNELS)
+CHANNEL_INDEX = {name: index for index, name in enumerate(CHANNEL_NAMES)}
+CHANNEL_COUNT = len(CHANNELS)
+PAPER_CHANNELS = CHANNEL_NAMES[:9]
+TRAFFIC_CHANNELS = CHANNEL_NAMES[-4:]

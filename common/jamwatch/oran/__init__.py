@@ -1,0 +1,1 @@
+"""RMR, E2AP, KPM and A1 messages."""

@@ -1,0 +1,1 @@
+"""The Statistical Ensemble Method. Nothing here reads a clock, a file or a socket."""

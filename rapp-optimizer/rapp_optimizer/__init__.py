@@ -1,0 +1,1 @@
+"""The non-real-time service: record, label, tune, compare, roll out."""

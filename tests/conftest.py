@@ -1,0 +1,50 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real logs and bytes, which is not part of the project."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the real logs and vectors are not in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def missing():
+    """Skip for want of something outside the project; fail instead where everything should be installed."""
+
+    def skip(what):
+        (pytest.fail if os.environ.get("JAMWATCH_TEST_EVERYTHING") else pytest.skip)(f"{what} is not installed")
+
+    return skip
+
+
+@pytest.fixture(scope="session")
+def program(missing):
+    """Find an outside program on PATH or in .tools/bin."""
+    path = os.pathsep.join([os.environ["PATH"], str(ROOT / ".tools" / "bin")])
+    return lambda name: shutil.which(name, path=path) or missing(name)
+
+
+@pytest.fixture(scope="session")
+def library(missing):
+    """Import a package of an optional extra."""
+
+    def load(name):
+        try:
+            return __import__(name)
+        except ImportError:
+            return missing(f"the Python package {name}")
+
+    return load

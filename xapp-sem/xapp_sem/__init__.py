@@ -1,0 +1,1 @@
+"""The near-real-time service: subscribe, detect, report, obey policies."""
