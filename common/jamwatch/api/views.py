@@ -1,0 +1,95 @@
+"""What the xApp's REST API answers with. Clients in this project parse it with the same models."""
+
+from dataclasses import asdict
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field
+
+from jamwatch.sem.results import CellState, Direction, Incident, Outcome
+
+NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "disconnected"]
+PolicySource = Literal["mediator", "endpoint"]
+
+
+class IncidentView(BaseModel):
+    id: str
+    cell: str
+    onset_s: float
+    opened_s: float
+    affected_ues: int
+    total_ues: int
+    direction: Direction
+    reason: str
+    channels: tuple[str, ...]
+    closed_s: float | None
+    outcome: Outcome | None
+
+    @classmethod
+    def of(cls, incident: Incident) -> Self:
+        return cls(id=incident.id, **asdict(incident))
+
+
+class ShadowView(BaseModel):
+    """How a shadow policy compares with the deciding one, since it took effect on the cell."""
+
+    revision: int
+    reports: int
+    agreed: int
+    only_shadow_flagged: int
+    only_deciding_flagged: int
+    incidents: int = Field(description="Incidents that it would have opened.")
+
+
+class CellView(BaseModel):
+    cell: str
+    state: CellState
+    ues: int
+    flagged_ues: int
+    channels: tuple[str, ...] = Field(description="Those that its reports have carried.")
+    last_report_s: float | None
+    period_s: float | None
+    incident: IncidentView | None
+    policy_revision: int = Field(description="0 in cold start.")
+    policy_id: str | None
+    shadow: ShadowView | None
+
+
+class NodeView(BaseModel):
+    node: str
+    state: NodeState
+    problem: str | None = Field(description="Why it gives no reports, and what to do about it.")
+    offered: list[str] = Field(description="The per-UE measurements that it advertises.")
+    requested: list[str] = Field(description="Those asked for, in order.")
+    channels: list[str] = Field(description="The channels that they feed.")
+    report_style: int | None
+    subscription_id: int | None
+    indications: int
+    dropped_indications: int
+    malformed_indications: int
+
+
+class PolicyView(BaseModel):
+    policy_type_id: int
+    policy_id: str
+    source: PolicySource
+    revision: int
+    shadow: bool
+    policy: dict[str, Any]
+
+
+class StatusView(BaseModel):
+    version: str
+    instance: str
+    run_id: str
+    profile: str
+    shard_index: int
+    shard_count: int
+    has_routes: bool
+    registered: bool
+    problems: dict[str, str] = Field(description="For each part that is failing, what is wrong.")
+    nodes: int
+    subscribed_nodes: int
+    reports: int
+    dropped_indications: int
+    refused_reports: int = Field(description="Reports of UEs past the limits.")
+    open_incidents: int
