@@ -1,0 +1,81 @@
+"""Writes what a detector made of a log: a row per report, and the incidents beside it."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from jamwatch.logs.arrow import from_names, from_numbers
+from jamwatch.logs.channels import CHANNEL_NAMES
+from jamwatch.logs.log import Log
+from jamwatch.logs.reader import INCIDENTS_SUFFIX
+from jamwatch.logs.spreadsheet import as_text
+from jamwatch.logs.writer import key_columns, time_text, write_csv
+from jamwatch.sem.ensemble import ABRUPT, BASELINE, COUNT, MASK_BITS
+from jamwatch.sem.results import Detection, Incident, incident_id
+from jamwatch.service.files import write_atomically
+
+INCIDENT_FORMAT_VERSION = 1
+DECISION_HEADER = "time,cell,ue,jammed,incident,"
+_DETECTOR_BITS = {"baseline": BASELINE, "count": COUNT, "abrupt": ABRUPT}
+
+
+def result_path(out_stem: Path, suffix: str) -> Path:
+    """Not `with_suffix`: a stem such as nist-v1.4.2 has dots of its own."""
+    return out_stem.with_name(out_stem.name + suffix)
+
+
+def incident_record(incident: Incident) -> dict[str, Any]:
+    return {"format_version": INCIDENT_FORMAT_VERSION, "id": incident.id, **asdict(incident)}
+
+
+def write_detection(log: Log, detection: Detection, out_stem: Path) -> None:
+    """Write STEM.csv and STEM.incidents.jsonl, each whole or not at all."""
+    decisions = detection.decisions
+    masks, detectors = decisions["masks"].copy(), decisions["detectors"].copy()
+    columns = key_columns(log, as_text) | {
+        "time": time_text(log.time_s),
+        "jammed": from_numbers(decisions["jammed"]),
+        "incident": _incident_ids(log, decisions["incident_opened_s"]),
+        "vote": _rounded(decisions["vote"]),
+        **{name: from_names("01", masks & bit != 0) for name, bit in MASK_BITS.items()},
+        **{name: from_names("01", detectors & bit != 0) for name, bit in _DETECTOR_BITS.items()},
+        "score": _rounded(decisions["score"]),
+        "signs": _sign_names(decisions["signs"]),
+    }
+    write_csv(pa.table(columns), result_path(out_stem, ".csv"))
+    lines = "".join(json.dumps(incident_record(incident)) + "\n" for incident in detection.incidents)
+    write_atomically(result_path(out_stem, INCIDENTS_SUFFIX), lines.encode())
+
+
+def _rounded(numbers: NDArray[np.float32]) -> pa.Array:
+    """Two decimals. Few distinct values remain, and each is spelt once."""
+    rounded = np.round(numbers.astype(np.float64), 2) + 0.0
+    encoded = pc.dictionary_encode(from_numbers(rounded, ~np.isnan(rounded)))
+    return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(pa.string()))
+
+
+def _sign_names(signs: NDArray[np.uint32]) -> pa.Array:
+    encoded = pc.dictionary_encode(from_numbers(signs))
+    names = [
+        " ".join(name for index, name in enumerate(CHANNEL_NAMES) if bits >> index & 1)
+        for bits in encoded.dictionary.to_pylist()
+    ]
+    return from_names(names, encoded.indices.to_numpy())
+
+
+def _incident_ids(log: Log, opened_s: NDArray[np.float64]) -> pa.Array:
+    is_open = ~np.isnan(opened_s)
+    openings = pc.dictionary_encode(from_numbers(opened_s[is_open]))
+    cells = len(log.cell_names)
+    pairs = pc.dictionary_encode(from_numbers(openings.indices.to_numpy().astype(np.int64) * cells + log.cell[is_open]))
+    times_s = openings.dictionary.to_pylist()
+    ids = [incident_id(log.cell_names[pair % cells], times_s[pair // cells]) for pair in pairs.dictionary.to_pylist()]
+    indices = np.zeros(len(log), np.int32)
+    indices[is_open] = pairs.indices.to_numpy()
+    return from_names([as_text(each) for each in ids], indices, is_open)

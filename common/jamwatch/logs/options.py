@@ -1,0 +1,25 @@
+"""What a caller can say about a file before it is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+DateOrder = Literal["dmy", "mdy"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`max_bytes` bounds a file both as stored and decompressed."""
+
+    max_bytes: int = 4 * 2**30
+    max_rows: int = 25_000_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`columns` maps our column names to the file's. `name` stands for the path in messages, as for an upload."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    date_order: DateOrder | None = None
+    limits: Limits = Limits()
+    name: str | None = None

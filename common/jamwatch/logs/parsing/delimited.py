@@ -1,0 +1,148 @@
+"""CSV as loggers and spreadsheets write it: any common separator, titles above the header, empty and short rows."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from jamwatch.errors import InputError
+from jamwatch.logs.arrow import from_numbers
+from jamwatch.logs.options import Limits
+from jamwatch.logs.parsing.columns import MissingColumnsError
+from jamwatch.logs.parsing.table import Choose, Table, check_rows
+
+SEPARATORS = ",;\t|"
+MAX_ROWS_ABOVE_HEADER = 100
+MAX_LINE_CHARACTERS = 100_000
+_BLOCK_CHARACTERS = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class _Header:
+    row_number: int
+    separator: str
+    titles: list[str]
+    chosen: dict[str, int]
+
+
+def read_delimited(text: IO[str], choose: Choose, limits: Limits) -> Table:
+    header = _find_header(text, choose)
+    tables, row_numbers, next_row = [], [np.zeros(0, np.int64)], header.row_number + 1
+    for block in _blocks(text):
+        check_rows(next_row - header.row_number - 1 + block.count("\n"), limits)
+        table = _even_rows(block, header) or _uneven_rows(block, header, next_row)
+        kept = _holds_data(table, header)
+        tables.append(table if kept.all() else table.filter(from_numbers(kept.view(np.int8)).cast(pa.bool_())))
+        row_numbers.append(np.flatnonzero(kept) + next_row)
+        next_row += len(kept)
+    columns = {
+        name: pa.chunked_array([chunk for table in tables for chunk in table[str(index)].chunks], pa.string())
+        for name, index in header.chosen.items()
+    }
+    titles = {name: header.titles[index].strip() for name, index in header.chosen.items()}
+    return Table(columns, titles, np.concatenate(row_numbers))
+
+
+def _line(text: IO[str]) -> str:
+    line = text.readline(MAX_LINE_CHARACTERS + 1)
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+    return line
+
+
+def _find_header(text: IO[str], choose: Choose) -> _Header:
+    """The header is the first line that, split at some separator, names the columns that are needed."""
+    nearest: MissingColumnsError | None = None
+    for row_number in range(1, MAX_ROWS_ABOVE_HEADER + 2):
+        line = _line(text)
+        if not line.strip():
+            continue
+        for separator in sorted(SEPARATORS, key=line.count, reverse=True):
+            titles = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            try:
+                return _Header(row_number, separator, titles, choose(titles))
+            except MissingColumnsError as error:
+                if nearest is None or error.likeness > nearest.likeness:
+                    nearest = error
+    raise nearest or InputError("the file is empty")
+
+
+def _blocks(text: IO[str]) -> Iterator[str]:
+    """Pieces of the text that end with a row, and not at a line break inside quotation marks."""
+    while block := text.read(_BLOCK_CHARACTERS):
+        lines, quotes = [block], block.count('"')
+        while len(lines) == 1 or (quotes % 2 and len(lines) < 100):
+            lines.append(_line(text))
+            quotes += lines[-1].count('"')
+        yield "".join(lines)
+
+
+def _even_rows(block: str, header: _Header) -> pa.Table | None:
+    """The fast way, for a block whose rows all have the width of its first, give or take a trailing separator."""
+    width = block.partition("\n")[0].count(header.separator) + 1
+    if abs(width - len(header.titles)) > 1 or block.count('"') % 2:
+        return None
+    beyond = range(len(header.titles), width)
+    wanted = [str(index) for index in sorted({*header.chosen.values(), *beyond})]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block.encode()),
+            pyarrow.csv.ReadOptions(column_names=[str(index) for index in range(width)], use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.separator, newlines_in_values='"' in block, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(wanted, pa.string()),
+                include_columns=wanted,
+                include_missing_columns=True,
+                strings_can_be_null=True,
+                null_values=[""],
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table if all(table[str(index)].null_count == len(table) for index in beyond) else None
+
+
+def _uneven_rows(block: str, header: _Header, first_row: int) -> pa.Table:
+    """Spreadsheets leave out a row's last empty fields, and a logger that is stopped leaves half a row."""
+    columns: dict[int, list[str | None]] = {index: [] for index in header.chosen.values()}
+    width, row_number = len(header.titles), first_row - 1
+    rows = csv.reader(io.StringIO(block), delimiter=header.separator, skipinitialspace=True, strict=True)
+    last_line = block.count("\n") + 1
+    try:
+        for row_number, fields in enumerate(rows, first_row):
+            if len(fields) < width and fields and fields[0].startswith("#"):
+                fields.clear()
+            elif len(fields) < width - 1 and rows.line_num == last_line:
+                fields.pop()  # The file ends inside this field, so "-84" may have become "-8".
+            elif any(field.strip() for field in fields[width:]):
+                raise InputError(
+                    f"row {row_number} has {len(fields)} fields and the header has {width}; "
+                    f"a value that holds {header.separator!r} needs quotation marks"
+                )
+            for index, column in columns.items():
+                column.append(fields[index].strip() or None if index < len(fields) else None)
+    except csv.Error as error:
+        raise InputError(f"row {row_number + 1} has a stray quotation mark or a huge field ({error})") from error
+    return pa.table({str(index): pa.array(column, pa.string()) for index, column in columns.items()})
+
+
+def _holds_data(table: pa.Table, header: _Header) -> np.typing.NDArray[np.bool_]:
+    """False for empty rows, and for the header again, as in logs that were appended or joined."""
+    key = next(iter(header.chosen.values()))
+    first = table[str(key)]
+    not_data = pc.ends_with(first, header.titles[key].strip())
+    if first.null_count:
+        empty = first.is_null()
+        for column in table.columns:
+            empty = pc.and_(empty, column.is_null())
+        not_data = pc.coalesce(not_data, empty)
+    return np.logical_not(not_data.to_numpy())  # type: ignore[no-any-return]

@@ -1,0 +1,97 @@
+"""Numbers with a decimal point or comma, thousands separators, a unit, or a word for "missing"."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from jamwatch.logs.parsing.table import Table
+from jamwatch.logs.parsing.words import MISSING_WORDS
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
+_SPACING = r"[\s\x{a0}\x{202f}\x{2009}'\x{2019}]"
+_UNIT = r"(dbm|db|%)$"
+
+
+def _grouped(mark: str) -> str:
+    """A whole number with `mark` between its thousands."""
+    return rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+"
+
+
+def _bare(column: pa.Array) -> pa.Array:
+    text = pc.replace_substring_regex(pc.utf8_lower(column.cast(pa.string())), _SPACING, "")
+    return pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+
+
+def _matches(text: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(text, pattern).fill_null(False)
+
+
+class NumberReader:
+    """Reads the named columns of a table. Whether 1,600 is 1.6 or 1600 is told from their other values."""
+
+    def __init__(self, table: Table, names: list[str]) -> None:
+        self._table, self._names = table, names
+
+    def read(self, name: str, start: int = 0, rows: int | None = None) -> NDArray[np.float64]:
+        column = self._table.columns[name].slice(start, rows)
+        is_text = pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)
+        numbers: NDArray[np.float64]
+        if is_text and self._has_commas:
+            return self._read_spelled(name, column, start)
+        try:
+            numbers = column.cast(pa.float64(), safe=False).to_numpy()
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return self._read_spelled(name, column, start)
+        return numbers
+
+    @cached_property
+    def _texts(self) -> list[pa.Array]:
+        columns = (self._table.columns[name] for name in self._names)
+        chunks = (chunk for column in columns for chunk in column.chunks)
+        texts = (chunk.dictionary if pa.types.is_dictionary(chunk.type) else chunk for chunk in chunks)
+        return [text for text in texts if pa.types.is_string(text.type)]
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        """Searches the bytes behind the strings, which is many times faster than searching each string."""
+        return any(b"," in data.to_pybytes() for text in self._texts if (data := text.buffers()[2]))
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        """The mark that is seen where it cannot be separating thousands, if only one is."""
+        seen = set()
+        for text in self._texts:
+            values = _bare(text.unique())
+            for mark in ".,":
+                decimal = _matches(values, rf"\{mark}\d+(e[+-]?\d+)?(dbm|db|%)?$")
+                if pc.any(pc.and_not(decimal, _matches(values, rf"^{_grouped(mark)}(dbm|db|%)?$"))).as_py():
+                    seen.add(mark)
+        return seen.pop() if len(seen) == 1 else None
+
+    def _read_spelled(self, name: str, column: pa.ChunkedArray, start: int) -> NDArray[np.float64]:
+        encoded = pc.dictionary_encode(column.cast(pa.string()).combine_chunks())
+
+        def refuse(bad: pa.Array, cause: str) -> None:
+            if pc.any(bad).as_py():
+                raise self._table.fault(name, start + pc.index(bad.take(encoded.indices), True).as_py(), cause)
+
+        text = _bare(encoded.dictionary)
+        percent = pc.ends_with(text, "%")
+        text = pc.replace_substring_regex(text, _UNIT, "")
+        text = pc.if_else(pc.is_in(text, pa.array(MISSING_WORDS)), None, text)
+        if self._has_commas:
+            if self._decimal_mark is None:
+                doubtful = _matches(text, r"^[+-]?[1-9]\d{0,2},\d{3}$")
+                refuse(doubtful, "could have a decimal comma or a thousands separator; save it without separators")
+            thousands = "." if self._decimal_mark == "," else ","
+            grouped = _matches(text, rf"^{_grouped(thousands)}([.,]\d*)?$")
+            text = pc.replace_substring(pc.if_else(grouped, pc.replace_substring(text, thousands, ""), text), ",", ".")
+        refuse(pc.and_not(text.is_valid(), _matches(text, _NUMBER)), "is not a number")
+        values = text.cast(pa.float64())
+        if name.endswith("_bler") and "%" not in self._table.titles[name]:
+            values = pc.if_else(percent, pc.divide(values, 100), values)
+        numbers: NDArray[np.float64] = values.take(encoded.indices).to_numpy(zero_copy_only=False)
+        return numbers

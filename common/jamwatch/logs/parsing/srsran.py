@@ -1,0 +1,106 @@
+"""The JSON metrics of srsRAN Project and OCUDU: the scheduler's per-UE figures, as rows of our channels."""
+
+import json
+import math
+import re
+from array import array
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+
+from jamwatch.errors import InputError
+from jamwatch.logs.arrow import from_numbers
+from jamwatch.logs.options import Limits
+from jamwatch.logs.parsing.table import Choose, Table, check_rows
+
+MAX_REPORT_CHARACTERS = 16 * 2**20
+_READ_CHARACTERS = 2**20
+# Reports come one a line, one after another, or as the items of one list.
+_BETWEEN_REPORTS = re.compile(r"[\s,\[\]]*")
+_LINK_CHANNELS = ("mcs", "bler", "kbps", "prbs")
+_CHANNELS = ("ul_snr", "cqi", *(f"{link}_{channel}" for link in ("dl", "ul") for channel in _LINK_CHANNELS))
+_SNR_CLAMP_DB = 99.85
+
+
+def read_srsran(text: IO[str], choose: Choose, limits: Limits) -> Table:
+    keys: dict[str, list[str | None]] = {"time": [], "cell": [], "ue": []}
+    values, report_numbers = array("d"), array("q")
+    for number, report in enumerate(_reports(text), 1):
+        try:
+            for pci, ue in _ues(report):
+                values.extend((*_radio(ue), *_link(ue, "dl", "pdsch"), *_link(ue, "ul", "pusch")))
+                for column, key in zip(
+                    keys.values(), (report["timestamp"], ue.get("pci", pci), ue["rnti"]), strict=True
+                ):
+                    column.append(None if key is None else str(key))
+                report_numbers.append(number)
+        except KeyError as error:
+            raise InputError(f"report {number} has no {error}, which srsRAN's metrics have") from error
+        except (TypeError, ValueError, AttributeError, OverflowError) as error:
+            raise InputError(f"report {number} has a value of the wrong kind ({error})") from error
+        check_rows(len(report_numbers), limits)
+    if not report_numbers:
+        raise InputError("no report has a UE in a 'ue_list'; JSON is read as srsRAN's scheduler metrics")
+
+    matrix = np.frombuffer(values).reshape(-1, len(_CHANNELS))
+    try:
+        arrays = [pa.array(column, pa.string()) for column in keys.values()] + [from_numbers(c) for c in matrix.T]
+    except UnicodeError as error:
+        raise InputError(f"a time or name is not valid text ({error})") from error
+    titles = ["timestamp", "pci", "rnti", *_CHANNELS]
+    chosen = choose(titles)
+    columns = {name: pa.chunked_array([arrays[index]]) for name, index in chosen.items()}
+    return Table(columns, {name: titles[index] for name, index in chosen.items()}, np.array(report_numbers), "report")
+
+
+def _reports(text: IO[str]) -> Iterator[Any]:
+    """Holds one report at a time. The last is dropped if it is cut short, as when the gNB is stopped."""
+    decoder, pending, at, lines_before = json.JSONDecoder(), "", 0, 0
+    while True:
+        at = _BETWEEN_REPORTS.match(pending, at).end()  # type: ignore[union-attr]
+        try:
+            report, at = decoder.raw_decode(pending, at)
+        except json.JSONDecodeError as error:
+            more = text.read(max(_READ_CHARACTERS, len(pending) - at))
+            if not more and re.fullmatch(r'"[^"\n]*|[\w.+-]*\s*', pending[error.pos :]):
+                return
+            if not more or len(pending) - at > MAX_REPORT_CHARACTERS:
+                limit = f", or starts a report of over {MAX_REPORT_CHARACTERS:,} characters" if more else ""
+                raise InputError(
+                    f"line {lines_before + error.lineno} is not valid JSON ({error.msg}){limit}"
+                ) from error
+            lines_before += pending.count("\n", 0, at)
+            pending, at = pending[at:] + more, 0
+        except (RecursionError, ValueError) as error:
+            raise InputError(f"the JSON is nested too deeply, or has a huge number ({error})") from error
+        else:
+            yield report
+
+
+def _ues(report: Any) -> Iterator[tuple[Any, Any]]:
+    """Each UE with its cell's PCI. Releases from 25.10 list UEs by cell; earlier ones wrap each in a container."""
+    for cell in report.get("cells") or [report]:
+        pci = cell.get("pci", (cell.get("cell_metrics") or {}).get("pci"))
+        for ue in cell.get("ue_list") or ():
+            yield pci, ue.get("ue_container", ue)
+
+
+def _number(ue: Any, key: str) -> float:
+    value = ue.get(key)
+    return math.nan if value is None else float(value)
+
+
+def _radio(ue: Any) -> tuple[float, float]:
+    """With no PUSCH the SNR is written as 0, or clamped from an infinity; with no CSI report the CQI is 0 or -1."""
+    snr_db, cqi = _number(ue, "pusch_snr_db"), _number(ue, "cqi")
+    return snr_db if 0 < abs(snr_db) < _SNR_CLAMP_DB else math.nan, cqi if cqi > 0 else math.nan
+
+
+def _link(ue: Any, link: str, shared_channel: str) -> tuple[float, float, float, float]:
+    """MCS, BLER, kbit/s and PRBs. With no transmission the MCS is written as 0."""
+    failed = _number(ue, f"{link}_nof_nok")
+    sent = failed + _number(ue, f"{link}_nof_ok")
+    mcs, bler = (math.nan, math.nan) if sent == 0 else (_number(ue, f"{link}_mcs"), failed / sent)
+    return mcs, bler, _number(ue, f"{link}_brate") / 1000, _number(ue, f"tot_{shared_channel}_prbs_used")

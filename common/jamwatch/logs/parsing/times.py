@@ -1,0 +1,109 @@
+"""Times as Unix numbers in any unit, or as dates in any common spelling. A date with no zone is in UTC."""
+
+import re
+import warnings
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from jamwatch.logs.options import DateOrder
+from jamwatch.logs.parsing.columns import unit_of
+from jamwatch.logs.parsing.numbers import NumberReader
+from jamwatch.logs.parsing.table import Table
+from jamwatch.logs.parsing.words import distinct, first_row_of
+
+_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "\N{MICRO SIGN}s": 1e6, "\N{GREEK SMALL LETTER MU}s": 1e6, "ns": 1e9}
+_LAST_TIME_S = 7_258_118_400  # The year 2200.
+_LOOKS_LIKE_A_DATE = re.compile(r"\d:\d|\d[-/]\d|\d\.\d+\.\d\d\d\d$|[A-Za-z]{3}|\dT\d")
+_CLOCK_ONLY = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm])?")
+_YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b,?(?P<clock>.*)$"
+_HAS_YEAR = r"^\d{8}T|(^|\D)(19|2\d)\d\d(\D|$)|\d-[A-Za-z]{3}-\d\d"
+
+
+def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray[np.float64]:
+    """Unix seconds, rounded to the microsecond."""
+    column = table.columns[name]
+    if not len(column):
+        return np.zeros(0)
+    if column.null_count:
+        raise table.fault(name, int(np.argmax(column.is_null().to_numpy())), "is not a time")
+    if pa.types.is_timestamp(column.type):
+        seconds = _seconds(column)
+    elif _LOOKS_LIKE_A_DATE.search(first := column.slice(0, 1).cast(pa.string()).to_pylist()[0].strip()):
+        column = column.cast(pa.string())
+        if "date" in table.columns and _CLOCK_ONLY.fullmatch(first):
+            column = pc.binary_join_element_wise(table.columns["date"].cast(pa.string()), column, " ")
+        seconds = _from_dates(table, name, column, date_order)
+    else:
+        seconds = _from_numbers(table, name)
+    unusable = ~((seconds >= 0) & (seconds < _LAST_TIME_S))
+    if unusable.any():
+        raise table.fault(name, int(np.argmax(unusable)), "is not a Unix time, or a date from 1970 to 2199")
+    return np.round(seconds * 1e6) / 1e6
+
+
+def _seconds(timestamps: pa.ChunkedArray) -> NDArray[np.float64]:
+    ticks: NDArray[np.int64] = timestamps.cast(pa.int64()).to_numpy()
+    whole, part = np.divmod(ticks, int(_PER_SECOND[timestamps.type.unit]))
+    seconds: NDArray[np.float64] = whole + part / _PER_SECOND[timestamps.type.unit]
+    return seconds
+
+
+def _from_numbers(table: Table, name: str) -> NDArray[np.float64]:
+    """The sizes of Unix times in different units are far apart. A stated unit counts for times that start at zero."""
+    numbers = NumberReader(table, [name]).read(name)
+    stated = _PER_SECOND.get(unit_of(table.titles[name]), 1.0)
+    if stated != 1 and not (numbers >= 1e9).all():
+        return numbers / stated
+    return numbers / np.select([numbers >= 1e17, numbers >= 1e14, numbers >= 1e11], [1e9, 1e6, 1e3], 1.0)
+
+
+def _from_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: DateOrder | None) -> NDArray[np.float64]:
+    for zone in ("UTC", None):
+        try:
+            column.slice(0, 1).cast(pa.timestamp("ns", zone))  # A cast that fails still goes through every row.
+            return _seconds(column.cast(pa.timestamp("ns", zone)))
+        except pa.ArrowInvalid:
+            continue
+    import pandas as pd
+
+    codes, values = distinct(column)
+    text = pc.replace_substring_regex(pa.array(values, pa.string()), r"(:\d\d),(\d)", r"\1.\2")
+    parts = pc.extract_regex(text, _YEAR_LAST)
+    if parts.null_count < len(parts):
+        first, mark, second, year, clock = parts.flatten()
+        order = date_order or _evident_order(first, mark, second)
+        if order is None:
+            row = first_row_of(codes, pc.index(parts.is_valid(), True).as_py())
+            raise table.fault(name, row, "could have the day or the month first; give --date-order dmy or mdy")
+        day, month = (pc.utf8_lpad(part, 2, "0") for part in ((first, second) if order == "dmy" else (second, first)))
+        year = pc.replace_substring_regex(year, r"^(\d\d)$", r"20\1")
+        text = pc.coalesce(pc.binary_join_element_wise(year, "-", month, "-", day, clock, ""), text)
+        text = pc.if_else(pc.greater(month, "12").fill_null(False), None, text)
+
+    # pandas would give today's date to a bare clock time, and take "UTC+2" the POSIX way, as two hours west.
+    text = pc.if_else(pc.match_substring_regex(text, _HAS_YEAR), text, None)
+    dates = pc.replace_substring_regex(text, r"\s*(UTC|GMT)([+-]\d)", r" \2").to_pandas()
+    parsed = pd.Series(pd.NaT, dates.index, "datetime64[us, UTC]")
+    with warnings.catch_warnings(action="ignore"):
+        for spelling in ("ISO8601", None, "mixed"):
+            rest = parsed.isna()
+            parsed[rest] = pd.to_datetime(dates[rest], format=spelling, utc=True, errors="coerce").dt.as_unit("us")
+    # Abbreviations such as IST stand for several zones.
+    parsed[dates.str.contains(r"\d\s*(?:[AP]M\s+)?(?!UTC|GMT)[A-Z]{2,4}T\b", na=False)] = pd.NaT
+    seconds: NDArray[np.float64] = (parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()[codes]
+    if np.isnan(seconds).any():
+        raise table.fault(name, int(np.argmax(np.isnan(seconds))), "is not a date like 2025-06-15 14:30:00+02:00")
+    return seconds
+
+
+def _evident_order(first: pa.Array, mark: pa.Array, second: pa.Array) -> DateOrder | None:
+    """Day first where some value shows it, or dots are used, or it makes no difference."""
+    first, second = first.cast(pa.int8()), second.cast(pa.int8())
+    if pc.max(first).as_py() > 12:
+        return "dmy"
+    if pc.max(second).as_py() > 12:
+        return "mdy"
+    return "dmy" if pc.all(pc.or_(pc.equal(mark, "."), pc.equal(first, second))).as_py() else None

@@ -1,0 +1,76 @@
+"""Writes logs in our own format."""
+
+import gzip
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from jamwatch.errors import InputError
+from jamwatch.logs.arrow import from_names, from_numbers
+from jamwatch.logs.channels import CHANNEL_NAMES
+from jamwatch.logs.log import UNKNOWN, Log
+from jamwatch.logs.spreadsheet import as_text
+from jamwatch.service.files import replacing
+
+
+def key_columns(log: Log, spell: Callable[[str], str]) -> dict[str, pa.Array]:
+    return {
+        "time": from_numbers(log.time_s),
+        "cell": from_names([spell(name) for name in log.cell_names], log.cell),
+        "ue": from_names([spell(name) for name in log.ue_names], log.ue),
+    }
+
+
+def log_table(log: Log, spell: Callable[[str], str] = str) -> pa.Table:
+    """Channels with no value at all are left out, unless that is all of them. `spell` is applied to users' text."""
+    columns, present = key_columns(log, spell), ~np.isnan(log.values)
+    for index in np.flatnonzero(present.any(axis=0) | ~present.any()):
+        columns[CHANNEL_NAMES[index]] = from_numbers(log.values[:, index], present[:, index])
+    if log.source is not None and log.source_names is not None:
+        columns["source"] = from_names([spell(name) for name in log.source_names], log.source)
+    return pa.table(columns | {"label": from_numbers(log.label, log.label != UNKNOWN)})
+
+
+def write_log(log: Log, path: Path) -> None:
+    """The name chooses the format. The file appears whole or not at all."""
+    name = path.name.lower()
+    if name.endswith(".parquet"):
+        import pyarrow.parquet as pq
+
+        with replacing(path) as partial:
+            pq.write_table(log_table(log), partial, compression="zstd", store_schema=False)
+    elif name.endswith((".csv", ".csv.gz")):
+        table = log_table(log, as_text)
+        write_csv(table.set_column(0, "time", time_text(log.time_s)), path)
+    else:
+        raise InputError(f"{path}: a log's name must end in .csv, .csv.gz or .parquet")
+
+
+def time_text(time_s: NDArray[np.float64]) -> pa.Array:
+    """Plain decimals, where Arrow would write 1.75e+09. Rows of one report share a time, which is spelt once."""
+    microseconds = np.round(time_s * 1e6).astype(np.int64)
+    changes = np.diff(microseconds, prepend=microseconds[:1] - 1) != 0
+    words = np.column_stack([microseconds[changes], microseconds[changes] >> 63])
+    decimals = pa.Array.from_buffers(pa.decimal128(18, 6), len(words), [None, pa.py_buffer(words)])
+    text = pc.utf8_rtrim(pc.utf8_rtrim(decimals.cast(pa.string()), "0"), ".")
+    text = pc.replace_substring(text, "0E-6", "0")
+    return pa.DictionaryArray.from_arrays(from_numbers(np.cumsum(changes, dtype=np.int32) - 1), text)
+
+
+def write_csv(table: pa.Table, path: Path) -> None:
+    """The table's text must be in dictionary columns. It is quoted only if some of it needs that."""
+    dictionaries: Iterable[pa.Array] = (
+        chunk.dictionary for column in table.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks
+    )
+    quoted = any(pc.any(pc.match_substring_regex(words, r'[",\r\n]')).as_py() for words in dictionaries)
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, batch_size=8192, quoting_style="needed" if quoted else "none"
+    )
+    with replacing(path) as partial, (gzip.open if path.suffix.lower() == ".gz" else open)(partial, "wb") as file:
+        file.write(",".join(table.column_names).encode() + b"\n")
+        pyarrow.csv.write_csv(table, file, options)
