@@ -1,0 +1,34 @@
+# `make demo` and `make test` need only Python 3.11 or later. They install the rest into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST_ARGS ?= -n auto
+
+.PHONY: demo test lint generate packages
+
+demo: .venv/installed-test
+	$(BIN)/jamwatch demo
+
+test: .venv/installed-test
+	OMP_NUM_THREADS=1 $(BIN)/pytest $(PYTEST_ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rewrites the files that follow from the code: the settings page and the xApp's descriptor.
+generate: .venv/installed-test
+	$(BIN)/python -m deploy.generate
+
+# Builds the charts and the rApp's CSAR into dist/. Needs helm.
+packages: .venv/installed-test
+	$(BIN)/python -m deploy.package
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed-test .venv/installed-dev: .venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]' $(PINS)
+	@touch $@
