@@ -1,0 +1,1 @@
+"""Seeded, labelled, simulated logs: a jammer, the radio links that it harms, and what a gNB reports of them."""

@@ -1,0 +1,61 @@
+"""The named scenarios.
+
+The paper's logs are not public. The first eight here follow what its text says of each, and choose the rest.
+"""
+
+from e2_sim.scenarios.scenario import IDLE, PING, UPLOAD, VOICE, Jammer, Scenario, download
+from jamwatch.errors import InputError
+
+
+def _fixed(gain_db: float, burst_s: float) -> Jammer:
+    return Jammer(gain_db, (burst_s, burst_s), (burst_s, 2 * burst_s))
+
+
+def _variable(gain_db: float) -> Jammer:
+    return Jammer(gain_db, (10, 30), (30, 90))
+
+
+_MIXED = (download(11), download(1), PING, download(5), IDLE)
+
+PAPER = {
+    "log1": Scenario("3 UEs, 48 dB, 60 s bursts", 5400, 3, _fixed(48, 60), _MIXED, noisy_share=0.3),
+    "log2": Scenario("2 UEs, 48 dB, 60 s bursts", 4800, 2, _fixed(48, 60), (download(5), IDLE), noisy_share=0.3),
+    "log3": Scenario("2 UEs, 45 dB, 30 s bursts", 2566, 2, _fixed(45, 30), (download(1), PING), noisy_share=0.3),
+    "log4": Scenario("1 UE, 48 dB, 30 s bursts", 1800, 1, _fixed(48, 30), (download(11),), noisy_share=0.3),
+    "log5": Scenario("3 UEs, 45 dB, 60 s bursts", 4500, 3, _fixed(45, 60), (PING, IDLE, download(2)), noisy_share=0.3),
+    "log6": Scenario("1 idle UE, 48 dB, 30 s bursts, 15 minutes", 926, 1, _fixed(48, 30), (IDLE,), noisy_share=0.3),
+    "log7": Scenario("2 UEs, 45 dB, 10 to 30 s bursts", 5100, 2, _variable(45), (download(8), PING), noisy_share=0.3),
+    "log8": Scenario("1 UE, 45 dB, 10 to 30 s bursts, 18 hours", 65075, 1, _variable(45), (PING,), noisy_share=0.3),
+}
+
+
+def fleet(cells: int, ues_per_cell: int, duration_s: int, session_s: float | None = None) -> Scenario:
+    """Any number of cells, a tenth of them jammed. Without `session_s` it has cells x UEs x seconds rows."""
+    jammer = Jammer(45, (10, 30), (15, 90))
+    summary = f"{cells} cells of {ues_per_cell} UEs, a tenth of them jammed"
+    return Scenario(summary, duration_s, ues_per_cell, jammer, _MIXED, cells, jammed_share=0.1, session_s=session_s)
+
+
+_CHANGING = (IDLE, PING, VOICE, UPLOAD, download(1), download(11))
+_SPARSE = Jammer(45, (10, 30), (120, 300))
+
+SCENARIOS = PAPER | {
+    "mobility": Scenario("4 UEs driving, with 10 dB of shadowing", 3600, 4, _SPARSE, _MIXED, moving=True),
+    "churn": Scenario("up to 8 UEs that stay for about 90 s", 3600, 8, _variable(45), _MIXED, session_s=90),
+    "reattach": Scenario("UEs dropped in an outage return under new ids", 3600, 3, _fixed(50, 60), _MIXED, release_s=5),
+    "traffic-changes": Scenario(
+        "traffic starts, stops, turns to small packets or uploads", 3600, 3, _SPARSE, _CHANGING, traffic_hold_s=45
+    ),
+    "many-cells": fleet(cells=50, ues_per_cell=8, duration_s=600, session_s=600),
+    "weak": Scenario("a jammer that raises the noise by about 8 dB", 3600, 3, _variable(22), _MIXED),
+    "short-bursts": Scenario("2 s bursts every 10 s", 900, 3, Jammer(45, (2, 2), (8, 8), first_burst_s=60), _MIXED),
+    "ramp": Scenario("power rises over five minutes", 1800, 3, Jammer(48, (420, 420), (300, 300), ramp_s=300), _MIXED),
+    "quiet": Scenario("no jammer", 3600, 3, None, _MIXED, noisy_share=0.3),
+    "demo": Scenario("3 UEs, a 15 s burst each minute", 600, 3, Jammer(45, (15, 15), (45, 45), 20.5), _MIXED),
+}
+
+
+def named(name: str) -> Scenario:
+    if name not in SCENARIOS:
+        raise InputError(f"there is no scenario {name!r}; choose from {', '.join(SCENARIOS)}")
+    return SCENARIOS[name]

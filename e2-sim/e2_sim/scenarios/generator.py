@@ -1,0 +1,84 @@
+"""Turns a scenario and a seed into a log."""
+
+import math
+import zlib
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2_sim.scenarios.jammer import interference
+from e2_sim.scenarios.link import link
+from e2_sim.scenarios.randomness import Flags, last_step_where, spells, uniform
+from e2_sim.scenarios.rsrp import rsrp_channels
+from e2_sim.scenarios.scenario import Scenario
+from e2_sim.scenarios.scheduler import demand, scheduler_channels
+from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX, CHANNEL_NAMES
+from jamwatch.logs.log import Log
+
+START_S = 1_767_225_600  # 2026-01-01 00:00 UTC
+PRESENT_SHARE = 0.7
+
+
+def generate(scenario: Scenario, seed: int = 0, channels: Collection[str] = CHANNEL_NAMES) -> Log:
+    """A simulated log, sorted by time. It has the channels of NIST's gNB: all but `rsrq` and `dl_sinr`."""
+    grid = (scenario.duration_s, scenario.cells, scenario.ues_per_cell)
+    values = np.full((*grid, CHANNEL_COUNT), np.nan, np.float32)
+    ue = np.empty(grid, np.int64)
+    label = np.empty(grid[:2], np.int8)
+    for cell in range(scenario.cells):
+        # Scenarios must not share their noise, or a model trained on one has seen the others.
+        rng = np.random.default_rng([seed, zlib.crc32(repr(scenario).encode()), cell])
+        jammed = cell < math.ceil(scenario.jammed_share * scenario.cells)
+        ue[:, cell], label[:, cell] = _fill_cell(rng, scenario, jammed, channels, values[:, cell])
+
+    reported = ue >= 0
+    second, cell_of_row, _ = np.nonzero(reported)
+    rows = values[reported].astype(np.float64)
+    rows.round(2, out=rows)
+    rows += 0.0  # Rounding leaves negative zeros.
+    digits = len(str(scenario.cells))
+    return Log(
+        time_s=START_S + 1.0 + second,
+        cell=cell_of_row.astype(np.int32),
+        ue=ue[reported],
+        values=rows,
+        label=label[second, cell_of_row],
+        cell_names=[f"cell-{cell + 1:0{digits}}" for cell in range(scenario.cells)],
+        ue_names=[str(number + 1) for number in range(ue.max() + 1)],
+    )
+
+
+def _fill_cell(
+    rng: np.random.Generator, scenario: Scenario, jammed: bool, kept: Collection[str], values: NDArray[np.float32]
+) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
+    """Write one cell's values. Return the UE in each place, or -1, and the label of each report."""
+    reports, ues = scenario.duration_s, scenario.ues_per_cell
+    jam = interference(rng, scenario.jammer if jammed else None, reports, ues)
+    wanted = demand(rng, scenario)
+    links = link(rng, jam, wanted.grant_prbs, scenario.moving)
+
+    present = _present(rng, scenario, links.up.any(axis=1))
+    joined = present & np.diff(present, axis=0, prepend=False)
+    attaching = joined & (np.arange(reports) > 0)[:, None]
+    noisy = uniform(rng, (ues,)) < scenario.noisy_share
+
+    channels = rsrp_channels(rng, jam, links, noisy, attaching) | scheduler_channels(rng, jam, links, wanted)
+    # NIST's RSSI is no measurement: it is the mean RSRP spread over the latest grant.
+    channels["rssi"] = channels["rsrp_mean"] + 10 * np.log10(12 * wanted.grant_prbs)
+    for name in channels.keys() & set(kept):
+        values[:, :, CHANNEL_INDEX[name]] = channels[name]
+
+    connection = np.maximum.accumulate(np.where(joined, joined.cumsum().reshape(joined.shape), 0), axis=0) - 1
+    return np.where(present, connection, -1), jam.label
+
+
+def _present(rng: np.random.Generator, scenario: Scenario, heard: Flags) -> Flags:
+    """Whether the gNB lists a UE in each place."""
+    reports, ues = heard.shape
+    present = np.ones_like(heard)
+    if scenario.session_s is not None:
+        present &= spells(rng, (reports, ues), scenario.session_s * (1 - PRESENT_SHARE)) < PRESENT_SHARE
+    if scenario.release_s is not None:
+        present &= np.arange(reports)[:, None] - last_step_where(heard) <= scenario.release_s
+    return present

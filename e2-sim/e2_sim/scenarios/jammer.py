@@ -1,0 +1,62 @@
+"""When the jammer is on, and how far it raises the noise at each receiver."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2_sim.scenarios.randomness import Flags, Floats, held, normal, wander
+from e2_sim.scenarios.scenario import Jammer
+from jamwatch.logs.log import UNKNOWN
+
+# A UE reports its RSRP 16 times a second, as in NIST's logs.
+OCCASIONS = 16
+# A gain says nothing without the room. 48 dB is tied to the median fall of SNR under real strong bursts, 33 dB.
+GAIN_OVER_NOISE_RISE_DB = 15.0
+RAMP_DEPTH_DB = 45.0
+
+
+@dataclass(frozen=True)
+class Interference:
+    """`on` is per report and occasion. The rises apply while it is on, per report: at the gNB, and at each UE."""
+
+    on: Flags
+    gnb_rise_db: Floats
+    ue_rise_db: Floats
+
+    @property
+    def label(self) -> NDArray[np.int8]:
+        """A report during which the jammer switched is neither jammed nor clean."""
+        return np.select([self.on.all(axis=1), self.on.any(axis=1)], [1, UNKNOWN], 0).astype(np.int8)
+
+
+def interference(rng: np.random.Generator, jammer: Jammer | None, reports: int, ues: int) -> Interference:
+    if jammer is None:
+        nothing = np.zeros((reports, ues), np.float32)
+        return Interference(np.zeros((reports, OCCASIONS), bool), nothing[:, :1], nothing)
+    switches_s = _switches_s(rng, jammer, reports)
+    occasion_s = np.arange(1, reports * OCCASIONS + 1).reshape(reports, OCCASIONS) / OCCASIONS
+    switched = np.searchsorted(switches_s, occasion_s)
+    on = switched % 2 == 1
+
+    burst = np.maximum(switched[:, -1] - 1, 0) // 2
+    level_db = np.full(reports, jammer.gain_db - GAIN_OVER_NOISE_RISE_DB, np.float32)
+    if jammer.ramp_s:
+        level_db -= RAMP_DEPTH_DB * np.clip(1 - (occasion_s[:, -1] - switches_s[2 * burst]) / jammer.ramp_s, 0, 1)
+
+    # Each receiver has its own path from the jammer, which drifts over hours and differs from burst to burst.
+    shape = (reports, 1 + ues)
+    new_burst = np.broadcast_to((np.diff(burst, prepend=-1) > 0)[:, None], shape)
+    over_noise_db = level_db[:, None] + wander(rng, shape, 2.5, 7200) + held(2 * normal(rng, shape), new_burst)
+    over_noise_db += wander(rng, shape, 1.5, 1)
+    rise_db = 10 * np.log10(1 + 10 ** (over_noise_db / 10))
+    return Interference(on, rise_db[:, :1], rise_db[:, 1:])
+
+
+def _switches_s(rng: np.random.Generator, jammer: Jammer, duration_s: int) -> NDArray[np.float64]:
+    """The times of switching on and off, in turn."""
+    bursts = int(duration_s / (jammer.burst_s[0] + jammer.pause_s[0])) + 2
+    lengths_s = np.column_stack([rng.uniform(*jammer.pause_s, bursts), rng.uniform(*jammer.burst_s, bursts)])
+    if jammer.first_burst_s is not None:
+        lengths_s[0, 0] = jammer.first_burst_s
+    return lengths_s.cumsum()

@@ -1,0 +1,78 @@
+"""The radio link of each UE: fading, power control, outages and recovery.
+
+Arrays are per report and UE. The constants were fitted to the real logs that docs/simulator.md names.
+"""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from e2_sim.scenarios.jammer import OCCASIONS, Interference
+from e2_sim.scenarios.randomness import Flags, Floats, last_step_where, normal, uniform, wander
+
+Values = TypeVar("Values", Floats, Flags)
+
+# Pairs of a spread in dB and a memory in seconds.
+STATIC_FADING = ((0.7, 3.0), (0.5, 600.0))
+MOVING_FADING = ((2.2, 2.0), (10.0, 80.0))
+LEAST_GRANT_PRBS = 5
+# Below this downlink SINR a UE cannot read its control channel, and stops sending.
+OUT_OF_SYNC_DB = -8.0
+# Of the real links that were down when a burst ended, about this share was not back at once.
+SLOW_RECOVERY_SHARE = 0.45
+SLOW_RECOVERY_S = (2.0, 6.0)
+
+
+@dataclass(frozen=True)
+class Link:
+    """`jam_*` hold while the jammer is on, `clean_*` while it is off. `up` is per report, occasion and UE."""
+
+    rsrp_dbm: Floats
+    clean_ul_snr_db: Floats
+    jam_ul_snr_db: Floats
+    clean_dl_sinr_db: Floats
+    jam_dl_sinr_db: Floats
+    up: Flags
+
+
+def link(rng: np.random.Generator, jam: Interference, grant_prbs: Floats, moving: bool) -> Link:
+    shape = grant_prbs.shape
+    ues = shape[1]
+    fast, slow = (wander(rng, shape, *fading) for fading in (MOVING_FADING if moving else STATIC_FADING))
+    fading_db = fast + slow
+
+    # Power control holds the SNR at its target until the UE has no power left; a wide grant spreads that power thin.
+    target_db = 24 + 7 * uniform(rng, (ues,))
+    spare_db = 6 * uniform(rng, (ues,)) + fading_db - 10 * np.log10(grant_prbs / LEAST_GRANT_PRBS)
+    dl_sinr_db = 24 + 2 * normal(rng, (ues,)) + fading_db
+    jam_dl_sinr_db = dl_sinr_db - jam.ue_rise_db
+
+    out_of_sync = by_occasion(jam, jam_dl_sinr_db < OUT_OF_SYNC_DB, dl_sinr_db < OUT_OF_SYNC_DB)
+    return Link(
+        rsrp_dbm=-95 + 30 * uniform(rng, (ues,)) + fading_db,
+        clean_ul_snr_db=target_db + np.minimum(spare_db, 0),
+        jam_ul_snr_db=target_db + np.minimum(spare_db - jam.gnb_rise_db, 0),
+        clean_dl_sinr_db=dl_sinr_db,
+        jam_dl_sinr_db=jam_dl_sinr_db,
+        up=_recovered(rng, out_of_sync),
+    )
+
+
+def by_occasion(jam: Interference, jammed: Values, clean: Values) -> Values:
+    """Spread two values per report and UE over the report's occasions, by whether the jammer is on."""
+    return np.where(jam.on[:, :, None], jammed[:, None], clean[:, None])
+
+
+def _recovered(rng: np.random.Generator, out_of_sync: Flags) -> Flags:
+    """A link comes back some time after it could: within a second, or after a new random access."""
+    reports, _, ues = out_of_sync.shape
+    if not out_of_sync.any():
+        return ~out_of_sync
+    draw = uniform(rng, (reports, ues))
+    slow = uniform(rng, (reports, ues)) < SLOW_RECOVERY_SHARE
+    delay_s = np.where(slow, np.interp(draw, (0, 1), SLOW_RECOVERY_S), draw)
+    last_lost = last_step_where(out_of_sync.reshape(-1, ues))
+    waited_s = (np.arange(reports * OCCASIONS)[:, None] - last_lost) / OCCASIONS
+    up = (last_lost < 0) | (waited_s > np.take_along_axis(delay_s, last_lost // OCCASIONS, axis=0))
+    return up.reshape(out_of_sync.shape)
