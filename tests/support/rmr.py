@@ -1,0 +1,50 @@
+"""RMR endpoints and bare sockets on free loopback ports."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from jamwatch.oran.rmr import Message, MessageType, RmrEndpoint, RmrSettings
+from jamwatch.oran.rmr.frames import decode_frame
+
+DEADLINE_S = 60
+
+
+def endpoint(*, lossless=False, limits=None, **settings):
+    return RmrEndpoint(0, RmrSettings(**{"rtg_svc": "0", **settings}), lossless=lossless, limits=limits)
+
+
+def indication(meid, number, size=8, sub_id=1):
+    return Message(MessageType.RIC_INDICATION, number.to_bytes(size, "little"), sub_id, meid)
+
+
+def numbers(batch):
+    """The (node, number) of each indication made by `indication`."""
+    return [(meid.decode(), int.from_bytes(batch.payload(i), "little")) for i, meid in enumerate(batch.meid)]
+
+
+async def soon(awaitable):
+    return await asyncio.wait_for(awaitable, DEADLINE_S)
+
+
+async def until(condition):
+    async with asyncio.timeout(DEADLINE_S):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+
+async def read_frame(reader):
+    head = await soon(reader.readexactly(4))
+    return head + await soon(reader.readexactly(int.from_bytes(head, "little") - 4))
+
+
+async def read_message(reader):
+    return decode_frame(await read_frame(reader))
+
+
+@asynccontextmanager
+async def connected(port):
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    try:
+        yield reader, writer
+    finally:
+        writer.transport.abort()
