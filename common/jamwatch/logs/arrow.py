@@ -1,4 +1,4 @@
-"""Arrow arrays from NumPy's and from strings. `pyarrow.array` would import pandas, a third of a second at start-up."""
+"""Between Arrow and NumPy. `pyarrow.array` and `to_numpy` would import pandas, a third of a second at start-up."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,3 +20,14 @@ def from_names(names: Sequence[str], indices: NDArray[Any], present: NDArray[np.
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     strings = pa.StringArray.from_buffers(len(names), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
     return pa.DictionaryArray.from_arrays(from_numbers(indices.astype(np.int32, copy=False), present), strings)
+
+
+def to_numbers(column: pa.Array | pa.ChunkedArray, missing: float = np.nan) -> NDArray[Any]:
+    """Numbers or booleans, with `missing` for nulls. The result may be a read-only view."""
+    if pa.types.is_boolean(column.type):
+        return to_numbers(column.cast(pa.uint8()), missing) != 0
+    if not len(column):
+        return np.zeros(0, column.type.to_pandas_dtype())
+    array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    numbers = np.frombuffer(array.buffers()[1], array.type.to_pandas_dtype(), array.offset + len(array))[array.offset :]
+    return np.where(to_numbers(array.is_null()), missing, numbers) if array.null_count else numbers

@@ -10,24 +10,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from jamwatch.logs.arrow import from_names, from_numbers
+from jamwatch.errors import InputError
+from jamwatch.logs.arrow import from_names, from_numbers, to_numbers
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import Log
 from jamwatch.logs.reader import INCIDENTS_SUFFIX
 from jamwatch.logs.spreadsheet import as_text
-from jamwatch.logs.writer import key_columns, time_text, write_csv
+from jamwatch.logs.writer import key_columns, time_text, write_csv, writing
 from jamwatch.sem.ensemble import ABRUPT, BASELINE, COUNT, MASK_BITS
 from jamwatch.sem.results import Detection, Incident, incident_id
-from jamwatch.service.files import write_atomically
 
 INCIDENT_FORMAT_VERSION = 1
-DECISION_HEADER = "time,cell,ue,jammed,incident,"
+_HEADER_START = b"time,cell,ue,jammed,incident,"
 _DETECTOR_BITS = {"baseline": BASELINE, "count": COUNT, "abrupt": ABRUPT}
 
 
 def result_path(out_stem: Path, suffix: str) -> Path:
     """Not `with_suffix`: a stem such as nist-v1.4.2 has dots of its own."""
     return out_stem.with_name(out_stem.name + suffix)
+
+
+def check_overwrites(out_stems: list[Path], inputs: list[Path]) -> None:
+    """Refuse to write over an input, or over any CSV file but earlier decisions: it could be someone's only log."""
+    kept = {path.resolve() for path in inputs}
+    for out_stem in out_stems:
+        table = result_path(out_stem, ".csv")
+        for path in (table, result_path(out_stem, INCIDENTS_SUFFIX)):
+            if path.resolve() in kept:
+                raise InputError(f"the results would overwrite the input {path}; choose another folder for them")
+        if table.is_file():
+            with table.open("rb") as file:
+                if not _HEADER_START.startswith(file.read(len(_HEADER_START))):
+                    raise InputError(f"the results would overwrite {table}, which does not hold earlier decisions")
 
 
 def incident_record(incident: Incident) -> dict[str, Any]:
@@ -50,7 +64,8 @@ def write_detection(log: Log, detection: Detection, out_stem: Path) -> None:
     }
     write_csv(pa.table(columns), result_path(out_stem, ".csv"))
     lines = "".join(json.dumps(incident_record(incident)) + "\n" for incident in detection.incidents)
-    write_atomically(result_path(out_stem, INCIDENTS_SUFFIX), lines.encode())
+    with writing(result_path(out_stem, INCIDENTS_SUFFIX)) as file:
+        file.write(lines.encode())
 
 
 def _rounded(numbers: NDArray[np.float32]) -> pa.Array:
@@ -66,16 +81,18 @@ def _sign_names(signs: NDArray[np.uint32]) -> pa.Array:
         " ".join(name for index, name in enumerate(CHANNEL_NAMES) if bits >> index & 1)
         for bits in encoded.dictionary.to_pylist()
     ]
-    return from_names(names, encoded.indices.to_numpy())
+    return from_names(names, to_numbers(encoded.indices))
 
 
 def _incident_ids(log: Log, opened_s: NDArray[np.float64]) -> pa.Array:
     is_open = ~np.isnan(opened_s)
     openings = pc.dictionary_encode(from_numbers(opened_s[is_open]))
     cells = len(log.cell_names)
-    pairs = pc.dictionary_encode(from_numbers(openings.indices.to_numpy().astype(np.int64) * cells + log.cell[is_open]))
+    pairs = pc.dictionary_encode(
+        from_numbers(to_numbers(openings.indices).astype(np.int64) * cells + log.cell[is_open])
+    )
     times_s = openings.dictionary.to_pylist()
     ids = [incident_id(log.cell_names[pair % cells], times_s[pair // cells]) for pair in pairs.dictionary.to_pylist()]
     indices = np.zeros(len(log), np.int32)
-    indices[is_open] = pairs.indices.to_numpy()
+    indices[is_open] = to_numbers(pairs.indices)
     return from_names([as_text(each) for each in ids], indices, is_open)

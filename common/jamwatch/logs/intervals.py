@@ -59,6 +59,12 @@ def read_intervals(path: Path, options: ReadOptions = _DEFAULTS) -> list[Interva
         return [Interval(start, end, label, cells[c] or None, ues[u] or None) for start, end, label, c, u in rows]
 
 
+def any_covered(log: Log, intervals: Iterable[Interval]) -> bool:
+    """Whether the intervals speak of any row of this log."""
+    unlabelled = replace(log, label=np.full(len(log), UNKNOWN, np.int8))
+    return bool((apply_intervals(unlabelled, intervals).label != UNKNOWN).any())
+
+
 def apply_intervals(log: Log, intervals: Iterable[Interval], elsewhere: int | None = None) -> Log:
     """Intervals replace the log's own labels, and later ones earlier ones.
 

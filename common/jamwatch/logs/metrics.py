@@ -109,48 +109,49 @@ class EventMetrics:
 class EventScorer:
     """Finds a log's bursts once, then scores any number of decisions against them in a few passes each.
 
-    A burst is a stretch of one cell's rows labelled 1. Rows are held by cell, then time.
+    A burst is a stretch of one cell's rows labelled 1. `order` sorts the rows by cell, then time;
+    `first` and `last` (each burst's rows) and `near_burst` (in one, or just after) are in that order.
     """
 
     def __init__(self, log: Log) -> None:
-        self._order = np.lexsort((log.time_s, log.cell))
-        self._time_s, cell, label = log.time_s[self._order], log.cell[self._order], log.label[self._order]
+        self.order = np.lexsort((log.time_s, log.cell))
+        self._time_s, cell, label = log.time_s[self.order], log.cell[self.order], log.label[self.order]
         self._starts_cell = np.diff(cell, prepend=-1) != 0
         self._on, self._off = label == 1, label == 0
-        self._first, self._last = _bursts(cell, log.ue[self._order], label)
+        self.first, self.last = _bursts(cell, log.ue[self.order], label)
 
-        cell_end = np.searchsorted(cell, cell[self._last], side="right")
-        self._clear_before = np.minimum(cell_end, np.append(self._first[1:], len(log)))
+        cell_end = np.searchsorted(cell, cell[self.last], side="right")
+        self._clear_before = np.minimum(cell_end, np.append(self.first[1:], len(log)))
         latest_on = np.maximum.accumulate(np.where(self._on, np.arange(len(log)), -1))
         just_after = (cell[latest_on] == cell) & (self._time_s - self._time_s[latest_on] <= LATE_INCIDENT_S)
-        self._near_burst = (latest_on >= 0) & just_after
+        self.near_burst = (latest_on >= 0) & just_after
 
         step_s = np.diff(self._time_s, prepend=0.0)
         watched = self._off & ~self._starts_cell & (step_s <= LONGEST_PERIOD_S)
-        self._clean_cell_hours = float(step_s[watched].sum()) / 3600
+        self.clean_cell_hours = float(step_s[watched].sum()) / 3600
 
     def score(self, jammed: NDArray[Any], incident_opened_s: NDArray[np.float64]) -> EventMetrics:
         """Both arrays are in the log's row order."""
-        opened_s = incident_opened_s[self._order]
+        opened_s = incident_opened_s[self.order]
         paged = ~np.isnan(opened_s)
-        flagged_at = _next_row((jammed[self._order] != 0) & self._on, self._first)
-        paged_at = _next_row(paged & self._on, self._first)
-        clear_at = _next_row(~paged, self._last)
-        caught = paged_at <= self._last
+        flagged_at = _next_row((jammed[self.order] != 0) & self._on, self.first)
+        paged_at = _next_row(paged & self._on, self.first)
+        clear_at = _next_row(~paged, self.last)
+        caught = paged_at <= self.last
 
         rows = np.flatnonzero(paged)
         new_cell = np.diff(np.cumsum(self._starts_cell)[rows], prepend=0) != 0
         starts = np.flatnonzero(new_cell | (np.diff(opened_s[rows], prepend=np.nan) != 0))
-        real = np.logical_or.reduceat(self._near_burst[rows], starts)
+        real = np.logical_or.reduceat(self.near_burst[rows], starts)
         known_clean = np.logical_or.reduceat(self._off[rows], starts)
         return EventMetrics(
-            bursts=len(self._first),
-            flag_delays_s=self._delays_s(self._first, flagged_at, flagged_at <= self._last),
-            incident_delays_s=self._delays_s(self._first, paged_at, caught),
-            clear_delays_s=self._delays_s(self._last, clear_at, caught & (clear_at < self._clear_before)),
+            bursts=len(self.first),
+            flag_delays_s=self._delays_s(self.first, flagged_at, flagged_at <= self.last),
+            incident_delays_s=self._delays_s(self.first, paged_at, caught),
+            clear_delays_s=self._delays_s(self.last, clear_at, caught & (clear_at < self._clear_before)),
             incidents=len(starts),
             false_incidents=int(np.count_nonzero(known_clean & ~real)),
-            clean_cell_hours=self._clean_cell_hours,
+            clean_cell_hours=self.clean_cell_hours,
         )
 
     def _delays_s(self, since: NDArray[np.intp], until: NDArray[np.intp], kept: NDArray[np.bool_]) -> tuple[float, ...]:

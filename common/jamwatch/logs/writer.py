@@ -1,7 +1,9 @@
 """Writes logs in our own format."""
 
 import gzip
-from collections.abc import Callable, Iterable
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,15 @@ from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.spreadsheet import as_text
 from jamwatch.service.files import replacing
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[io.BufferedIOBase]:
+    """A file that appears whole or not at all, gzipped if its name says so."""
+    with replacing(path) as partial:
+        partial.unlink()  # It was made private. Made anew, it has the user's usual permissions.
+        with gzip.open(partial, "xb", 6) if path.suffix.lower() == ".gz" else partial.open("xb") as file:
+            yield file
 
 
 def key_columns(log: Log, spell: Callable[[str], str]) -> dict[str, pa.Array]:
@@ -37,13 +48,13 @@ def log_table(log: Log, spell: Callable[[str], str] = str) -> pa.Table:
 
 
 def write_log(log: Log, path: Path) -> None:
-    """The name chooses the format. The file appears whole or not at all."""
+    """The name chooses the format."""
     name = path.name.lower()
     if name.endswith(".parquet"):
         import pyarrow.parquet as pq
 
-        with replacing(path) as partial:
-            pq.write_table(log_table(log), partial, compression="zstd", store_schema=False)
+        with writing(path) as file:
+            pq.write_table(log_table(log), file, compression="zstd", store_schema=False)
     elif name.endswith((".csv", ".csv.gz")):
         table = log_table(log, as_text)
         write_csv(table.set_column(0, "time", time_text(log.time_s)), path)
@@ -71,6 +82,6 @@ def write_csv(table: pa.Table, path: Path) -> None:
     options = pyarrow.csv.WriteOptions(
         include_header=False, batch_size=8192, quoting_style="needed" if quoted else "none"
     )
-    with replacing(path) as partial, (gzip.open if path.suffix.lower() == ".gz" else open)(partial, "wb") as file:
+    with writing(path) as file:
         file.write(",".join(table.column_names).encode() + b"\n")
         pyarrow.csv.write_csv(table, file, options)

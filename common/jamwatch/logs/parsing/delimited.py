@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from jamwatch.errors import InputError
-from jamwatch.logs.arrow import from_numbers
+from jamwatch.logs.arrow import from_numbers, to_numbers
 from jamwatch.logs.options import Limits
 from jamwatch.logs.parsing.columns import MissingColumnsError
 from jamwatch.logs.parsing.table import Choose, Table, check_rows
@@ -135,7 +136,7 @@ def _uneven_rows(block: str, header: _Header, first_row: int) -> pa.Table:
     return pa.table({str(index): pa.array(column, pa.string()) for index, column in columns.items()})
 
 
-def _holds_data(table: pa.Table, header: _Header) -> np.typing.NDArray[np.bool_]:
+def _holds_data(table: pa.Table, header: _Header) -> NDArray[np.bool_]:
     """False for empty rows, and for the header again, as in logs that were appended or joined."""
     key = next(iter(header.chosen.values()))
     first = table[str(key)]
@@ -145,4 +146,4 @@ def _holds_data(table: pa.Table, header: _Header) -> np.typing.NDArray[np.bool_]
         for column in table.columns:
             empty = pc.and_(empty, column.is_null())
         not_data = pc.coalesce(not_data, empty)
-    return np.logical_not(not_data.to_numpy())  # type: ignore[no-any-return]
+    return ~to_numbers(not_data)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from jamwatch.logs.arrow import to_numbers
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.words import MISSING_WORDS
 
@@ -38,14 +39,12 @@ class NumberReader:
     def read(self, name: str, start: int = 0, rows: int | None = None) -> NDArray[np.float64]:
         column = self._table.columns[name].slice(start, rows)
         is_text = pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)
-        numbers: NDArray[np.float64]
         if is_text and self._has_commas:
             return self._read_spelled(name, column, start)
         try:
-            numbers = column.cast(pa.float64(), safe=False).to_numpy()
+            return to_numbers(column.cast(pa.float64(), safe=False))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return self._read_spelled(name, column, start)
-        return numbers
 
     @cached_property
     def _texts(self) -> list[pa.Array]:
@@ -93,5 +92,4 @@ class NumberReader:
         values = text.cast(pa.float64())
         if name.endswith("_bler") and "%" not in self._table.titles[name]:
             values = pc.if_else(percent, pc.divide(values, 100), values)
-        numbers: NDArray[np.float64] = values.take(encoded.indices).to_numpy(zero_copy_only=False)
-        return numbers
+        return to_numbers(values.take(encoded.indices))

@@ -19,9 +19,7 @@ MAX_REPORT_CHARACTERS = 16 * 2**20
 _READ_CHARACTERS = 2**20
 # Reports come one a line, one after another, or as the items of one list.
 _BETWEEN_REPORTS = re.compile(r"[\s,\[\]]*")
-_LINK_CHANNELS = ("mcs", "bler", "kbps", "prbs")
-_CHANNELS = ("ul_snr", "cqi", *(f"{link}_{channel}" for link in ("dl", "ul") for channel in _LINK_CHANNELS))
-_SNR_CLAMP_DB = 99.85
+_CHANNELS = ("ul_snr", "cqi", "dl_mcs", "dl_bler", "dl_kbps", "ul_mcs", "ul_bler", "ul_kbps")
 
 
 def read_srsran(text: IO[str], choose: Choose, limits: Limits) -> Table:
@@ -29,11 +27,9 @@ def read_srsran(text: IO[str], choose: Choose, limits: Limits) -> Table:
     values, report_numbers = array("d"), array("q")
     for number, report in enumerate(_reports(text), 1):
         try:
-            for pci, ue in _ues(report):
-                values.extend((*_radio(ue), *_link(ue, "dl", "pdsch"), *_link(ue, "ul", "pusch")))
-                for column, key in zip(
-                    keys.values(), (report["timestamp"], ue.get("pci", pci), ue["rnti"]), strict=True
-                ):
+            for ue in _ues(report):
+                values.extend(_values(ue))
+                for column, key in zip(keys.values(), (report["timestamp"], ue["pci"], ue["rnti"]), strict=True):
                     column.append(None if key is None else str(key))
                 report_numbers.append(number)
         except KeyError as error:
@@ -79,12 +75,14 @@ def _reports(text: IO[str]) -> Iterator[Any]:
             yield report
 
 
-def _ues(report: Any) -> Iterator[tuple[Any, Any]]:
-    """Each UE with its cell's PCI. Releases from 25.10 list UEs by cell; earlier ones wrap each in a container."""
+def _ues(report: Any) -> Iterator[Any]:
+    """Releases up to 25.04 wrap each UE in a container, and later ones list UEs by cell."""
     for cell in report.get("cells") or [report]:
-        pci = cell.get("pci", (cell.get("cell_metrics") or {}).get("pci"))
         for ue in cell.get("ue_list") or ():
-            yield pci, ue.get("ue_container", ue)
+            if "ue_container" in ue:
+                ue = ue["ue_container"]
+                ue["cqi"] = ue.get("cqi") or None  # These releases write 0 when no CQI was reported.
+            yield {"pci": (cell.get("cell_metrics") or {}).get("pci")} | ue
 
 
 def _number(ue: Any, key: str) -> float:
@@ -92,15 +90,12 @@ def _number(ue: Any, key: str) -> float:
     return math.nan if value is None else float(value)
 
 
-def _radio(ue: Any) -> tuple[float, float]:
-    """With no PUSCH the SNR is written as 0, or clamped from an infinity; with no CSI report the CQI is 0 or -1."""
-    snr_db, cqi = _number(ue, "pusch_snr_db"), _number(ue, "cqi")
-    return snr_db if 0 < abs(snr_db) < _SNR_CLAMP_DB else math.nan, cqi if cqi > 0 else math.nan
-
-
-def _link(ue: Any, link: str, shared_channel: str) -> tuple[float, float, float, float]:
-    """MCS, BLER, kbit/s and PRBs. With no transmission the MCS is written as 0."""
-    failed = _number(ue, f"{link}_nof_nok")
-    sent = failed + _number(ue, f"{link}_nof_ok")
-    mcs, bler = (math.nan, math.nan) if sent == 0 else (_number(ue, f"{link}_mcs"), failed / sent)
-    return mcs, bler, _number(ue, f"{link}_brate") / 1000, _number(ue, f"tot_{shared_channel}_prbs_used")
+def _values(ue: Any) -> Iterator[float]:
+    """In the order of `_CHANNELS`. With no transmission, the SNR and the MCS are written as 0."""
+    yield _number(ue, "pusch_snr_db") or math.nan
+    yield _number(ue, "cqi")
+    for link in ("dl", "ul"):
+        failed = _number(ue, f"{link}_nof_nok")
+        sent = failed + _number(ue, f"{link}_nof_ok")
+        yield from (math.nan, math.nan) if sent == 0 else (_number(ue, f"{link}_mcs"), failed / sent)
+        yield _number(ue, f"{link}_brate") / 1000

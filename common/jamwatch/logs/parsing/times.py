@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from jamwatch.logs.arrow import to_numbers
 from jamwatch.logs.options import DateOrder
 from jamwatch.logs.parsing.columns import unit_of
 from jamwatch.logs.parsing.numbers import NumberReader
@@ -28,7 +29,7 @@ def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray
     if not len(column):
         return np.zeros(0)
     if column.null_count:
-        raise table.fault(name, int(np.argmax(column.is_null().to_numpy())), "is not a time")
+        raise table.fault(name, int(np.argmax(to_numbers(column.is_null()))), "is not a time")
     if pa.types.is_timestamp(column.type):
         seconds = _seconds(column)
     elif _LOOKS_LIKE_A_DATE.search(first := column.slice(0, 1).cast(pa.string()).to_pylist()[0].strip()):
@@ -45,7 +46,7 @@ def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray
 
 
 def _seconds(timestamps: pa.ChunkedArray) -> NDArray[np.float64]:
-    ticks: NDArray[np.int64] = timestamps.cast(pa.int64()).to_numpy()
+    ticks = to_numbers(timestamps.cast(pa.int64()))
     whole, part = np.divmod(ticks, int(_PER_SECOND[timestamps.type.unit]))
     seconds: NDArray[np.float64] = whole + part / _PER_SECOND[timestamps.type.unit]
     return seconds

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from jamwatch.logs.arrow import to_numbers
 from jamwatch.logs.log import UNKNOWN
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.spreadsheet import from_text
@@ -26,11 +27,8 @@ def distinct(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], list[str]]:
         column = pc.dictionary_encode(column)
     encoded = column.unify_dictionaries().combine_chunks()
     values = [(value or "").strip() for value in encoded.dictionary.cast(pa.string()).to_pylist()]
-    codes = encoded.indices.to_numpy(zero_copy_only=False)
-    if encoded.null_count:
-        codes = np.nan_to_num(codes, nan=len(values))
-        values.append("")
-    return codes.astype(np.int32), values
+    codes = to_numbers(encoded.indices.cast(pa.int32()), missing=len(values))
+    return codes, [*values, ""] if encoded.null_count else values
 
 
 def first_row_of(codes: NDArray[np.int32], code: int) -> int:

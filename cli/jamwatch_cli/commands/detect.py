@@ -1,0 +1,24 @@
+"""`jamwatch detect`."""
+
+import typer
+
+from jamwatch_cli.log_options import Columns, DateOrder, LabelFile, Logs, Method, MethodName, Out, Plot, PolicyFile
+
+app = typer.Typer()
+
+
+@app.command()
+def detect(
+    logs: Logs,
+    out: Out,
+    policy: PolicyFile = None,
+    method: Method = MethodName.live,
+    plot: Plot = False,
+    labels: LabelFile = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Write decisions and incidents for logs, with no network."""
+    from jamwatch_cli.log_runs import LogSource, detector, write_decisions
+
+    write_decisions(LogSource(logs, columns, date_order, labels), out, detector(method, policy, trace=plot), plot)

@@ -1,0 +1,161 @@
+"""The loop over logs that the offline commands share: options, progress, and one bad log costing only itself."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar, cast
+
+import typer
+
+from jamwatch.errors import InputError
+from jamwatch.logs.decisions import check_overwrites, result_path, write_detection
+from jamwatch.logs.intervals import any_covered, apply_intervals, read_intervals
+from jamwatch.logs.log import Log
+from jamwatch.logs.options import DateOrder, ReadOptions
+from jamwatch.logs.reader import find_logs, read_log
+from jamwatch.policy import read_policy
+from jamwatch.sem.parameters import Parameters
+from jamwatch.sem.results import Detection
+from jamwatch_cli.progress import Advance, Progress
+
+Result = TypeVar("Result")
+Decide = Callable[[Log, Advance], Detection]
+
+# The share of a log's time that reading it takes.
+_READ = 0.4
+
+
+def warn(message: str) -> None:
+    print(f"jamwatch: {message}", file=sys.stderr)
+
+
+class LogSource:
+    """The logs that a command was given, and how to read them."""
+
+    def __init__(
+        self,
+        paths: list[Path],
+        columns: list[str] | None = None,
+        date_order: str | None = None,
+        label_file: Path | None = None,
+    ) -> None:
+        self._paths, self._label_file, self._failures = paths, label_file, 0
+        self._options = ReadOptions(_column_mapping(columns or []), cast(DateOrder | None, date_order))
+        self._intervals = label_file and read_intervals(label_file, replace(self._options, columns={}))
+
+    @property
+    def other_inputs(self) -> list[Path]:
+        return [self._label_file] if self._label_file else []
+
+    def find(self, exclude: Path | None = None) -> list[tuple[Path, Path]]:
+        """The file of labels may lie among the logs."""
+        others = {path.resolve() for path in self.other_inputs}
+        return [(path, stem) for path, stem in find_logs(self._paths, exclude) if path.resolve() not in others]
+
+    def each(
+        self, work: Callable[[Log, Path, Advance], Result], exclude: Path | None = None
+    ) -> list[tuple[Path, Result]]:
+        """Call `work(log, stem, advance)` on one log at a time. Call `finish` once the results are out."""
+        found, results = self.find(exclude), []
+        with Progress() as progress:
+            for index, (path, stem) in enumerate(found):
+                advance = progress.part(str(stem), index, len(found))
+                try:
+                    log = self._read(path)
+                except InputError as error:
+                    self._fail(str(error))
+                    continue
+                advance(_READ)
+                try:
+                    results.append((stem, work(log, stem, _between(advance, _READ, 1.0))))
+                except InputError as error:
+                    self._fail(f"{path}: {error}")
+                del log  # Or two would be in memory while the next is read.
+        return results
+
+    def finish(self) -> None:
+        if self._failures:
+            raise typer.Exit(2)
+
+    def _fail(self, message: str) -> None:
+        self._failures += 1
+        warn(message)
+
+    def _read(self, path: Path) -> Log:
+        log = read_log(path, self._options)
+        if not self._intervals:
+            return log
+        # A schedule lists only the jams, so the rest is clean. A file that also lists clean times leaves the rest open.
+        is_schedule = all(interval.label != 0 for interval in self._intervals)
+        if not any_covered(log, self._intervals):
+            warn(f"{path}: no row is in an interval of {self._label_file}; check the time zone, and the cell names")
+            return log
+        return apply_intervals(log, self._intervals, elsewhere=0 if is_schedule else None)
+
+
+def _between(advance: Advance, start: float, end: float) -> Advance:
+    return lambda share: advance(start + share * (end - start))
+
+
+def _column_mapping(pairs: list[str]) -> dict[str, str]:
+    mapping = {}
+    for pair in pairs:
+        ours, _, theirs = pair.partition("=")
+        if not theirs.strip():
+            raise InputError(f"--column takes OURS=YOURS, as in ul_snr=SINR, not {pair!r}")
+        mapping[ours.strip().lower()] = theirs.strip()
+    return mapping
+
+
+def cell_parameters(policy_file: Path | None) -> Callable[[str], Parameters]:
+    """Offline, a shadow policy decides too, so that it can be tried."""
+    if policy_file is None:
+        return lambda cell: Parameters()
+    policy = read_policy(policy_file)
+    return lambda cell: policy.parameters if policy.scope.covers(cell) else Parameters()
+
+
+def detector(method: str, policy_file: Path | None, trace: bool = False) -> Decide:
+    parameters = cell_parameters(policy_file)
+
+    def decide(log: Log, advance: Advance) -> Detection:
+        if policy_file and not any(parameters(cell).model_fields_set for cell in log.cell_names):
+            warn(f"{policy_file} sets nothing for {', '.join(log.cell_names[:5])}; using the cold start")
+        if method == "paper":
+            from jamwatch.sem.paper import PaperParameters, detect_paper
+
+            by_cell = [PaperParameters.from_policy(parameters(cell)) for cell in log.cell_names]
+            return detect_paper(log, by_cell, trace=trace)
+        from jamwatch.sem.live import detect_log
+
+        done = 0
+
+        def count(rows: int) -> None:
+            nonlocal done
+            done += rows
+            advance(done / len(log))
+
+        return detect_log(log, parameters, trace=trace, progress=count)
+
+    return decide
+
+
+def write_decisions(source: LogSource, out: Path, decide: Decide, plot: bool = False) -> None:
+    """Decide each log, write its results under `out`, and say what was found."""
+    found = source.find(out)
+    check_overwrites([out / stem for _, stem in found], [*(path for path, _ in found), *source.other_inputs])
+
+    def work(log: Log, stem: Path, advance: Advance) -> None:
+        detection = decide(log, _between(advance, 0.0, 0.6))
+        write_detection(log, detection, out / stem)
+        if plot:
+            from jamwatch.logs.plot import plot_detection
+
+            plot_detection(log, detection, str(stem), result_path(out / stem, ".png"))
+        flagged, incidents = int(detection.decisions["jammed"].sum()), len(detection.incidents)
+        counts = f"{len(log):,} rows, {flagged:,} flagged, {incidents:,} incident{'s' * (incidents != 1)}"
+        print(f"{result_path(out / stem, '.csv')}: {counts}")
+
+    source.each(work, exclude=out)
+    source.finish()
