@@ -20,7 +20,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk.
 
     Numba notices edits only to the kernel's own file, so the cache's name also carries a digest of the files
-    beside it, of the channel table, and of the bounds-check switch.
+    beside it, of the tables and equations that kernels share, and of the bounds-check switch.
     """
     folder = Path(function.__code__.co_filename).parent
     function.__qualname__ += f"_{_digest(folder):08x}_{numba.config.BOUNDSCHECK or 0}"
@@ -29,5 +29,6 @@ def kernel(function: Function) -> Function:
 
 @cache
 def _digest(folder: Path) -> int:
-    sources = [*sorted(folder.rglob("*.py")), Path(__file__).parent / "logs" / "channels.py"]
+    package = Path(__file__).parent
+    sources = [*sorted(folder.rglob("*.py")), package / "logs" / "channels.py", package / "sem" / "ensemble.py"]
     return zlib.crc32(b"".join(source.read_bytes() for source in sources))

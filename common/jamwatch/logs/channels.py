@@ -47,10 +47,10 @@ CHANNELS = (
     Channel("ul_mcs", "uplink MCS", "index", 0, 31, -1, 0.5, ("DRB.HarqMcsUl",)),
     Channel("dl_bler", "downlink BLER", "", 0, 1, 1, 0.01, ("DRB.HarqBlockErrorRateDl",)),
     Channel("ul_bler", "uplink BLER", "", 0, 1, 1, 0.02, ("DRB.HarqBlockErrorRateUl",)),
-    Channel("dl_kbps", "downlink throughput", "kbit/s", 0, 1e9, 0, 0.0, ("DRB.UEThpDl",)),
-    Channel("ul_kbps", "uplink throughput", "kbit/s", 0, 1e9, 0, 0.0, ("DRB.UEThpUl",)),
-    Channel("dl_prbs", "downlink PRBs", "PRBs", 0, 1e9, 0, 0.0, ("RRU.PrbUsedDl", "RRU.PrbTotDl")),
-    Channel("ul_prbs", "uplink PRBs", "PRBs", 0, 1e9, 0, 0.0, ("RRU.PrbUsedUl", "RRU.PrbTotUl")),
+    Channel("dl_kbps", "downlink throughput", "kbit/s", 0, 1e9, -1, 0.2, ("DRB.UEThpDl",)),
+    Channel("ul_kbps", "uplink throughput", "kbit/s", 0, 1e9, -1, 0.5, ("DRB.UEThpUl",)),
+    Channel("dl_prbs", "downlink PRBs", "PRBs", 0, 1e9, 0, 1.0, ("RRU.PrbUsedDl", "RRU.PrbTotDl")),
+    Channel("ul_prbs", "uplink PRBs", "PRBs", 0, 1e9, 0, 1.0, ("RRU.PrbUsedUl", "RRU.PrbTotUl")),
 )
 CHANNEL_NAMES = tuple(channel.name for channel in CHANNELS)
 CHANNEL_INDEX = {name: index for index, name in enumerate(CHANNEL_NAMES)}

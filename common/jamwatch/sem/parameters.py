@@ -18,8 +18,8 @@ class Parameters(BaseModel):
     z_threshold: float = _parameter(1, 3.0, "Modified z-score above which a channel is an outlier.", gt=0, le=100)
     noise_floor_scale: float = _parameter(1, 1.0, "Multiplies each channel's noise floor.", gt=0, le=100)
     abrupt_fraction: float = _parameter(1, 0.4, "Share of a channel's range that makes a step abrupt.", gt=0, le=1)
-    window_s: float = _parameter(1, 50.0, "Clean time that a baseline remembers.", ge=5, le=3600)
-    warmup_reports: int = _parameter(1, 5, "Reports learnt before a new UE is judged.", ge=2, le=20)
+    window_s: float = _parameter(1, 300.0, "Clean time that a baseline remembers.", ge=5, le=3600)
+    ue_share: float = _parameter(1, 0.3, "Share of a cell's UEs, and at least two, that speak for it.", gt=0, le=1)
     relearn_s: float = _parameter(1, 60.0, "Time until a lone shifted UE is relearnt.", ge=5, le=86400)
     ue_expiry_s: float = _parameter(1, 60.0, "Time without a report until a UE is forgotten.", ge=5, le=3600)
 
@@ -31,9 +31,8 @@ class Parameters(BaseModel):
     count_threshold: float = _parameter(2, 5.0, "Least fall of the RSRP count that the count detector flags.", ge=0)
     gap_s: float = _parameter(2, 0.0, "Time that a flag stays up after its last evidence.", ge=0, le=60)
     persistence_s: float = _parameter(2, 0.0, "Time that evidence must last before a flag rises.", ge=0, le=60)
-    incident_open_s: float = _parameter(2, 4.0, "Flagged time that opens an incident.", ge=0, le=600)
+    incident_open_s: float = _parameter(2, 5.0, "Flagged time that opens an incident.", ge=0, le=600)
     incident_close_s: float = _parameter(2, 5.0, "Clean time that closes an incident.", ge=0, le=600)
-    incident_ue_share: float = _parameter(2, 0.5, "Share of a cell's UEs that must be flagged.", gt=0, le=1)
     unconfirmed_s: float = _parameter(2, 300.0, "Silence that ends an incident as unconfirmed.", ge=10, le=86400)
 
     @model_validator(mode="after")

@@ -1,6 +1,6 @@
 """What a detector gives back: a decision per report, incidents, and the state of each cell."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ DECISION = np.dtype(
         ("sem_jammed", "u1"),  # differs from `jammed` only while a learned model decides
         ("detectors", "u1"),  # bits of ensemble.BASELINE, COUNT and ABRUPT
         ("masks", "u1"),  # bits of ensemble.UNION, WEIGHTED and HYBRID
+        ("judged", "u1"),  # 0 while the UE warms up, or if nothing in the report could show jamming
     ],
     align=True,
 )
@@ -80,3 +81,4 @@ class Detection:
     decisions: Decisions
     incidents: list[Incident]
     trace: Trace | None = None
+    blind_cells: list[str] = field(default_factory=list)  # no report of these could have shown jamming

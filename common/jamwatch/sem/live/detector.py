@@ -1,0 +1,206 @@
+"""The live detector, as the xApp, `detect` and the search use it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jamwatch.errors import InputError
+from jamwatch.logs.channels import CHANNEL_COUNT
+from jamwatch.sem.live import records
+from jamwatch.sem.live.reasons import incident_of
+from jamwatch.sem.live.signals import SIGNAL_COUNT
+from jamwatch.sem.live.state import State
+from jamwatch.sem.live.status import Summary, describe, has_real_channels, summarise
+from jamwatch.sem.live.tier1 import observe
+from jamwatch.sem.live.tier2 import MOST_EVENTS_PER_ROW, decide
+from jamwatch.sem.parameters import Parameters
+from jamwatch.sem.results import DECISION, CellStatus, Decisions, Incident
+
+COLD_START = Parameters()
+MAX_CELLS = 100_000
+MAX_UES = 250_000
+MAX_UES_PER_CELL = 10_000
+NO_OVERRIDE = np.empty(0, np.int8)
+_NO_TRACE = np.empty((0, 2, SIGNAL_COUNT), np.float32)
+
+
+class LiveDetector:
+    """Decides reports of many cells as they come. How they are split into batches makes no difference.
+
+    >>> detector = LiveDetector()
+    >>> cell = np.array([detector.cell_index("n78")], np.int32)
+    >>> report = np.full((1, CHANNEL_COUNT), np.nan)
+    >>> for second, ul_snr in enumerate([30, 31, 30, 29, 30, 31, 6, 5, 7, 6, 6]):
+    ...     report[0, 8] = ul_snr
+    ...     _ = detector.step(np.array([float(second)]), cell, np.array([1]), report)
+    >>> detector.take_incidents()[0].reason
+    'uplink SNR 24 dB under baseline on 1 of 1 UEs'
+    """
+
+    def __init__(
+        self,
+        parameters: Parameters = COLD_START,
+        *,
+        max_ues: int = MAX_UES,
+        max_ues_per_cell: int = MAX_UES_PER_CELL,
+        max_cells: int = MAX_CELLS,
+    ) -> None:
+        self._defaults = records.settings_of(parameters)
+        self.cell_names: list[str] = []
+        self._state = State(max_cells, max_ues, max_ues_per_cell)
+        self._settings = np.zeros(max_cells, records.SETTINGS)
+        self._indices: dict[str, int] = {}
+        self._scratch = np.empty((2, SIGNAL_COUNT), np.float32)
+        self._events = np.empty(0, records.EVENT)
+        self._incidents: list[Incident] = []
+
+    @property
+    def refused_reports(self) -> int:
+        """Reports that were not judged, because their UE was past a limit."""
+        return int(self._state.table["refused"][0])
+
+    def cell_index(self, name: str) -> int:
+        if name not in self._indices:
+            index = len(self._indices)
+            if index == len(self._settings):
+                raise InputError(f"more than the limit of {index:,} cells")
+            self._indices[name] = index
+            self.cell_names.append(name)
+            self._settings[index] = self._defaults
+        return self._indices[name]
+
+    def set_parameters(self, cell_index: int, parameters: Parameters) -> None:
+        self._settings[cell_index] = records.settings_of(parameters)
+
+    def step(
+        self,
+        time_s: NDArray[np.float64],
+        cell: NDArray[np.int32],
+        ue: NDArray[np.int64],
+        values: NDArray[np.float64],
+        override: NDArray[np.int8] | None = None,
+    ) -> Decisions:
+        """Decide raw reports. Where `override` is 0 or 1, that is the flag; where it is -1, SEM's is."""
+        return self.decide(self.observe(time_s, cell, ue, values), override)
+
+    def observe(
+        self,
+        time_s: NDArray[np.float64],
+        cell: NDArray[np.int32],
+        ue: NDArray[np.int64],
+        values: NDArray[np.float64],
+        trace: NDArray[np.float32] = _NO_TRACE,
+    ) -> records.Records:
+        """The Tier 1 half of a step."""
+        rows, state = len(time_s), self._state
+        if len(cell) != rows or len(ue) != rows or values.shape != (rows, CHANNEL_COUNT):
+            raise ValueError("the columns of a batch differ in shape")
+        evidence = np.zeros(rows, records.EVIDENCE)
+        # Each other layout of an array would compile the kernel again.
+        observe(
+            np.require(time_s, np.float64, "CAW"),
+            np.require(cell, np.int32, "CAW"),
+            np.require(ue, np.int64, "CAW"),
+            np.require(values, np.float64, "CAW"),
+            self._settings,
+            state.cells,
+            state.references,
+            state.table,
+            state.buckets,
+            state.owners,
+            state.ues,
+            state.tracks,
+            self._scratch,
+            evidence,
+            trace,
+        )
+        return evidence
+
+    def decide(self, evidence: records.Records, override: NDArray[np.int8] | None = None) -> Decisions:
+        """The Tier 2 half of a step."""
+        rows, state = len(evidence), self._state
+        if override is not None and len(override) != rows:
+            raise ValueError("the override does not have a flag per report")
+        if len(self._events) < MOST_EVENTS_PER_ROW * rows:
+            self._events = np.empty(2 * MOST_EVENTS_PER_ROW * rows, records.EVENT)
+        decisions = np.zeros(rows, DECISION)
+        flags = NO_OVERRIDE if override is None else np.require(override, np.int8, "CAW")
+        told = decide(evidence, flags, self._settings, state.runs, state.watches, decisions, self._events)
+        for index in range(told):
+            event = self._events[index]
+            self._incidents.append(incident_of(self.cell_names[event["cell"]], event, int(event["outcome"])))
+        return decisions
+
+    def tick(self, now_s: float, cell_index: int | None = None) -> None:
+        """Let time pass with no reports."""
+        self._tell_time(now_s, np.arange(len(self._indices)) if cell_index is None else np.array([cell_index]), 0)
+
+    def accept_level(self, cell_index: int, now_s: float) -> None:
+        """End the cell's incident, and learn its UEs anew from their next reports."""
+        cell = self._state.cells[cell_index]
+        cell["generation"] += 1
+        cell["firing"] = cell["firing_s"] = 0
+        cell["wary_until_s"] = cell["judged_s"] = -np.inf
+        self._state.references["reports"][cell_index] = 0
+        self._tell_time(now_s, np.array([cell_index]), records.ACCEPTED)
+
+    def _tell_time(self, now_s: float, cell_indices: NDArray[np.int_], kind: int) -> None:
+        cells = self._state.cells
+        evidence = np.zeros(len(cell_indices), records.EVIDENCE)
+        evidence["cell"], evidence["kind"] = cell_indices, kind
+        evidence["time_s"] = cells["ticked_s"][cell_indices] = now_s + cells["offset_s"][cell_indices]
+        self.decide(evidence)
+
+    def shift_time(self, delta_s: float, cell_index: int | None = None) -> None:
+        """Say that the clock has stepped: times from now on are `delta_s` later than they would have been."""
+        chosen = slice(len(self._indices)) if cell_index is None else cell_index
+        self._state.cells["offset_s"][chosen] -= delta_s
+        self._state.watches["offset_s"][chosen] -= delta_s
+
+    def set_telemetry(self, cell_index: int, available: bool) -> None:
+        """Say that the cell's node or subscription is gone, or back."""
+        watch = self._state.watches[cell_index]
+        watch["excused"] |= watch["lost"]
+        watch["lost"] = not available
+
+    def note_dropped(self, cell_index: int) -> None:
+        """Say that we lost reports of this cell ourselves, so that the gap is not taken for evidence."""
+        self._state.watches["excused"][cell_index] = True
+
+    def take_incidents(self) -> list[Incident]:
+        """The incidents that opened or ended since the last call, in order."""
+        incidents, self._incidents = self._incidents, []
+        return incidents
+
+    def open_incident(self, cell_index: int) -> Incident | None:
+        watch = self._state.watches[cell_index]
+        return incident_of(self.cell_names[cell_index], watch) if watch["open"] else None
+
+    def summary(self) -> Summary:
+        """Every cell's state and UE counts as arrays, which is far cheaper than `status`."""
+        count = len(self._indices)
+        return summarise(self._state.cells[:count], self._state.watches[:count])
+
+    def status(self, cell_indices: Iterable[int] | None = None) -> list[CellStatus]:
+        summary = self.summary()
+        return [
+            describe(self.cell_names[index], self._state.cells[index], summary, index, self.open_incident(index))
+            for index in (range(len(self._indices)) if cell_indices is None else cell_indices)
+        ]
+
+    def cells_never_judged(self) -> list[str]:
+        """The cells of which no report could have shown jamming."""
+        cells = self._state.cells[: len(self._indices)]
+        judged = np.isfinite(cells["judged_s"]) & has_real_channels(cells)
+        return [self.cell_names[index] for index in np.flatnonzero(~judged)]
+
+    def snapshot_cell(self, cell_index: int) -> dict[str, NDArray[Any]]:
+        """Copies of a cell's baselines and open incident. Its parameters are not part of it."""
+        return self._state.snapshot_cell(cell_index)
+
+    def restore_cell(self, name: str, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        """Replace a cell's baselines and incident. A snapshot that is refused changes nothing."""
+        self._state.check(snapshot, self._indices.get(name))
+        self._state.load_cell(self.cell_index(name), snapshot)

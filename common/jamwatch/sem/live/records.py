@@ -1,0 +1,74 @@
+"""The plain records that the kernels read and write. All-zero is the state of something never seen."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jamwatch.sem.ensemble import MASK_BITS
+from jamwatch.sem.parameters import Parameters
+
+# Numba gives a record's fields as attributes, which NumPy's annotations cannot describe.
+Record = Any
+Records = NDArray[Any]
+
+
+def _record(**names_by_type: str) -> np.dtype[np.void]:
+    return np.dtype([(name, kind) for kind, names in names_by_type.items() for name in names.split()], align=True)
+
+
+SETTINGS = _record(f8=" ".join(Parameters.model_fields))
+
+
+def settings_of(parameters: Parameters) -> tuple[float, ...]:
+    return tuple(MASK_BITS[value] if name == "mask" else value for name, value in parameters)
+
+
+# What one UE, or a cell's reference, has learnt of one signal.
+TRACK = _record(f4="level spread learnt_s previous older lowest highest", i4="reports")
+
+# Tier 1. Times are on the cell's clock: the reports' time plus `offset_s`, which undoes steps backwards.
+UE = _record(
+    f8="last_s fired_s",
+    i8="key round",
+    f4="shifted_s score",
+    i4="next generation matches",
+    u1="heard borrowed firing",
+)
+CELL = _record(
+    f8="offset_s last_s ticked_s late_s period_s round_start_s firing_s wary_until_s judged_s warming_s",
+    i8="round",
+    i4="slots generation late_run ues voters firing last_ues last_voters",
+    u4="channels moved",
+)
+TABLE = _record(i8="used free sweep refused most_per_cell")
+
+# What Tier 1 tells Tier 2 about one report. `lead` is the signal that moved most, by `lead_change`.
+EVIDENCE = _record(
+    f8="time_s offset_s",
+    f4="period_s score count_step lead_change rsrp_change",
+    i4="slot cell ues quorum",
+    u4="signs",
+    u1="kind detectors lead",
+)
+# Bits of `kind`. A row of neither REPORT nor LATE only tells the time.
+REPORT, LATE, NEW_UE, NEW_ROUND, JUDGED, ACCEPTED = 1, 2, 4, 8, 16, 32
+
+# Tier 2.
+FLAG = _record(f8="run_start_s run_end_s")
+_STORY = {"f4": "lead_score lead_change rsrp_change", "u4": "signs", "u1": "lead vanished"}
+WATCH = _record(
+    f8="onset_s opened_s last_s offset_s period_s judged_s heat_s calm_s pause_s longest_pause_s",
+    i4="affected total ues last_ues flagged last_flagged pauses hit_run",
+    f4=_STORY["f4"],
+    u4=_STORY["u4"],
+    u1=_STORY["u1"] + " open hit judged excused lost",
+)
+EVENT = _record(
+    f8="onset_s opened_s closed_s",
+    i4="cell affected total",
+    f4=_STORY["f4"],
+    u4=_STORY["u4"],
+    u1=_STORY["u1"] + " outcome",
+)
+OPENED, CLEARED, UNCONFIRMED, ACCEPTED_LEVEL = range(4)
