@@ -4,7 +4,16 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    AnyHttpUrl,
+    Field,
+    FilePath,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from jamwatch.errors import InputError
@@ -14,6 +23,14 @@ MIN_TOKEN_LENGTH = 16
 Settings = TypeVar("Settings", bound=BaseSettings)
 Token = Annotated[SecretStr, Field(min_length=MIN_TOKEN_LENGTH)]
 LogLevel = Literal["debug", "info", "warning", "error"]
+
+
+def _base_url(text: str) -> str:
+    TypeAdapter(AnyHttpUrl).validate_python(text)
+    return text.rstrip("/")
+
+
+BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
 
 class ServiceSettings(BaseSettings):

@@ -1,0 +1,81 @@
+"""OSC's alarm manager, over REST. An alarm is identified by its kind and its cell."""
+
+from typing import Any
+
+import httpx
+from pydantic import BaseModel, TypeAdapter
+
+from xapp_sem.notify.messages import summary
+from xapp_sem.state.records import Notice
+
+APPLICATION_ID = "jamwatch"
+JAMMING = 80001
+TELEMETRY_LOST = 80002
+
+_KINDS = {
+    JAMMING: ("CRITICAL", "JAMMING SUSPECTED", "Check the incident's evidence, then search the cell for the source"),
+    TELEMETRY_LOST: ("MAJOR", "JAMMING DETECTION HAS NO TELEMETRY", "Run `jamwatch doctor` to find the failing hop"),
+}
+
+AlarmKey = tuple[int, str]
+
+
+class _ActiveAlarm(BaseModel):
+    applicationId: str = ""
+    specificProblem: int = 0
+    identifyingInfo: str = ""
+
+
+# Go writes an empty list as null.
+_ACTIVE_ALARMS: TypeAdapter[list[_ActiveAlarm] | None] = TypeAdapter(list[_ActiveAlarm] | None)
+
+
+def alarm_key(notice: Notice) -> AlarmKey:
+    return JAMMING if notice.incident else TELEMETRY_LOST, notice.cell
+
+
+class AlarmManager:
+    def __init__(self, client: httpx.AsyncClient, url: str) -> None:
+        self._client, self._url = client, f"{url}/ric/v1/alarms"
+
+    async def send(self, notice: Notice) -> None:
+        if notice.event in ("incident.opened", "telemetry.lost"):
+            # The manager forgets definitions when it restarts, and drops an undefined alarm without a word.
+            await self._define()
+            await self._request("POST", "RAISE", alarm_key(notice), summary(notice), notice.time_s)
+        else:
+            await self.clear(alarm_key(notice), summary(notice), notice.time_s)
+
+    async def clear(self, key: AlarmKey, text: str, time_s: float) -> None:
+        await self._request("DELETE", "CLEAR", key, text, time_s)
+
+    async def active(self) -> set[AlarmKey]:
+        """Our alarms, of every shard, that the manager holds."""
+        answer = (await self._client.get(f"{self._url}/active")).raise_for_status()
+        return {
+            (alarm.specificProblem, alarm.identifyingInfo)
+            for alarm in _ACTIVE_ALARMS.validate_json(answer.content) or ()
+            if alarm.applicationId == APPLICATION_ID and alarm.specificProblem in _KINDS
+        }
+
+    async def _define(self) -> None:
+        timers = {"raiseDelay": 0, "clearDelay": 0, "timeToLive": 0}
+        definitions = [
+            {"alarmId": kind, "alarmText": text, "eventType": "communication", "operationInstructions": advice} | timers
+            for kind, (_, text, advice) in _KINDS.items()
+        ]
+        (await self._client.post(f"{self._url}/define", json={"alarmdefinitions": definitions})).raise_for_status()
+
+    async def _request(self, method: str, action: str, key: AlarmKey, text: str, time_s: float) -> None:
+        kind, cell = key
+        alarm: dict[str, Any] = {
+            "managedObjectId": "RIC",
+            "applicationId": APPLICATION_ID,
+            "specificProblem": kind,
+            "perceivedSeverity": _KINDS[kind][0],
+            "identifyingInfo": cell,
+            "additionalInfo": text,
+            "AlarmAction": action,
+            "AlarmTime": round(time_s * 1e9),
+        }
+        (await self._client.request(method, self._url, json=alarm)).raise_for_status()

@@ -1,0 +1,62 @@
+"""REST routes for silences."""
+
+import secrets
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException
+from pydantic import BaseModel, ConfigDict, Field
+
+from jamwatch.policy.models import MAX_SCOPE_CELLS, CellName
+from jamwatch.service.tokens import Tokens
+from xapp_sem.notify.notifier import Notifier
+from xapp_sem.state.records import Silence
+
+MAX_SILENCES = 1000
+MAX_DURATION_S = 7 * 86_400
+MAX_START_S = 2**33
+
+
+class SilenceRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    cells: Annotated[tuple[CellName, ...], Field(min_length=1, max_length=MAX_SCOPE_CELLS)] | None = Field(
+        None, description="Leave out for every cell."
+    )
+    start_s: float | None = Field(None, ge=0, le=MAX_START_S, description="Unix seconds. Leave out for now.")
+    duration_s: float = Field(gt=0, le=MAX_DURATION_S)
+    reason: str = Field(min_length=1, max_length=1000)
+    author: str = Field("", max_length=200)
+
+
+def silence_routes(notifier: Notifier, tokens: Tokens) -> APIRouter:
+    router = APIRouter(tags=["silences"])
+    state, admin = notifier.state, [Depends(tokens.require_admin)]
+
+    @router.get("/silences", dependencies=[Depends(tokens.require_read)])
+    async def list_silences() -> list[Silence]:
+        """Planned and running silences, and those that ended in the last week."""
+        return sorted(state.silences.values(), key=lambda silence: silence.start_s)
+
+    @router.post("/silences", dependencies=admin, status_code=201, responses={409: {"description": "Too many"}})
+    async def add_silence(request: SilenceRequest) -> Silence:
+        """Tell nobody about these cells for a time, on every shard. Incidents are still recorded."""
+        if len(state.silences) >= MAX_SILENCES:
+            raise HTTPException(409, f"there are {MAX_SILENCES} silences already; each is kept a week after it ends")
+        name, start_s = secrets.token_hex(8), time.time() if request.start_s is None else request.start_s
+        scope = request.model_dump(include={"cells", "reason", "author"})
+        state.silences.put(name, Silence(id=name, start_s=start_s, end_s=start_s + request.duration_s, **scope))
+        silence = state.silences[name]
+        await state.flush()
+        return silence
+
+    @router.delete("/silences/{name}", dependencies=admin, status_code=204, responses={404: {"description": "Unknown"}})
+    async def end_silence(name: str) -> None:
+        """End a silence now. Whatever is still going on is then told."""
+        if name not in state.silences:
+            raise HTTPException(404, "no silence has this id")
+        silence = state.silences[name]
+        state.silences.put(name, silence.model_copy(update={"end_s": min(silence.end_s, time.time())}))
+        await state.flush()
+
+    return router

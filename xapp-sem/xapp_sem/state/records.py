@@ -1,0 +1,145 @@
+"""What is saved. Each record is a msgpack map with a format version, which is what SDL's readers expect."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, ClassVar, Literal, Self
+
+import msgpack
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from jamwatch.errors import InputError
+from jamwatch.sem.results import Incident
+
+FORMAT_VERSION = 1
+MAX_CELL_BYTES = 256 << 20
+
+Destination = Literal["alarm_manager", "webhook"]
+Event = Literal["incident.opened", "incident.closed", "telemetry.lost", "telemetry.restored"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    group: ClassVar[str]
+
+    def encode(self) -> bytes:
+        return bytes(msgpack.packb({"format_version": FORMAT_VERSION, **self.model_dump()}))
+
+    @classmethod
+    def decode(cls, stored: bytes) -> Self:
+        try:
+            fields = msgpack.unpackb(stored)
+            version = fields["format_version"]
+            if version == FORMAT_VERSION:
+                return cls.model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise InputError(f"corrupt: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
+        except (ValueError, TypeError, KeyError) as error:
+            raise InputError("corrupt: not a msgpack map with a format version") from error
+        raise InputError(f"format version {version!r:.20}, and this release reads version {FORMAT_VERSION}")
+
+
+class CellRecord(Record):
+    """What belongs to one cell, and so to the one shard that has the cell."""
+
+    cell: str
+
+
+class SharedRecord(Record):
+    """What every shard needs. Of two copies, the one changed later wins."""
+
+    changed_ns: int = 0
+
+
+class Baselines(CellRecord):
+    """The detector's arrays for one cell, compressed. zlib's checksum shows damage."""
+
+    group = "cell"
+    saved_s: float
+    packed_arrays: bytes
+
+    @classmethod
+    def of(cls, cell: str, saved_s: float, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        plain = {name: (_describe(array.dtype), array.shape, array.tobytes()) for name, array in arrays.items()}
+        return cls(cell=cell, saved_s=saved_s, packed_arrays=zlib.compress(msgpack.packb(plain), level=1))
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        inflater = zlib.decompressobj()
+        try:
+            plain = inflater.decompress(self.packed_arrays, MAX_CELL_BYTES)
+            if not inflater.eof:
+                raise ValueError(f"cut short, or over {MAX_CELL_BYTES >> 20} MiB")
+            # `frombuffer` refuses a type that holds Python objects, so stored bytes never become code.
+            return {
+                name: np.frombuffer(data, _dtype(description)).reshape(shape)
+                for name, (description, shape, data) in msgpack.unpackb(plain).items()
+            }
+        except Exception as error:  # NumPy reports a bad type description with half a dozen kinds of error.
+            raise InputError(f"corrupt: {error}") from error
+
+
+class IncidentRecord(CellRecord):
+    """`told` is whether people have been told; `silenced_by` names the silence that held it back."""
+
+    group = "incident"
+    incident: Incident
+    told: bool = False
+    silenced_by: str | None = None
+
+
+class Outage(CellRecord):
+    """A cell whose node or subscription is gone."""
+
+    group = "outage"
+    since_s: float
+    told: bool = False
+
+
+class Notice(CellRecord):
+    """A message that its destination has not yet acknowledged."""
+
+    group = "notice"
+    id: str
+    event: Event
+    time_s: float
+    incident: Incident | None = None
+    destination: Destination = "webhook"
+    queued_ns: int = 0
+
+
+class PolicyRecord(SharedRecord):
+    """A deleted policy keeps its record for a time, with no payload, so that no shard brings it back."""
+
+    group = "policy"
+    type_id: int
+    instance_id: str
+    payload: str | None
+
+
+class Silence(SharedRecord):
+    """A time in which nobody is told about some cells, or about all when `cells` is None."""
+
+    group = "silence"
+    id: str
+    cells: tuple[str, ...] | None
+    start_s: float
+    end_s: float
+    reason: str
+    author: str
+
+    def covers(self, cell: str, time_s: float) -> bool:
+        return self.start_s <= time_s < self.end_s and (self.cells is None or cell in self.cells)
+
+
+@lru_cache(maxsize=64)
+def _describe(dtype: np.dtype[Any]) -> str:
+    return json.dumps(np.lib.format.dtype_to_descr(dtype))
+
+
+@lru_cache(maxsize=64)
+def _dtype(description: str) -> np.dtype[Any]:
+    return np.lib.format.descr_to_dtype(json.loads(description))

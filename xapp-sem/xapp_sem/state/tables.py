@@ -1,0 +1,83 @@
+"""Records in memory, with a note of which ones the store has yet to get."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Generic, TypeVar
+
+from xapp_sem.state.records import CellRecord, Record, SharedRecord
+
+Kind = TypeVar("Kind", bound=Record)
+CellKind = TypeVar("CellKind", bound=CellRecord)
+SharedKind = TypeVar("SharedKind", bound=SharedRecord)
+
+
+class Table(Mapping[str, Kind], Generic[Kind]):
+    """Memory is the truth and the store follows, so a change never waits and never fails."""
+
+    def __init__(self, kind: type[Kind], on_change: Callable[[], None]) -> None:
+        self.kind = kind
+        self.unsaved: set[str] = set()
+        self._records: dict[str, Kind] = {}
+        self._on_change = on_change
+
+    def __getitem__(self, name: str) -> Kind:
+        return self._records[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def put(self, name: str, record: Kind) -> None:
+        self._records[name] = record
+        self._changed(name)
+
+    def remove(self, name: str) -> None:
+        if self._records.pop(name, None) is not None:
+            self._changed(name)
+
+    def remove_where(self, condition: Callable[[Kind], bool]) -> None:
+        for name in [name for name, record in self._records.items() if condition(record)]:
+            self.remove(name)
+
+    def _changed(self, name: str) -> None:
+        self.unsaved.add(name)
+        self._on_change()
+
+
+class CellTable(Table[CellKind]):
+    """A table of which each shard holds the part for its own cells."""
+
+    def load(
+        self, saved: Mapping[str, CellKind], owns: Callable[[str], bool], age: Callable[[CellKind], float]
+    ) -> None:
+        """Take in what an earlier run saved, oldest first. What this run has changed is newer, and stays."""
+        ours = {name: record for name, record in saved.items() if owns(record.cell) and name not in self.unsaved}
+        self._records = dict(sorted((ours | self._records).items(), key=lambda item: age(item[1])))
+
+
+class SharedTable(Table[SharedKind]):
+    """A table that every shard reads and writes. Any shard that holds the latest copy repairs the store with it."""
+
+    def put(self, name: str, record: SharedKind) -> None:
+        # Later than the copy that it replaces, even if this clock is behind or has been set back.
+        changed_ns = max(time.time_ns(), self[name].changed_ns + 1 if name in self else 0)
+        super().put(name, record.model_copy(update={"changed_ns": changed_ns}))
+
+    def merge(self, saved: Mapping[str, SharedKind]) -> dict[str, SharedKind]:
+        """Weigh all that the store has against what we have. Returns the store's copies that won."""
+        newer = {
+            name: theirs
+            for name, theirs in saved.items()
+            if name not in self or (theirs != self[name] and _rank(theirs) > _rank(self[name]))
+        }
+        self._records |= newer
+        for name, ours in self._records.items():
+            if saved.get(name) != ours:
+                self._changed(name)
+        return newer
+
+
+def _rank(record: SharedRecord) -> tuple[int, str]:
+    return record.changed_ns, record.model_dump_json()
