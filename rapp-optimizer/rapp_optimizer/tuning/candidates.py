@@ -1,0 +1,123 @@
+"""From a grid to the candidates that can decide differently, each in its form nearest the current parameters."""
+
+import inspect
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
+
+from pydantic import ValidationError
+
+from jamwatch.errors import InputError
+from jamwatch.sem import ensemble
+from jamwatch.sem.parameters import Parameters
+from rapp_optimizer.tuning.request import MAX_CANDIDATES, RULE_FIELDS, WEIGHT_FIELDS, Grid, Value
+
+OTHER_FIELDS = tuple(name for name in Parameters.model_fields if name not in RULE_FIELDS)
+# What can be changed alone and still be valid.
+CHANGE_GROUPS = (RULE_FIELDS, *((name,) for name in OTHER_FIELDS))
+_DETECTOR_SETS = range(8)
+_THRESHOLD_OF = {ensemble.COUNT: "count_threshold", ensemble.ABRUPT: "abrupt_fraction"}
+# The detector's own equations, uncompiled: a few calls do not repay compiling.
+_vote, _masks = inspect.unwrap(ensemble.vote), inspect.unwrap(ensemble.masks)
+
+Rule = tuple[bool, ...]
+
+
+def default_grid() -> Grid:
+    """Values around the cold start. It has no rule that ignores a zero count, as labels seldom include an outage."""
+    cold = Parameters()
+
+    def times(name: str, *factors: float) -> list[Value]:
+        return [round(getattr(cold, name) * factor, 3) for factor in factors]
+
+    return Grid(
+        {
+            "z_threshold": times("z_threshold", 2 / 3, 5 / 6, 1, 7 / 6, 3 / 2, 2),
+            "noise_floor_scale": times("noise_floor_scale", 0.6, 0.8, 1, 1.5, 2.5),
+            "abrupt_fraction": times("abrupt_fraction", 1, 1.75),
+            "weight_baseline": [cold.weight_baseline, 0.35, 0.1],
+            "weight_count": [cold.weight_count, 0.3],
+            "weight_abrupt": [cold.weight_abrupt, 0.35, 0.6],
+            "mask": ["hybrid", "union"],
+            "count_threshold": times("count_threshold", 1, 4),
+            "gap_s": [cold.gap_s, 0, 1.5, 3],
+            "persistence_s": [cold.persistence_s, 0, 1, 2],
+            "incident_open_s": times("incident_open_s", 1, 2),
+        }
+    )
+
+
+def candidates_for(grid: Grid | None, current: Parameters) -> list[Parameters]:
+    """The current parameters first, then what the grid adds to them.
+
+    With no grid given, the parameters that the default grid leaves alone are tried at both their current and their
+    cold-start values, so that the search recovers from a bad value of any of them.
+    """
+    if grid is not None:
+        return _distinct([current, *_expanded(grid, current, current)], current)
+    cold = Parameters()
+    one_reset = [with_values_of(cold, names, current) for names in CHANGE_GROUPS]
+    grid = default_grid()
+    on_current = with_values_of(
+        cold, [name for name in Parameters.model_fields if name in (*grid.root, "theta")], current
+    )
+    around = [each for base in dict.fromkeys([on_current, cold]) for each in _expanded(grid, base, current)]
+    return _distinct([current, cold, *one_reset, *around], current)
+
+
+def with_values_of(donor: Parameters, names: Iterable[str], base: Parameters) -> Parameters:
+    return base.model_copy(update={name: getattr(donor, name) for name in names})
+
+
+def distance(one: Parameters, other: Parameters) -> float:
+    """One for each parameter that differs, and up to one more for how far."""
+    total = 0.0
+    for a, b in zip(vars(one).values(), vars(other).values(), strict=True):
+        if a != b:
+            total += 2 if isinstance(a, str) else 1 + abs(a - b) / (abs(a) + abs(b))
+    return total
+
+
+def behaviour(parameters: Parameters) -> Hashable:
+    """Equal for parameters that must decide alike: the same sets of detectors flag, at the same thresholds."""
+    values = vars(parameters)
+    rule, fields_in_use = _rule(*(values[name] for name in RULE_FIELDS))
+    return rule, *(values[name] for name in fields_in_use)
+
+
+@lru_cache(maxsize=1024)
+def _rule(baseline: float, count: float, abrupt: float, theta: float, mask: str) -> tuple[Rule, tuple[str, ...]]:
+    """Whether each set of detectors raises a flag, and the other parameters that then matter."""
+    rule = tuple(
+        bool(_masks(fired, _vote(fired, baseline, count, abrupt), theta) & ensemble.MASK_BITS[mask])
+        for fired in _DETECTOR_SETS
+    )
+    unused = [name for bit, name in _THRESHOLD_OF.items() if all(rule[i] == rule[i ^ bit] for i in _DETECTOR_SETS)]
+    return rule, tuple(name for name in OTHER_FIELDS if name not in unused)
+
+
+def _distinct(candidates: Iterable[Parameters], current: Parameters) -> list[Parameters]:
+    nearest: dict[Hashable, Parameters] = {}
+    for candidate in candidates:
+        key = behaviour(candidate)
+        kept = nearest.setdefault(key, candidate)
+        if kept is not candidate and distance(candidate, current) < distance(kept, current):
+            nearest[key] = candidate
+    return list(nearest.values())
+
+
+def _expanded(grid: Grid, base: Parameters, current: Parameters) -> list[Parameters]:
+    valid = (each for values in grid.combinations(RULE_FIELDS, base) if (each := _if_valid(vars(base) | values)))
+    rules = _distinct(valid, current)
+    if not rules:
+        raise InputError(f"no combination of the grid's {', '.join(WEIGHT_FIELDS)} adds up to 1")
+    others = grid.combinations(OTHER_FIELDS, base)
+    if len(rules) * len(others) > MAX_CANDIDATES:
+        raise InputError(f"the grid has {len(rules) * len(others):,} candidates; the limit is {MAX_CANDIDATES:,}")
+    return [each for rule in rules for values in others if (each := _if_valid(vars(rule) | values))]
+
+
+def _if_valid(values: dict[str, Value]) -> Parameters | None:
+    try:
+        return Parameters.model_validate(values)
+    except ValidationError:
+        return None

@@ -1,0 +1,107 @@
+"""Turns tallies into the figures and sentences of a result."""
+
+from statistics import fmean
+
+import numpy as np
+
+from jamwatch.logs.metrics import SampleMetrics
+from jamwatch.sem.parameters import Parameters
+from rapp_optimizer.tuning.judge import Floats, Judge, Labels, Tallies
+from rapp_optimizer.tuning.kernels import tally
+from rapp_optimizer.tuning.labelled import LabelledLog
+from rapp_optimizer.tuning.result import Change, Comparison, LogReport, Score, TradePoint
+
+MAX_TRADE_POINTS = 40
+_MAX_LOGS_NAMED = 3
+
+
+def score(tallies: Tallies, labels: Labels, logs: slice = slice(None)) -> Score:
+    """The figures of one candidate's tallies, shaped (log, column), over some of the logs."""
+    samples = [
+        SampleMetrics(int(row[tally.HITS]), int(row[tally.FALSE_FLAGS]), int(jammed - row[tally.HITS]))
+        for row, jammed in zip(tallies[logs], labels.jammed[logs], strict=True)
+        if jammed
+    ]
+    totals, hours = tallies[logs].sum(axis=0).tolist(), float(labels.clean_hours[logs].sum())
+    recalls = [each.recall or 0.0 for each in samples]
+    return Score(
+        f1=fmean(each.f1 or 0.0 for each in samples) if samples else None,
+        precision=fmean(each.precision or 0.0 for each in samples) if samples else None,
+        recall=fmean(recalls) if samples else None,
+        worst_recall=min(recalls, default=None),
+        bursts_in_incident=totals[tally.BURSTS_CAUGHT],
+        false_flags=totals[tally.FALSE_FLAGS],
+        false_incidents=totals[tally.FALSE_INCIDENTS],
+        false_incidents_per_hour=totals[tally.FALSE_INCIDENTS] / hours if hours else None,
+    )
+
+
+def comparison(judge: Judge, candidate: Tallies, unseen: Tallies, logs: slice = slice(None)) -> Comparison:
+    sides = {"default": judge.cold, "current": judge.current, "candidate": candidate, "unseen": unseen}
+    return Comparison(**{side: score(tallies, judge.labels, logs) for side, tallies in sides.items()})
+
+
+def log_reports(logs: list[LabelledLog], judge: Judge, candidate: Tallies, unseen: Tallies) -> list[LogReport]:
+    return [
+        LogReport(
+            name=each.name,
+            jammed_reports=int(judge.labels.jammed[index]),
+            clean_reports=int(judge.labels.clean[index]),
+            bursts=each.bursts,
+            clean_hours=each.clean_hours,
+            **dict(comparison(judge, candidate, unseen, slice(index, index + 1))),
+        )
+        for index, each in enumerate(logs)
+    ]
+
+
+def trade(candidates: list[Parameters], tallies: Tallies, judge: Judge, distances: Floats) -> list[TradePoint]:
+    """The highest recall at each number of false incidents, where that is more than fewer incidents give."""
+    jamming = judge.labels.jammed > 0
+    recall = np.mean(tallies[:, jamming, tally.HITS] / judge.labels.jammed[jamming], axis=1)
+    order = np.lexsort((distances, -judge.merit(tallies), -recall, tallies[..., tally.FALSE_INCIDENTS].sum(axis=1)))
+    front = order[np.diff(np.maximum.accumulate(recall[order]), prepend=-1) > 0]
+    shown = front[np.unique(np.linspace(0, len(front) - 1, MAX_TRADE_POINTS).round().astype(int))]
+    return [TradePoint(score=score(tallies[index], judge.labels), parameters=candidates[index]) for index in shown]
+
+
+def changes(current: Parameters, candidate: Parameters) -> list[Change]:
+    return [
+        Change(name=name, current=value, candidate=getattr(candidate, name))
+        for name, value in current
+        if value != getattr(candidate, name)
+    ]
+
+
+def missed_limits(logs: list[LabelledLog], judge: Judge, tallies: Tallies) -> list[str]:
+    short, request = judge.shortfalls(tallies[np.newaxis]), judge.request
+
+    def where(missed: Floats) -> str:
+        names = [logs[index].name for index in np.flatnonzero(missed)]
+        rest = len(names) - _MAX_LOGS_NAMED
+        return ", ".join(names[:_MAX_LOGS_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+
+    limits = (
+        (short.recall, f"recall is under {request.recall_floor:g} on {where(short.recall)}"),
+        (short.false_incidents, f"false incidents exceed {request.false_incidents_per_hour:g} a cell-hour"),
+        (short.false_alarms, f"too many clean reports are flagged or in an incident on {where(short.false_alarms)}"),
+        (short.bursts_caught, "too few bursts open an incident"),
+    )
+    return [text for missed, text in limits if missed.any()]
+
+
+def verdict(overall: Comparison, improved: bool, tried: int, missed: list[str]) -> str:
+    now, unseen = overall.current, overall.unseen
+    if improved:
+        text = (
+            f"On data that the search did not see, F1 goes from {now.f1:.3f} to {unseen.f1:.3f}, the lowest recall "
+            f"from {now.worst_recall:.3f} to {unseen.worst_recall:.3f}, false incidents from {now.false_incidents} "
+            f"to {unseen.false_incidents}, and bursts in an incident from {now.bursts_in_incident} to "
+            f"{unseen.bursts_in_incident}."
+        )
+    else:
+        text = (
+            f"No better than now: of {tried:,} candidates, none within the limits does clearly better, on data that "
+            f"the search did not see, than the current parameters (F1 {now.f1:.3f})."
+        )
+    return f"{text} Limits not kept: {'; '.join(missed)}." if missed else text
