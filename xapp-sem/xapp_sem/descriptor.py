@@ -3,8 +3,9 @@
 from importlib.metadata import version
 from typing import Any
 
+from jamwatch.oran.rmr.settings import DEFAULT_CONTROL_PORT
 from jamwatch.policy import POLICY_MODELS
-from xapp_sem.settings import DEFAULT_ROUTE_PORT, XappSettings
+from xapp_sem.settings import XappSettings
 
 VERSION = version("jamwatch")
 ALIVE_PATH = "/ric/v1/health/alive"
@@ -15,7 +16,8 @@ CONFIG_PATH = "/ric/v1/config"
 def descriptor(settings: XappSettings, image_registry: str = "registry.example.org") -> dict[str, Any]:
     """OSC's `config-file.json`. It has no `rmr` object, which would make the platform ignore `messaging`."""
     name = settings.instance_name
-    ports = {"http": settings.http_port, "grpc": settings.grpc_port, "rmrroute": DEFAULT_ROUTE_PORT}
+    route_port = settings.route_port or DEFAULT_CONTROL_PORT
+    ports = {"http": settings.http_port, "grpc": settings.grpc_port, "rmrroute": route_port}
     if settings.tls:
         ports["api"] = settings.https_port
     data_port = {

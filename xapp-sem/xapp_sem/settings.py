@@ -1,34 +1,22 @@
 """The xApp's settings: JAMWATCH_XAPP_* variables, and those that OSC's chart gives every xApp."""
 
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, AliasChoices, Field, SecretStr, TypeAdapter, field_validator, model_validator
-from pydantic.networks import AnyHttpUrl
+from pydantic import Field, field_validator, model_validator
 from pydantic_settings import SettingsConfigDict
 
 from jamwatch.logs.channels import CHANNEL_NAMES
-from jamwatch.service.settings import ServiceSettings, default_data_dir
-
-DEFAULT_ROUTE_PORT = 4561
-
-
-def _base_url(text: str) -> str:
-    TypeAdapter(AnyHttpUrl).validate_python(text)
-    return text.rstrip("/")
-
+from jamwatch.oran.rmr.settings import RmrSettings
+from jamwatch.sem.live.detector import MAX_UES, MAX_UES_PER_CELL
+from jamwatch.service.settings import BaseUrl, ServiceSettings, load_settings
+from xapp_sem.notify.settings import NotifySettings
+from xapp_sem.state.settings import StateSettings
 
 Port = Annotated[int, Field(ge=0, le=65535)]
-BaseUrl = Annotated[str, AfterValidator(_base_url)]
 KpmName = Annotated[str, Field(pattern=r"^[ -~]{1,150}$")]
 
 
-def _standard(variable: str, default: Any, description: str) -> Any:
-    """A field that OSC's own variable sets."""
-    return Field(default, description=description, validation_alias=AliasChoices(variable))
-
-
-class XappSettings(ServiceSettings):
+class XappSettings(ServiceSettings, StateSettings, NotifySettings):
     model_config = SettingsConfigDict(env_prefix="JAMWATCH_XAPP_", env_parse_none_str="none")
 
     profile: Literal["osc", "srsran"] = Field(
@@ -41,25 +29,16 @@ class XappSettings(ServiceSettings):
     )
     shard_count: int = Field(1, ge=1, le=1024, description="How many xApps split the E2 nodes between them.")
     shard_index: int = Field(0, ge=0, description="Which of them this is. Shard 0 receives the A1 policies.")
-    data_dir: Path = Field(
-        default_factory=lambda: default_data_dir("xapp"), description="For generated tokens, and state without Redis."
-    )
 
     http_port: Port = Field(8080, description="Health, metrics, the platform's callbacks and, without TLS, the API.")
     https_port: Port = Field(8443, description="The API, when TLS is on.")
     grpc_port: Port = Field(50051, description="The gRPC streams.")
     rmr_port: Port = Field(4560, description="RMR data.")
-    route_port: Port = _standard("RMR_CTL_PORT", DEFAULT_ROUTE_PORT, "Where the routing manager pushes routes.")
+    route_port: Port | None = Field(None, description="For route pushes. By default as the RMR_* variables say: 4561.")
     callback_host: str = Field(
         "127.0.0.1", description="The name by which the platform reaches the HTTP port; `http` in it becomes `rmr`."
     )
     transport: Literal["native", "ricxappframe"] = Field("native", description="Our RMR endpoint, or OSC's library.")
-    rmr_source_id: str | None = _standard("RMR_SRC_ID", None, "Our name in RMR; by default from `callback_host`.")
-    rmr_bind_host: str | None = _standard("RMR_BIND_IF", None, "The address that RMR listens on; by default `host`.")
-    rmr_seed_routes: Path | None = _standard("RMR_SEED_RT", None, "A route table to start with.")
-    rmr_route_service: str | None = _standard(
-        "RMR_RTG_SVC", None, "A port to wait for routes on; host:port to ask for them too; -1 for no route port."
-    )
 
     appmgr_url: BaseUrl = Field("http://127.0.0.1:8082", description="The application manager.")
     submgr_url: BaseUrl = Field("http://127.0.0.1:8088", description="The subscription manager.")
@@ -67,7 +46,7 @@ class XappSettings(ServiceSettings):
     a1_url: BaseUrl | None = Field(
         "http://127.0.0.1:10000", description="The A1 mediator, asked for policies that were missed or deleted."
     )
-    poll_s: float = Field(2.0, gt=0, le=600, description="Time between checks of nodes, subscriptions, registration.")
+    poll_s: float = Field(2.0, gt=0, le=60, description="Time between checks of nodes, subscriptions, registration.")
 
     period_ms: int = Field(1000, ge=10, le=60_000, description="The reporting period to ask for.")
     slice_sst: int = Field(1, ge=0, le=255, description="The SST of the slice whose UEs are reported.")
@@ -84,19 +63,8 @@ class XappSettings(ServiceSettings):
         False, description="For replays: when overloaded, make senders wait; only reports move the clock."
     )
     max_nodes: int = Field(4096, ge=1, le=65_534, description="E2 nodes that one xApp watches.")
-    max_ues: int = Field(200_000, ge=1, description="UEs that one xApp follows.")
-    max_ues_per_node: int = Field(4096, ge=1, description="UEs followed on one node.")
-
-    save_state: bool = Field(True, description="Save baselines, incidents and policies, and resume from them.")
-    save_interval_s: float = Field(10.0, gt=0, le=3600, description="Time between saves of each cell's baselines.")
-    redis_host: str | None = _standard("DBAAS_SERVICE_HOST", None, "The RIC's Redis. Without it, state is in a file.")
-    redis_port: Port = _standard("DBAAS_SERVICE_PORT", 6379, "Its port.")
-    redis_sentinel_port: Port | None = _standard("DBAAS_SERVICE_SENTINEL_PORT", None, "Selects Sentinel.")
-    redis_master_name: str | None = _standard("DBAAS_MASTER_NAME", None, "The master that Sentinel watches.")
-    redis_cluster_hosts: str | None = _standard("DBAAS_CLUSTER_ADDR_LIST", None, "Servers that split SDL's namespaces.")
-
-    alarm_url: BaseUrl | None = Field("http://127.0.0.1:8083", description="The alarm manager, or `none`.")
-    webhook_url: SecretStr | None = Field(None, description="Gets a POST for each incident and loss of telemetry.")
+    max_ues: int = Field(MAX_UES, ge=1, description="UEs that one xApp follows.")
+    max_ues_per_node: int = Field(MAX_UES_PER_CELL, ge=1, description="UEs followed on one node.")
 
     @field_validator("name")
     @classmethod
@@ -135,3 +103,15 @@ class XappSettings(ServiceSettings):
     def rmr_host(self) -> str:
         """Where the subscription manager routes our indications."""
         return self.callback_host.replace("http", "rmr")
+
+    def rmr(self) -> RmrSettings:
+        """The RMR_* variables, with our own addresses for those that are not set."""
+        given = load_settings(RmrSettings)
+        ours: dict[str, object] = {"bind_if": self.host, "src_id": self.rmr_host}
+        changes = {name: value for name, value in ours.items() if name not in given.model_fields_set}
+        if self.profile == "srsran":
+            # That RIC copies indications to 4561, where other xApps listen.
+            changes["rtg_svc"] = "-1"
+        elif self.route_port is not None:
+            changes.update(ctl_port=self.route_port, rtg_svc=given.route_manager)
+        return given.model_copy(update=changes)
