@@ -39,19 +39,20 @@ class LogSource:
         columns: list[str] | None = None,
         date_order: str | None = None,
         label_file: Path | None = None,
+        policy_file: Path | None = None,
     ) -> None:
         self._paths, self._label_file, self._failures = paths, label_file, 0
+        self.other_inputs = [path for path in (label_file, policy_file) if path]
         self._options = ReadOptions(_column_mapping(columns or []), cast(DateOrder | None, date_order))
         self._intervals = label_file and read_intervals(label_file, replace(self._options, columns={}))
 
-    @property
-    def other_inputs(self) -> list[Path]:
-        return [self._label_file] if self._label_file else []
-
     def find(self, exclude: Path | None = None) -> list[tuple[Path, Path]]:
-        """The file of labels may lie among the logs."""
+        """The labels and the policy may lie among the logs."""
         others = {path.resolve() for path in self.other_inputs}
-        return [(path, stem) for path, stem in find_logs(self._paths, exclude) if path.resolve() not in others]
+        found = [(path, stem) for path, stem in find_logs(self._paths, exclude) if path.resolve() not in others]
+        if not found:
+            raise InputError("no logs were given, only labels or a policy")
+        return found
 
     def each(
         self, work: Callable[[Log, Path, Advance], Result], exclude: Path | None = None
@@ -141,6 +142,12 @@ def detector(method: str, policy_file: Path | None, trace: bool = False) -> Deci
     return decide
 
 
+def warn_if_blind(detection: Detection, stem: Path) -> None:
+    if cells := detection.blind_cells:
+        named = ", ".join(cells[:5]) + (f" and {len(cells) - 5} more" if len(cells) > 5 else "")
+        warn(f"{stem}: blind in cell {named}: no report could have shown jamming, so no flags does not mean clear")
+
+
 def write_decisions(source: LogSource, out: Path, decide: Decide, plot: bool = False) -> None:
     """Decide each log, write its results under `out`, and say what was found."""
     found = source.find(out)
@@ -149,6 +156,7 @@ def write_decisions(source: LogSource, out: Path, decide: Decide, plot: bool = F
     def work(log: Log, stem: Path, advance: Advance) -> None:
         detection = decide(log, _between(advance, 0.0, 0.6))
         write_detection(log, detection, out / stem)
+        warn_if_blind(detection, stem)
         if plot:
             from jamwatch.logs.plot import plot_detection
 

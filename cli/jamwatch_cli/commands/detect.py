@@ -21,4 +21,5 @@ def detect(
     """Write decisions and incidents for logs, with no network."""
     from jamwatch_cli.log_runs import LogSource, detector, write_decisions
 
-    write_decisions(LogSource(logs, columns, date_order, labels), out, detector(method, policy, trace=plot), plot)
+    source = LogSource(logs, columns, date_order, labels, policy)
+    write_decisions(source, out, detector(method, policy, trace=plot), plot)

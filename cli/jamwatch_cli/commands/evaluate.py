@@ -47,14 +47,16 @@ def evaluate(
     """Score the detector on labelled logs, per sample and per burst."""
     from jamwatch.logs.log import UNKNOWN
     from jamwatch.logs.metrics import EventMetrics, EventScorer, SampleMetrics, sample_metrics
-    from jamwatch_cli.log_runs import LogSource, detector
+    from jamwatch_cli.log_runs import LogSource, detector, warn_if_blind
 
-    source, decide = LogSource(logs, columns, date_order, labels), detector(method, policy)
+    source, decide = LogSource(logs, columns, date_order, labels, policy), detector(method, policy)
 
-    def score(log: "Log", _: Path, advance: "Advance") -> tuple[SampleMetrics, EventMetrics]:
+    def score(log: "Log", stem: Path, advance: "Advance") -> tuple[SampleMetrics, EventMetrics]:
         if (log.label == UNKNOWN).all():
             raise InputError("no row has a label; add a label column, or give intervals with --labels")
-        decisions = decide(log, advance).decisions
+        detection = decide(log, advance)
+        warn_if_blind(detection, stem)
+        decisions = detection.decisions
         events = EventScorer(log).score(decisions["jammed"], decisions["incident_opened_s"])
         return sample_metrics(log.label, decisions["jammed"]), events
 

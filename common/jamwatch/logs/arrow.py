@@ -25,7 +25,7 @@ def from_names(names: Sequence[str], indices: NDArray[Any], present: NDArray[np.
 def to_numbers(column: pa.Array | pa.ChunkedArray, missing: float = np.nan) -> NDArray[Any]:
     """Numbers or booleans, with `missing` for nulls. The result may be a read-only view."""
     if pa.types.is_boolean(column.type):
-        return to_numbers(column.cast(pa.uint8()), missing) != 0
+        return to_numbers(column.cast(pa.uint8()), missing).astype(np.bool_)
     if not len(column):
         return np.zeros(0, column.type.to_pandas_dtype())
     array = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column

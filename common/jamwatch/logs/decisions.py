@@ -14,14 +14,13 @@ from jamwatch.errors import InputError
 from jamwatch.logs.arrow import from_names, from_numbers, to_numbers
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import Log
-from jamwatch.logs.reader import INCIDENTS_SUFFIX
+from jamwatch.logs.reader import INCIDENTS_SUFFIX, holds_decisions
 from jamwatch.logs.spreadsheet import as_text
 from jamwatch.logs.writer import key_columns, time_text, write_csv, writing
 from jamwatch.sem.ensemble import ABRUPT, BASELINE, COUNT, MASK_BITS
 from jamwatch.sem.results import Detection, Incident, incident_id
 
 INCIDENT_FORMAT_VERSION = 1
-_HEADER_START = b"time,cell,ue,jammed,incident,"
 _DETECTOR_BITS = {"baseline": BASELINE, "count": COUNT, "abrupt": ABRUPT}
 
 
@@ -38,10 +37,8 @@ def check_overwrites(out_stems: list[Path], inputs: list[Path]) -> None:
         for path in (table, result_path(out_stem, INCIDENTS_SUFFIX)):
             if path.resolve() in kept:
                 raise InputError(f"the results would overwrite the input {path}; choose another folder for them")
-        if table.is_file():
-            with table.open("rb") as file:
-                if not _HEADER_START.startswith(file.read(len(_HEADER_START))):
-                    raise InputError(f"the results would overwrite {table}, which does not hold earlier decisions")
+        if table.is_file() and not holds_decisions(table):
+            raise InputError(f"the results would overwrite {table}, which does not hold earlier decisions")
 
 
 def incident_record(incident: Incident) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from jamwatch.logs.writer import writing
 from jamwatch.sem.live import sanitised
 from jamwatch.sem.results import Detection
 
-MAX_UES = 12
+MAX_UES = 40
 _COLUMNS = 1500
 _VALUE, _BASELINE, _THRESHOLD, _FLAG, _LABEL, _INCIDENT = (
     "#36454f",

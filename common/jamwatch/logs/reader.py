@@ -15,11 +15,12 @@ from jamwatch.logs.parsing.columns import log_columns, unit_of, unit_scale
 from jamwatch.logs.parsing.files import read_table
 from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.table import Table, blaming
-from jamwatch.logs.parsing.times import read_times
+from jamwatch.logs.parsing.times import PER_SECOND, read_times
 from jamwatch.logs.parsing.words import read_labels, read_names
 
 LOG_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
 INCIDENTS_SUFFIX = ".incidents.jsonl"
+_DECISIONS_START = b"time,cell,ue,jammed,incident,"
 # The values of this many rows stay in the processor's cache while their columns are filled in.
 _SLICE_ROWS = 8192
 _DEFAULTS = ReadOptions()
@@ -61,35 +62,53 @@ def _check_clock(log: Log, table: Table) -> None:
         raise InputError("rows share their times and no column names the UE; map one with --column ue=YOURS")
     if len(log) > 4 * (len(steps_s) + 1) * ues:
         raise table.fault("time", 0, "is too coarse to tell reports apart; a spreadsheet may have rounded the times")
-    if len(steps_s) < 5 or log.time_s.max() >= 1e9 or unit_of(table.titles["time"]) in ("s", "ms", "us", "ns"):
-        return
-    if not 1e-3 <= np.median(steps_s) < 50 and not np.ptp(log.time_s) > 10 > np.median(steps_s):
-        advice = "name the column 'time (s)' or 'time (ms)', or save a spreadsheet's day numbers as dates"
-        raise table.fault("time", 0, f"is no Unix time, and its steps do not look like seconds; {advice}")
+    counts_from_zero = log.time_s.max() < 1e9 and unit_of(table.titles["time"]) not in PER_SECOND
+    if counts_from_zero and len(steps_s) >= 5 and np.median(steps_s) >= 50:
+        raise table.fault("time", 0, "could be in seconds or milliseconds; name the column 'time (s)' or 'time (ms)'")
 
 
 def find_logs(paths: Iterable[Path], exclude: Path | None = None) -> list[tuple[Path, Path]]:
     """Each log with the relative stem of its results. A folder means every log under it, but for those in `exclude`.
 
-    Logs that would share a stem, such as a/x.csv and b/x.csv, are refused.
+    Where a/x.csv and b/x.csv would share a stem, all stems start from the folder that the paths have in common.
+    Logs that still share one, such as x.csv and x.parquet, are refused.
     """
-    by_stem: dict[str, tuple[Path, Path]] = {}
+    found: dict[Path, tuple[Path, Path]] = {}
     for given in map(Path, paths):
         if not given.exists():
             raise InputError(f"{given}: no such file or folder")
-        found = _logs_under(given, exclude) if given.is_dir() else [given]
-        if not found:
+        logs = _logs_under(given, exclude) if given.is_dir() else [given]
+        if not logs:
             raise InputError(f"{given}: no logs here; looked for {', '.join(LOG_SUFFIXES)}, gzipped or not")
-        for path in found:
-            stem = _without_gz(path.relative_to(given if given.is_dir() else given.parent)).with_suffix("")
-            # Some file systems ignore case.
-            other, _ = by_stem.setdefault(str(stem).casefold(), (path, stem))
-            if other.resolve() != path.resolve():
-                raise InputError(
-                    f"{other} and {path} would both have results named {stem}; "
-                    "rename one, give the folder above them, or run them one at a time"
-                )
-    return list(by_stem.values())
+        for path in logs:
+            found.setdefault(Path(os.path.abspath(path)), (path, given if given.is_dir() else given.parent))
+
+    named = [(path, _stem(path, folder)) for path, folder in found.values()]
+    if _clash(named):
+        common = Path(os.path.commonpath([os.path.abspath(folder) for _, folder in found.values()]))
+        named = [(path, _stem(path, common)) for path, _ in found.values()]
+    if clash := _clash(named):
+        raise InputError(
+            f"{clash[0]} and {clash[1]} would both have results of one name; rename one, or run them apart"
+        )
+    return named
+
+
+def _stem(path: Path, folder: Path) -> Path:
+    return _without_gz(Path(os.path.relpath(path, folder))).with_suffix("")
+
+
+def _clash(named: list[tuple[Path, Path]]) -> tuple[Path, Path] | None:
+    owners: dict[str, Path] = {}
+    for path, stem in named:
+        if (owner := owners.setdefault(str(stem).casefold(), path)) != path:  # Some file systems ignore case.
+            return owner, path
+    return None
+
+
+def holds_decisions(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _DECISIONS_START.startswith(file.read(len(_DECISIONS_START)))
 
 
 def _without_gz(path: Path) -> Path:
@@ -109,5 +128,6 @@ def _logs_under(folder: Path, exclude: Path | None) -> list[Path]:
             if _without_gz(Path(name)).suffix.lower() in LOG_SUFFIXES
             and not name.startswith((".", "~$"))
             and not name.endswith(INCIDENTS_SUFFIX)
+            and not (name.removesuffix(".csv") + INCIDENTS_SUFFIX in files and holds_decisions(Path(parent, name)))
         ]
     return sorted(found)

@@ -99,12 +99,12 @@ def rolling_median_and_mad(series: Series, window: int) -> tuple[Series, Series]
 @compiled
 def count_flags(count: Series, window: int, count_threshold: float) -> Mask:
     """C(t) = 0, or a step beyond the larger of the threshold and three rolling standard deviations."""
-    flags = count == 0
+    flags: Mask = count == 0
     for t in range(1, len(count)):
         step = abs(count[t] - count[t - 1])
         if step > count_threshold:
             start, end = _bounds(t, window, len(count))
-            flags[t] |= ensemble.count_stepped(step, np.nanstd(count[start:end]), count_threshold)
+            flags[t] |= ensemble.count_stepped(step, float(np.nanstd(count[start:end])), count_threshold)
     return flags
 
 
@@ -163,7 +163,9 @@ def _decide_series(
         median, mad = rolling_median_and_mad(series, p.window)
         stepped = abrupt_flags(series, p.abrupt_fraction)
         for t, decision in enumerate(out):
-            measured[t] |= k != _COUNT_CHANNEL and not np.isnan(series[t])
+            if not np.isnan(series[t]):
+                decision["judged"] = 1
+                measured[t] |= k != _COUNT_CHANNEL
             abrupt[t] |= stepped[t]
             z = ensemble.modified_z(abs(series[t] - median[t]), mad[t]) if mad[t] > 0 else np.nan
             if z > decision["score"] * p.z_threshold:
@@ -206,20 +208,22 @@ def detect_paper(
 ) -> Detection:
     """`parameters` is one set for the whole log, or one for each of its cells."""
     by_cell = parameters if isinstance(parameters, list) else [parameters or PaperParameters()] * len(log.cell_names)
-    decisions, incidents = np.zeros(len(log), DECISION), []
+    decisions, incidents, blind_cells = np.zeros(len(log), DECISION), [], []
     traced = np.full((len(log) if trace else 0, 2, log.values.shape[1]), np.nan, np.float32)
     order = np.lexsort((log.time_s, log.ue, log.cell))
     for rows in np.split(order, np.flatnonzero(np.diff(log.cell[order])) + 1) if len(log) else []:
         cell, chosen = log.take(rows), by_cell[log.cell[rows[0]]]
         decided, cell_trace = decisions[rows], traced[rows] if trace else traced
-        edges = np.flatnonzero(np.diff(cell.ue, prepend=-1, append=-1))
+        edges = np.array([0, *np.flatnonzero(np.diff(cell.ue)) + 1, len(cell)])
         _decide(edges, cell.time_s, sanitised(cell.values), chosen, MASK_BITS[chosen.mask], decided, cell_trace)
         incidents += _mark_incidents(cell, decided)
         decisions[rows] = decided
+        if not decided["judged"].any():
+            blind_cells.append(log.cell_names[cell.cell[0]])
         if trace:
             traced[rows] = cell_trace
     incidents.sort(key=lambda incident: (incident.opened_s, incident.cell))
-    return Detection(decisions, incidents, Trace(traced[:, 0], traced[:, 1]) if trace else None)
+    return Detection(decisions, incidents, Trace(traced[:, 0], traced[:, 1]) if trace else None, blind_cells)
 
 
 def _mark_incidents(cell: Log, decisions: Decisions) -> list[Incident]:

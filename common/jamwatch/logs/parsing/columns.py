@@ -1,6 +1,7 @@
 """Finds our columns among a file's, whatever their case, punctuation and units."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from jamwatch.errors import InputError
@@ -36,9 +37,9 @@ class MissingColumnsError(InputError):
 
 def unit_of(title: str) -> str:
     """'Time (UNIX ms)' and 'time_ms' both give 'ms'."""
-    stated = _UNIT.search(title)
+    stated = _UNIT.search(unicodedata.normalize("NFKC", title))
     words = stated[1].split() if stated else title.split("_")[1:]
-    return words[-1].lower() if words else ""
+    return words[-1].lower().replace("\N{GREEK SMALL LETTER MU}", "u") if words else ""
 
 
 def unit_scale(channel: str, title: str) -> float:
@@ -47,7 +48,7 @@ def unit_scale(channel: str, title: str) -> float:
 
 
 def _plain(title: str) -> str:
-    return re.sub(r"[\W_]", "", _UNIT.sub("", title)).casefold()
+    return re.sub(r"[\W_]", "", _UNIT.sub("", unicodedata.normalize("NFKC", title))).casefold()
 
 
 def match_columns(titles: list[str], names: Names, mapping: Mapping[str, str]) -> dict[str, int]:

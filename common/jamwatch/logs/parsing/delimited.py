@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -137,13 +138,13 @@ def _uneven_rows(block: str, header: _Header, first_row: int) -> pa.Table:
 
 
 def _holds_data(table: pa.Table, header: _Header) -> NDArray[np.bool_]:
-    """False for empty rows, and for the header again, as in logs that were appended or joined."""
-    key = next(iter(header.chosen.values()))
-    first = table[str(key)]
-    not_data = pc.ends_with(first, header.titles[key].strip())
-    if first.null_count:
-        empty = first.is_null()
-        for column in table.columns:
-            empty = pc.and_(empty, column.is_null())
-        not_data = pc.coalesce(not_data, empty)
-    return ~to_numbers(not_data)
+    """False for empty rows, and for the same header again, as in logs that were appended or joined."""
+    empty, repeated = np.ones(len(table), np.bool_), np.ones(len(table), np.bool_)
+    for index in header.chosen.values():
+        column = table[str(index)]
+        if empty.any():
+            empty &= to_numbers(column.is_null())
+        if repeated.any():
+            title = rf"^[\s\x{{feff}}]*{re.escape(header.titles[index].strip())}\s*$"
+            repeated &= to_numbers(pc.match_substring_regex(column, title), missing=0)
+    return ~(empty | repeated)

@@ -18,7 +18,7 @@ from jamwatch.logs.parsing.table import Choose, Table, check_bytes, check_rows
 # Real logs shrink 5 to 30 times.
 MAX_GZIP_RATIO = 200
 _RATIO_APPLIES_FROM_BYTES = 64 * 2**20
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_START = re.compile(r'^[ \t]*(\[\s*)?\{\s*"', re.MULTILINE)
 
 
 def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
@@ -40,8 +40,9 @@ def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
             text.seek(0)
             if "\0" in start:
                 raise InputError("not UTF-8 text or Parquet; from a spreadsheet, save it as 'CSV UTF-8'")
-            if _JSON_START.match(start):
-                return read_srsran(text, choose, limits)
+            if json_start := _JSON_START.search(start):
+                lines_skipped = text.read(json_start.start()).count("\n")  # Receivers print a greeting first.
+                return read_srsran(text, choose, limits, lines_skipped)
             return read_delimited(text, choose, limits)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip data is damaged or cut short ({error})") from error

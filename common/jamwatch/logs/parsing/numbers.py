@@ -13,7 +13,7 @@ from jamwatch.logs.parsing.words import MISSING_WORDS
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
 _SPACING = r"[\s\x{a0}\x{202f}\x{2009}'\x{2019}]"
-_UNIT = r"(dbm|db|%)$"
+_UNIT = "(dbm|db|%)"
 
 
 def _grouped(mark: str) -> str:
@@ -46,29 +46,28 @@ class NumberReader:
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return self._read_spelled(name, column, start)
 
-    @cached_property
-    def _texts(self) -> list[pa.Array]:
-        columns = (self._table.columns[name] for name in self._names)
-        chunks = (chunk for column in columns for chunk in column.chunks)
+    def _texts(self, name: str) -> list[pa.Array]:
+        chunks = self._table.columns[name].chunks
         texts = (chunk.dictionary if pa.types.is_dictionary(chunk.type) else chunk for chunk in chunks)
         return [text for text in texts if pa.types.is_string(text.type)]
 
     @cached_property
     def _has_commas(self) -> bool:
         """Searches the bytes behind the strings, which is many times faster than searching each string."""
-        return any(b"," in data.to_pybytes() for text in self._texts if (data := text.buffers()[2]))
+        buffers = (text.buffers()[2] for name in self._names for text in self._texts(name))
+        return any(b"," in data.to_pybytes() for data in buffers if data)
 
     @cached_property
-    def _decimal_mark(self) -> str | None:
-        """The mark that is seen where it cannot be separating thousands, if only one is."""
-        seen = set()
-        for text in self._texts:
-            values = _bare(text.unique())
-            for mark in ".,":
-                decimal = _matches(values, rf"\{mark}\d+(e[+-]?\d+)?(dbm|db|%)?$")
-                if pc.any(pc.and_not(decimal, _matches(values, rf"^{_grouped(mark)}(dbm|db|%)?$"))).as_py():
-                    seen.add(mark)
-        return seen.pop() if len(seen) == 1 else None
+    def _decimal_marks(self) -> dict[str, set[str]]:
+        """The marks that each column has where they cannot be separating thousands; failing any, the others'."""
+        seen: dict[str, set[str]] = {name: set() for name in self._names}
+        for name in self._names:
+            for values in (_bare(text.unique()) for text in self._texts(name)):
+                for mark in ".,":
+                    decimal = _matches(values, rf"\{mark}\d+(e[+-]?\d+)?{_UNIT}?$")
+                    if pc.any(pc.and_not(decimal, _matches(values, rf"^{_grouped(mark)}{_UNIT}?$"))).as_py():
+                        seen[name].add(mark)
+        return {name: marks or set().union(*seen.values()) for name, marks in seen.items()}
 
     def _read_spelled(self, name: str, column: pa.ChunkedArray, start: int) -> NDArray[np.float64]:
         encoded = pc.dictionary_encode(column.cast(pa.string()).combine_chunks())
@@ -79,13 +78,13 @@ class NumberReader:
 
         text = _bare(encoded.dictionary)
         percent = pc.ends_with(text, "%")
-        text = pc.replace_substring_regex(text, _UNIT, "")
+        text = pc.replace_substring_regex(text, f"{_UNIT}$", "")
         text = pc.if_else(pc.is_in(text, pa.array(MISSING_WORDS)), None, text)
         if self._has_commas:
-            if self._decimal_mark is None:
-                doubtful = _matches(text, r"^[+-]?[1-9]\d{0,2},\d{3}$")
-                refuse(doubtful, "could have a decimal comma or a thousands separator; save it without separators")
-            thousands = "." if self._decimal_mark == "," else ","
+            if len(self._decimal_marks[name]) != 1:
+                doubtful = _matches(text, r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$")
+                refuse(doubtful, "could be a fraction or thousands; save numbers with no thousands separator")
+            thousands = "." if self._decimal_marks[name] == {","} else ","
             grouped = _matches(text, rf"^{_grouped(thousands)}([.,]\d*)?$")
             text = pc.replace_substring(pc.if_else(grouped, pc.replace_substring(text, thousands, ""), text), ",", ".")
         refuse(pc.and_not(text.is_valid(), _matches(text, _NUMBER)), "is not a number")

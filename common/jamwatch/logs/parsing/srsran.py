@@ -14,6 +14,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.arrow import from_numbers
 from jamwatch.logs.options import Limits
 from jamwatch.logs.parsing.table import Choose, Table, check_rows
+from jamwatch.logs.parsing.words import MISSING_WORDS
 
 MAX_REPORT_CHARACTERS = 16 * 2**20
 _READ_CHARACTERS = 2**20
@@ -22,10 +23,10 @@ _BETWEEN_REPORTS = re.compile(r"[\s,\[\]]*")
 _CHANNELS = ("ul_snr", "cqi", "dl_mcs", "dl_bler", "dl_kbps", "ul_mcs", "ul_bler", "ul_kbps")
 
 
-def read_srsran(text: IO[str], choose: Choose, limits: Limits) -> Table:
+def read_srsran(text: IO[str], choose: Choose, limits: Limits, lines_skipped: int) -> Table:
     keys: dict[str, list[str | None]] = {"time": [], "cell": [], "ue": []}
     values, report_numbers = array("d"), array("q")
-    for number, report in enumerate(_reports(text), 1):
+    for number, report in enumerate(_reports(text, lines_skipped), 1):
         try:
             for ue in _ues(report):
                 values.extend(_values(ue))
@@ -51,9 +52,9 @@ def read_srsran(text: IO[str], choose: Choose, limits: Limits) -> Table:
     return Table(columns, {name: titles[index] for name, index in chosen.items()}, np.array(report_numbers), "report")
 
 
-def _reports(text: IO[str]) -> Iterator[Any]:
+def _reports(text: IO[str], lines_before: int) -> Iterator[Any]:
     """Holds one report at a time. The last is dropped if it is cut short, as when the gNB is stopped."""
-    decoder, pending, at, lines_before = json.JSONDecoder(), "", 0, 0
+    decoder, pending, at = json.JSONDecoder(), "", 0
     while True:
         at = _BETWEEN_REPORTS.match(pending, at).end()  # type: ignore[union-attr]
         try:
@@ -87,7 +88,7 @@ def _ues(report: Any) -> Iterator[Any]:
 
 def _number(ue: Any, key: str) -> float:
     value = ue.get(key)
-    return math.nan if value is None else float(value)
+    return math.nan if value is None or value in MISSING_WORDS else float(value)
 
 
 def _values(ue: Any) -> Iterator[float]:

@@ -15,7 +15,7 @@ from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.words import distinct, first_row_of
 
-_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "\N{MICRO SIGN}s": 1e6, "\N{GREEK SMALL LETTER MU}s": 1e6, "ns": 1e9}
+PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _LAST_TIME_S = 7_258_118_400  # The year 2200.
 _LOOKS_LIKE_A_DATE = re.compile(r"\d:\d|\d[-/]\d|\d\.\d+\.\d\d\d\d$|[A-Za-z]{3}|\dT\d")
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm])?")
@@ -47,18 +47,23 @@ def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray
 
 def _seconds(timestamps: pa.ChunkedArray) -> NDArray[np.float64]:
     ticks = to_numbers(timestamps.cast(pa.int64()))
-    whole, part = np.divmod(ticks, int(_PER_SECOND[timestamps.type.unit]))
-    seconds: NDArray[np.float64] = whole + part / _PER_SECOND[timestamps.type.unit]
+    whole, part = np.divmod(ticks, int(PER_SECOND[timestamps.type.unit]))
+    seconds: NDArray[np.float64] = whole + part / PER_SECOND[timestamps.type.unit]
     return seconds
 
 
 def _from_numbers(table: Table, name: str) -> NDArray[np.float64]:
-    """The sizes of Unix times in different units are far apart. A stated unit counts for times that start at zero."""
+    """A unit in the title counts, unless the numbers are plainly Unix seconds. Else their size tells the unit."""
     numbers = NumberReader(table, [name]).read(name)
-    stated = _PER_SECOND.get(unit_of(table.titles[name]), 1.0)
-    if stated != 1 and not (numbers >= 1e9).all():
+    stated = PER_SECOND.get(unit_of(table.titles[name]))
+    if stated and stated > 1 and not ((numbers >= 1e9) & (numbers < 2e9)).all():
         return numbers / stated
-    return numbers / np.select([numbers >= 1e17, numbers >= 1e14, numbers >= 1e11], [1e9, 1e6, 1e3], 1.0)
+    # A spreadsheet counts days from 1900: these are a few weeks at most, in this century.
+    few_days = 36526 <= numbers.min() <= numbers.max() < min(numbers.min() + 31, 73051)
+    if few_days and not stated and (numbers.round(3) != numbers).any():
+        raise table.fault(name, 0, "looks like a spreadsheet's day number; save it as a date, or add (s) to the title")
+    per_second: NDArray[np.float64] = np.select([numbers >= 1e17, numbers >= 1e14, numbers >= 1e11], [1e9, 1e6, 1e3], 1)
+    return numbers / per_second
 
 
 def _from_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: DateOrder | None) -> NDArray[np.float64]:
@@ -94,7 +99,7 @@ def _from_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: Da
             parsed[rest] = pd.to_datetime(dates[rest], format=spelling, utc=True, errors="coerce").dt.as_unit("us")
     # Abbreviations such as IST stand for several zones.
     parsed[dates.str.contains(r"\d\s*(?:[AP]M\s+)?(?!UTC|GMT)[A-Z]{2,4}T\b", na=False)] = pd.NaT
-    seconds: NDArray[np.float64] = (parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()[codes]
+    seconds: NDArray[np.float64] = (parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(np.float64)[codes]
     if np.isnan(seconds).any():
         raise table.fault(name, int(np.argmax(np.isnan(seconds))), "is not a date like 2025-06-15 14:30:00+02:00")
     return seconds

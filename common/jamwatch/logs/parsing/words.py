@@ -1,5 +1,7 @@
 """Columns with few distinct values: names and labels. Each distinct value is looked at once."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,9 +13,11 @@ from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.spreadsheet import from_text
 
 MAX_NAME_CHARACTERS = 256
+_WHOLE_NUMBER = re.compile(r"(\d+(\.0+)?)?")
 MISSING_WORDS = ("", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "--", "\N{EM DASH}", "?")
-_JAMMED_WORDS = ("1", "true", "t", "yes", "y", "on", "jammed", "jam", "jamming", "jammer", "interference")
-_CLEAN_WORDS = ("0", "false", "f", "no", "n", "off", "clean", "clear", "normal", "benign")
+_JAMMED_WORDS = ("true", "t", "yes", "y", "on", "jammed", "jam", "jamming", "jammer", "interference")
+_CLEAN_WORDS = ("false", "f", "no", "n", "off", "clean", "clear", "normal", "benign")
+_NOT_A_LABEL = 2
 _LABELS = {
     **dict.fromkeys((*MISSING_WORDS, "unknown"), UNKNOWN),
     **dict.fromkeys(_JAMMED_WORDS, 1),
@@ -40,6 +44,8 @@ def read_names(table: Table, name: str, default: str) -> tuple[NDArray[np.int32]
     if name not in table.columns:
         return np.zeros(len(table), np.int32), [default]
     codes, values = distinct(table.columns[name])
+    if all(_WHOLE_NUMBER.fullmatch(value) for value in values):
+        values = [value.partition(".")[0] for value in values]  # pandas writes 7.0 for 7 in a column with gaps.
     first_rows = np.full(len(values), len(codes))
     np.minimum.at(first_rows, codes, np.arange(len(codes)))
     names: dict[str, int] = {}
@@ -58,11 +64,17 @@ def read_labels(table: Table, default: int) -> NDArray[np.int8]:
     if "label" not in table.columns:
         return np.full(len(table), default, np.int8)
     codes, values = distinct(table.columns["label"])
-    not_a_label = 2
-    words = (value.casefold().replace(",", ".") for value in values)
-    trimmed = (word.rstrip("0").removesuffix(".") if "." in word else word for word in words)
-    labels = np.array([_LABELS.get(word, not_a_label) for word in trimmed], np.int8)[codes]
-    if (labels == not_a_label).any():
-        row = int(np.argmax(labels == not_a_label))
+    labels = np.array([_label(value) for value in values], np.int8)[codes]
+    if (labels == _NOT_A_LABEL).any():
+        row = int(np.argmax(labels == _NOT_A_LABEL))
         raise table.fault("label", row, "is not a label; use 1, true or yes; 0, false or no; or nothing for unknown")
     return labels
+
+
+def _label(word: str) -> int:
+    if word.casefold() in _LABELS:
+        return _LABELS[word.casefold()]
+    try:
+        return {1.0: 1, 0.0: 0}[float(word.replace(",", "."))]
+    except (ValueError, KeyError):
+        return _NOT_A_LABEL
