@@ -1,0 +1,57 @@
+"""The A1-P interface of OSC's mediator, which the xApp's own endpoint copies."""
+
+from collections.abc import Callable, Sequence
+
+from jamwatch.policy import policy_type
+from rapp_optimizer.errors import PeerError
+from rapp_optimizer.peers import Peers
+from rapp_optimizer.store.tables import Document
+
+
+class Mediator:
+    def __init__(self, url: str, peers: Peers, headers: Callable[[], dict[str, str]] = dict) -> None:
+        self._types_url = f"{url.rstrip('/')}/A1-P/v2/policytypes"
+        self._peers = peers
+        self._headers = headers
+
+    def create_type(self, type_id: int) -> None:
+        """Checked before each push: a mediator that lost its store answers only 503 for an unknown type."""
+        url = f"{self._types_url}/{type_id}"
+        if self._peers.ask("GET", url, tolerate=(404,), headers=self._headers()).status_code == 404:
+            self._peers.ask("PUT", url, json=policy_type(type_id), headers=self._headers())
+
+    def put(self, type_id: int, instance_id: str, policy: Document) -> None:
+        self.create_type(type_id)
+        self._peers.ask("PUT", self._instance_url(type_id, instance_id), json=policy, headers=self._headers())
+
+    def delete(self, type_id: int, instance_id: str) -> None:
+        """Deleting what is not there gives 503, like an outage; only the status route tells the two apart."""
+        url = self._instance_url(type_id, instance_id)
+        if self._peers.ask("GET", f"{url}/status", tolerate=(404,), headers=self._headers()).status_code != 404:
+            self._peers.ask("DELETE", url, tolerate=(404,), headers=self._headers())
+
+    def _instance_url(self, type_id: int, instance_id: str) -> str:
+        return f"{self._types_url}/{type_id}/policies/{instance_id}"
+
+
+class XappEndpoints:
+    """For a RIC with no mediator. A shard that is down does not keep a policy from the others."""
+
+    def __init__(self, urls: Sequence[str], peers: Peers) -> None:
+        self._shards = [Mediator(url, peers, peers.xapp_authorization) for url in urls]
+
+    def put(self, type_id: int, instance_id: str, policy: Document) -> None:
+        self._on_each(lambda shard: shard.put(type_id, instance_id, policy))
+
+    def delete(self, type_id: int, instance_id: str) -> None:
+        self._on_each(lambda shard: shard.delete(type_id, instance_id))
+
+    def _on_each(self, action: Callable[[Mediator], None]) -> None:
+        problems = []
+        for shard in self._shards:
+            try:
+                action(shard)
+            except PeerError as error:
+                problems.append(str(error))
+        if problems:
+            raise PeerError("; ".join(problems))

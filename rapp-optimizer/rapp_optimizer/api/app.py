@@ -1,0 +1,41 @@
+"""Gathers the routes. Whatever is under the prefix needs a token."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request
+
+from rapp_optimizer.api import cells, jobs, labels, logs, monitoring, rollouts
+from rapp_optimizer.api.common import authorise
+from rapp_optimizer.api.problems import RESPONSES, answer_problems
+from rapp_optimizer.parts import Parts
+
+API_PREFIX = "/api/v1"
+_DESCRIPTION = (
+    "Records the xApps' reports, takes labels, searches for better parameters and rolls them out over A1. "
+    "Either token may GET; all else takes the admin token. Times are Unix seconds."
+)
+
+
+def build_app(parts: Parts) -> FastAPI:
+    app = FastAPI(
+        title="Jamwatch rApp",
+        version=version("jamwatch"),
+        description=_DESCRIPTION,
+        openapi_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.parts = parts
+    answer_problems(app)
+    guarded = APIRouter(prefix=API_PREFIX, dependencies=[Depends(authorise)], responses=RESPONSES)
+    for resource in (monitoring, cells, logs, labels, jobs, rollouts):
+        guarded.include_router(resource.router)
+    guarded.add_api_route("/openapi.json", _specification, include_in_schema=False)
+    app.include_router(guarded)
+    app.include_router(monitoring.open_router)
+    return app
+
+
+def _specification(request: Request) -> dict[str, Any]:
+    specification: dict[str, Any] = request.app.openapi()
+    return specification

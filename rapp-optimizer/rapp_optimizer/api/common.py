@@ -1,0 +1,75 @@
+"""What the routes share: the parts, access, query parameters, and receiving a file."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Query, Request
+from starlette.requests import ClientDisconnect
+
+from jamwatch.errors import InputError
+from jamwatch.service.tokens import Bearer
+from rapp_optimizer.fields import LAST_TIME_S, Seconds
+from rapp_optimizer.parts import Parts
+from rapp_optimizer.store.folder import DataFolder
+
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The file itself, not a form.",
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+async def _parts(request: Request) -> Parts:
+    parts: Parts = request.app.state.parts
+    return parts
+
+
+TheParts = Annotated[Parts, Depends(_parts)]
+
+
+async def authorise(request: Request, bearer: Bearer, parts: TheParts) -> None:
+    """Either token may GET; all else takes the admin token."""
+    await (parts.tokens.require_read if request.method == "GET" else parts.tokens.require_admin)(bearer)
+
+
+@dataclass
+class _TimeRange:
+    start_s: Seconds = 0
+    end_s: Seconds = LAST_TIME_S
+
+
+@dataclass
+class _Page:
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 1000
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0
+
+
+TimeRange = Annotated[_TimeRange, Depends()]
+Page = Annotated[_Page, Depends()]
+
+
+@asynccontextmanager
+async def received_file(request: Request, folder: DataFolder, max_bytes: int) -> AsyncIterator[Path]:
+    """The request's body as a scratch file. It is read only now, after the token has been checked."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise InputError("send the file itself as the body, as `curl --data-binary @FILE` does, and not a form")
+    too_large = HTTPException(413, f"the file is larger than the limit of {max_bytes >> 20:,} MiB")
+    if int(request.headers.get("content-length", 0)) > max_bytes:
+        raise too_large
+    with tempfile.NamedTemporaryFile(dir=folder.scratch) as file:
+        try:
+            async for chunk in request.stream():
+                if file.tell() + len(chunk) > max_bytes:
+                    raise too_large
+                await asyncio.to_thread(file.write, chunk)
+        except ClientDisconnect:
+            raise InputError("the upload was cut off") from None
+        file.flush()
+        yield Path(file.name)

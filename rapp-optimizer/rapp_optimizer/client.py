@@ -1,0 +1,64 @@
+"""A small client of the rApp's API. It loads nothing of the service."""
+
+import ssl
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from jamwatch.errors import InputError
+from jamwatch.service.files import replacing
+
+# Reading a large upload takes a while, and the answer comes only after that.
+_TIMEOUT = httpx.Timeout(600, connect=10)
+
+
+class RappClient:
+    """Paths are relative to /api/v1. Values of None are left out, and a refusal is an InputError."""
+
+    def __init__(self, url: str, token: str, ca_file: Path | None = None) -> None:
+        self._url = url.rstrip("/")
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=_TIMEOUT,
+            verify=ssl.create_default_context(cafile=ca_file),
+            trust_env=False,
+        )
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self._send("GET", path, query).json()
+
+    def post(self, path: str, body: dict[str, Any] | None = None) -> Any:
+        return self._send("POST", path, {}, json=_given(body or {})).json()
+
+    def put(self, path: str, body: dict[str, Any]) -> Any:
+        return self._send("PUT", path, {}, json=_given(body)).json()
+
+    def delete(self, path: str, **query: Any) -> None:
+        self._send("DELETE", path, query)
+
+    def upload(self, path: str, file: Path, **query: Any) -> Any:
+        with file.open("rb") as content:
+            return self._send("POST", path, query, content=content).json()
+
+    def download(self, path: str, file: Path, **query: Any) -> None:
+        content = self._send("GET", path, query).content
+        with replacing(file) as partial:
+            partial.write_bytes(content)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _send(self, method: str, path: str, query: dict[str, Any], **body: Any) -> httpx.Response:
+        try:
+            answer = self._http.request(method, f"{self._url}/api/v1{path}", params=_given(query), **body)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise InputError(f"cannot reach the rApp at {self._url}: {error}") from None
+        if answer.is_success:
+            return answer
+        is_ours = answer.headers.get("content-type") == "application/json" and "detail" in answer.json()
+        raise InputError(answer.json()["detail"] if is_ours else f"{answer.status_code} {answer.reason_phrase}")
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

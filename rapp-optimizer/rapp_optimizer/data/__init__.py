@@ -1,0 +1,1 @@
+"""What operators bring and look at: uploads, labels, incidents, and the logs that they make together."""

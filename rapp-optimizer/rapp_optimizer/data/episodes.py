@@ -1,0 +1,38 @@
+"""The stretches of the recordings that labels make worth keeping and searching."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy.orm import Session
+
+from rapp_optimizer.data.labels import labels_on
+
+# The detector needs reports from before a label to learn its baselines, and from after it to close the incident.
+LEAD_IN_S = 300.0
+LEAD_OUT_S = 60.0
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Labels that lie close together, with their margins. With no `cell`, they are for every cell."""
+
+    cell: str | None
+    start_s: float
+    end_s: float
+
+    def holds(self, time_s: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return (time_s >= self.start_s) & (time_s < self.end_s)
+
+
+def labelled_episodes(session: Session) -> list[Episode]:
+    """By cell, and then by time. Episodes of one cell never overlap."""
+    labels = [label for label in labels_on(session, None) if label.label != "unknown"]
+    episodes: list[Episode] = []
+    for label in sorted(labels, key=lambda label: (label.cell or "", label.start_s)):
+        episode = Episode(label.cell, label.start_s - LEAD_IN_S, label.end_s + LEAD_OUT_S)
+        if episodes and episodes[-1].cell == episode.cell and episode.start_s <= episodes[-1].end_s:
+            episodes[-1] = replace(episodes[-1], end_s=max(episodes[-1].end_s, episode.end_s))
+        else:
+            episodes.append(episode)
+    return episodes

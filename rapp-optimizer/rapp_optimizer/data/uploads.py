@@ -1,0 +1,112 @@
+"""Uploaded logs: read once in whatever form they come, and kept as Parquet."""
+
+import hashlib
+import threading
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from jamwatch.errors import InputError
+from jamwatch.logs.channels import CHANNEL_NAMES
+from jamwatch.logs.log import UNKNOWN, Log
+from jamwatch.logs.options import Limits, ReadOptions
+from jamwatch.logs.reader import read_log
+from jamwatch.logs.writer import log_table
+from rapp_optimizer.data.labels import labels_on, withdraw
+from rapp_optimizer.errors import NotFoundError
+from rapp_optimizer.fields import View
+from rapp_optimizer.store.database import Database
+from rapp_optimizer.store.folder import DataFolder, require_known_format
+from rapp_optimizer.store.tables import UploadRow
+
+
+class Upload(View):
+    id: int
+    name: str
+    author: str
+    created_s: float
+    start_s: float
+    end_s: float
+    rows: int
+    labelled_rows: int = Field(description="Rows that the file's own `label` column labels.")
+    cells: list[str]
+    channels: list[str]
+
+
+class Uploads:
+    def __init__(self, database: Database, folder: DataFolder, limits: Limits) -> None:
+        self._database = database
+        self._folder = folder
+        self._limits = limits
+        self._one_in_memory = threading.Lock()
+
+    def add(self, path: Path, options: ReadOptions, author: str) -> Upload:
+        """The same reports sent again give the first upload back: a copy would leak into held-out scores."""
+        with self._one_in_memory:
+            log = read_log(path, replace(options, limits=self._limits))
+            if not len(log):
+                raise InputError(f"{options.name} has no reports")
+            file = self._folder.write("uploads", log_table(log))
+            row = _describe(log, options.name or path.name, file, author)
+        with self._database.writing() as session, self._folder.removed_on_failure(file):
+            if earlier := session.scalar(select(UploadRow).where(UploadRow.sha256 == row.sha256)):
+                self._folder.remove(file)
+                return Upload.model_validate(earlier)
+            session.add(row)
+            session.flush()
+        return Upload.model_validate(row)
+
+    def all(self) -> list[Upload]:
+        with self._database.reading() as session:
+            return [Upload.model_validate(row) for row in session.scalars(select(UploadRow).order_by(UploadRow.id))]
+
+    def get(self, log_id: int) -> Upload:
+        with self._database.reading() as session:
+            return Upload.model_validate(_row(session, log_id))
+
+    def log(self, log_id: int) -> Log:
+        """With the file's own labels only."""
+        with self._database.reading() as session:
+            path = self._folder.root / _row(session, log_id).file
+        require_known_format(pq.read_schema(path), path)
+        return read_log(path)
+
+    def delete(self, log_id: int, author: str) -> None:
+        """Its labels are withdrawn, and keep their history."""
+        with self._database.writing() as session:
+            row = _row(session, log_id)
+            for label in labels_on(session, log_id):
+                withdraw(session, label, author)
+            session.delete(row)
+        self._folder.remove(row.file)
+
+
+def _row(session: Session, log_id: int) -> UploadRow:
+    if row := session.get(UploadRow, log_id):
+        return row
+    raise NotFoundError(f"there is no log {log_id}")
+
+
+def _describe(log: Log, name: str, file: str, author: str) -> UploadRow:
+    digest = hashlib.sha256(repr((log.cell_names, log.ue_names)).encode())
+    for column in (log.time_s, log.cell, log.ue, log.values, log.label):
+        digest.update(np.ascontiguousarray(column).data)
+    return UploadRow(
+        name=name,
+        sha256=digest.hexdigest(),
+        file=file,
+        author=author,
+        created_s=time.time(),
+        start_s=float(log.time_s.min()),
+        end_s=float(log.time_s.max()),
+        rows=len(log),
+        labelled_rows=int(np.count_nonzero(log.label != UNKNOWN)),
+        cells=log.cell_names,
+        channels=[CHANNEL_NAMES[channel] for channel in np.flatnonzero(~np.isnan(log.values).all(axis=0))],
+    )

@@ -1,0 +1,103 @@
+"""Every shard's cells as one list, and the history of their states."""
+
+import time
+from collections.abc import Sequence
+from typing import get_args
+
+import structlog
+from pydantic import Field
+from sqlalchemy import select, update
+
+from jamwatch.api.views import CellView
+from jamwatch.sem.results import CellState
+from rapp_optimizer.errors import NotFoundError
+from rapp_optimizer.fields import View
+from rapp_optimizer.fleet.link import XappLink
+from rapp_optimizer.store.database import Database
+from rapp_optimizer.store.tables import CellSpanRow
+
+log = structlog.get_logger()
+
+_TROUBLE_FIRST = {state: rank for rank, state in enumerate(get_args(CellState))}
+_HEARTBEAT_S = 30.0
+
+
+class Cell(CellView):
+    xapp: str
+    stale: bool = Field(description="Its xApp does not answer, so the cell is silent and the rest is old.")
+
+
+class CellSpan(View):
+    cell: str
+    state: CellState
+    start_s: float
+    end_s: float
+    ongoing: bool
+
+
+class FleetCells:
+    def __init__(self, links: Sequence[XappLink], database: Database) -> None:
+        self._links = links
+        self._database = database
+        self._stored_states: dict[str, CellState] | None = None
+        self._stored_at_s = 0.0
+
+    def all(self) -> list[Cell]:
+        """Trouble first. Lost sight of a cell never reads as clear."""
+        cells = []
+        for link, view in self._owners().values():
+            stale = link.problem is not None
+            cells.append(
+                Cell.model_construct(**vars(view) | {"state": _state(link, view)}, xapp=link.name, stale=stale)
+            )
+        return sorted(cells, key=lambda cell: (_TROUBLE_FIRST[cell.state], cell.cell))
+
+    def names(self) -> set[str]:
+        return set(self._owners())
+
+    def accept_level(self, cell: str, author: str) -> Cell:
+        if not (owner := self._owners().get(cell)):
+            raise NotFoundError(f"no xApp has a cell {cell!r}")
+        owner[0].accept_level(cell)
+        log.info("level accepted", cell=cell, author=author)
+        return next(known for known in self.all() if known.cell == cell)
+
+    def store_states(self) -> None:
+        """Write each change of state, and now and then that the rest still hold."""
+        states = {cell: _state(link, view) for cell, (link, view) in self._owners().items()}
+        now_s, stored = time.time(), self._stored_states
+        if states == stored and abs(now_s - self._stored_at_s) < _HEARTBEAT_S:
+            return
+        ongoing = update(CellSpanRow).where(CellSpanRow.ongoing)
+        with self._database.writing() as session:
+            if stored is None:
+                # Spans from before a restart end at their last heartbeat: nobody watched in between.
+                session.execute(ongoing.values(ongoing=False))
+                stored = {}
+            session.execute(ongoing.where(CellSpanRow.end_s < now_s).values(end_s=now_s))
+            ended = [cell for cell, state in stored.items() if states.get(cell) != state]
+            session.execute(ongoing.where(CellSpanRow.cell.in_(ended)).values(ongoing=False))
+            begun = {cell: state for cell, state in states.items() if stored.get(cell) != state}
+            session.add_all(
+                CellSpanRow(cell=cell, state=state, start_s=now_s, end_s=now_s, ongoing=True)
+                for cell, state in begun.items()
+            )
+        self._stored_states, self._stored_at_s = states, now_s
+
+    def history(self, cell: str | None, start_s: float, end_s: float, limit: int, offset: int = 0) -> list[CellSpan]:
+        query = select(CellSpanRow).where(CellSpanRow.end_s >= start_s, CellSpanRow.start_s < end_s)
+        if cell is not None:
+            query = query.where(CellSpanRow.cell == cell)
+        with self._database.reading() as session:
+            rows = session.scalars(query.order_by(CellSpanRow.id).limit(limit).offset(offset))
+            return [CellSpan.model_validate(row) for row in rows]
+
+    def _owners(self) -> dict[str, tuple[XappLink, CellView]]:
+        """A cell that has moved between shards belongs to the one that answers, and has heard from it last."""
+        claims = [(link, view) for link in self._links for view in link.cells]
+        claims.sort(key=lambda claim: (claim[0].problem is None, claim[1].last_report_s or 0))
+        return {view.cell: (link, view) for link, view in claims}
+
+
+def _state(link: XappLink, view: CellView) -> CellState:
+    return "silent" if link.problem else view.state

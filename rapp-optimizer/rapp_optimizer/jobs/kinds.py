@@ -1,0 +1,8 @@
+"""Every kind of job. An entry here gets its route, `POST /jobs/NAME`, with progress, cancel and restart."""
+
+from rapp_optimizer.jobs.contract import JobKind
+from rapp_optimizer.jobs.search import SearchJob, run_search
+
+JOB_KINDS = {
+    "search": JobKind("Search for better parameters", SearchJob, run_search),
+}

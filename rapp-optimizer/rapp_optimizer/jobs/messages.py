@@ -1,0 +1,23 @@
+"""What the rApp and a job's process say to each other, one JSON line at a time."""
+
+from pydantic import BaseModel
+
+from jamwatch.policy import Policy
+from rapp_optimizer.jobs.contract import JobOutcome
+from rapp_optimizer.store.tables import Document
+
+
+class Order(BaseModel):
+    kind: str
+    request: Document
+    settings: Document
+    policies: list[Policy]
+
+
+class News(BaseModel):
+    """Progress, until it carries an outcome or a failure."""
+
+    share: float = 0.0
+    message: str = ""
+    outcome: JobOutcome | None = None
+    failed: bool = False

@@ -1,0 +1,67 @@
+"""Builds the rApp's parts and connects them. Nothing here starts."""
+
+from dataclasses import dataclass
+
+from jamwatch.service.tokens import Tokens
+from rapp_optimizer.a1.sender import policy_sender
+from rapp_optimizer.data.coverage import CoverageCounter
+from rapp_optimizer.data.incidents import Incidents
+from rapp_optimizer.data.labels import Labels
+from rapp_optimizer.data.library import Library
+from rapp_optimizer.fleet.cells import FleetCells
+from rapp_optimizer.fleet.link import XappLink
+from rapp_optimizer.fleet.streams import XappStreams
+from rapp_optimizer.jobs.queue import JobQueue
+from rapp_optimizer.jobs.runner import JobRunner
+from rapp_optimizer.peers import Peers
+from rapp_optimizer.recording.housekeeping import Housekeeping
+from rapp_optimizer.recording.recorder import Recorder
+from rapp_optimizer.rollout.pusher import Pusher
+from rapp_optimizer.rollout.rollouts import Rollouts
+from rapp_optimizer.settings import RappSettings
+from rapp_optimizer.store.database import Database
+from rapp_optimizer.store.folder import DataFolder
+
+_DAY_S = 86_400
+_GIB = 1 << 30
+
+
+@dataclass(frozen=True)
+class Shard:
+    link: XappLink
+    streams: XappStreams
+    recorder: Recorder
+
+
+class Parts:
+    def __init__(self, settings: RappSettings, database: Database, folder: DataFolder, peers: Peers) -> None:
+        self.settings = settings
+        self.database = database
+        self.folder = folder
+        self.tokens = Tokens(settings, folder.root)
+
+        self.library = Library(settings, database, folder)
+        self.labels = Labels(database)
+        self.incidents = Incidents(database, self.library.archive)
+        self.coverage = CoverageCounter(database, self.library, settings.max_rows)
+        self.housekeeping = Housekeeping(
+            database, folder, settings.retention_days * _DAY_S, settings.retention_gib * _GIB
+        )
+
+        self.shards: list[Shard] = []
+        for url, address in zip(settings.xapp_urls, settings.xapp_grpc, strict=True):
+            recorder = Recorder(address, database, folder)
+            streams = XappStreams(recorder, self.incidents, peers, url.startswith("https:"), settings.ca_file)
+            self.shards.append(Shard(XappLink(url, address, peers, self.incidents), streams, recorder))
+        links = [shard.link for shard in self.shards]
+        self.cells = FleetCells(links, database)
+
+        self.rollouts = Rollouts(database, links, self.cells)
+        self.pusher = Pusher(database, links, policy_sender(settings, peers), settings.push_again_s)
+        self.jobs = JobQueue(database, settings.auto_search_labels, settings.auto_search_quiet_s)
+        self.runner = JobRunner(settings, database, self.rollouts, self.flush_recordings)
+
+    def flush_recordings(self) -> None:
+        """Make the last few seconds readable too."""
+        for shard in self.shards:
+            shard.recorder.flush()

@@ -1,0 +1,72 @@
+"""What operators ask of a rollout, and what they are told about it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from jamwatch.policy import POLICY_TYPE_ID
+from rapp_optimizer.fields import Cells, Signed, View
+from rapp_optimizer.store.tables import Document
+
+Stage = Literal["shadow", "first_cells", "full"]
+RolloutState = Literal["proposed", "rejected", "pushing", "staged", "done", "superseded", "rolling_back", "rolled_back"]
+Action = Literal["approve", "promote", "rollback"]
+
+
+class Proposal(BaseModel):
+    """A policy that could be rolled out. `content` is the policy without its scope, revision and shadow flag."""
+
+    policy_type_id: int = POLICY_TYPE_ID
+    content: Document
+    cells: list[str] | None = None
+    note: str = ""
+
+
+class Approval(Signed):
+    shadow_first: bool = Field(False, description="First run beside the deciding policy, changing no decision.")
+    first_cells: Cells | None = Field(None, description="Then decide in these cells only, before the whole scope.")
+
+
+class Difference(View):
+    before: Any
+    after: Any
+
+
+class Revision(View):
+    """One write to an A1 policy instance."""
+
+    revision: int
+    rollout_id: int
+    action: Action
+    policy_type_id: int
+    instance_id: str
+    cells: list[str] | None = Field(description="Null for every cell.")
+    shadow: bool
+    policy: Document | None = Field(description="As sent over A1; null for a deletion.")
+    differences: dict[str, Difference] = Field(description="From what decided in those cells before.")
+    author: str
+    created_s: float
+    latest: bool = Field(description="False once the instance has been written again.")
+    pushed_s: float | None
+    confirmed_s: float | None = Field(description="When every xApp had reported it.")
+    waiting_for: str = Field(description="Why some xApp does not have it now.")
+
+
+class Rollout(View):
+    id: int
+    state: RolloutState = Field(description="`staged`: its stage is confirmed, and it waits to be promoted.")
+    stage: Stage | None
+    policy_type_id: int
+    content: Document
+    cells: list[str] | None = Field(description="Null for every cell.")
+    first_cells: list[str] | None
+    differences: dict[str, Difference] = Field(description="From what decides now, or did when it was approved.")
+    waiting_for: list[str]
+    warnings: list[str]
+    revisions: list[int]
+    author: str
+    note: str
+    created_s: float
+    job_id: int | None
+    decided_by: str | None
+    decided_s: float | None

@@ -1,0 +1,65 @@
+"""Where each rollout stands, read off its revisions."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session
+
+from jamwatch.policy.models import ModelPolicy, Policy
+from rapp_optimizer.rollout.in_force import cells_with_their_own, content_for, differences
+from rapp_optimizer.rollout.models import Rollout
+from rapp_optimizer.store.tables import RevisionRow, RolloutRow
+
+_MAX_NAMES_SHOWN = 5
+
+
+def describe(
+    session: Session,
+    rows: Sequence[RolloutRow],
+    deciding: Mapping[int, list[Policy | ModelPolicy]],
+    known_cells: set[str],
+) -> list[Rollout]:
+    ids = [row.id for row in rows]
+    related = select(RevisionRow).where(or_(RevisionRow.rollout_id.in_(ids), RevisionRow.latest))
+    revisions = session.scalars(related.order_by(RevisionRow.revision)).all()
+    described = []
+    for row in rows:
+        policies = deciding[row.policy_type_id]
+        own = [item for item in revisions if row.id in (item.rollout_id, item.source_rollout_id) and item.latest]
+        state = _state(row, own)
+        replaced = row.replaced_content
+        if replaced is None:
+            replaced = content_for(row.policy_type_id, row.cells, policies)
+        is_live = state in ("proposed", "pushing", "staged", "done")
+        derived = {
+            "state": state,
+            "differences": differences(replaced, row.content),
+            "waiting_for": list(dict.fromkeys(item.waiting_for for item in own if item.waiting_for)),
+            "warnings": _warnings(row, policies, known_cells) if is_live else [],
+            "revisions": [item.revision for item in revisions if item.rollout_id == row.id],
+        }
+        described.append(Rollout.model_validate(vars(row) | derived))
+    return described
+
+
+def listed(names: Collection[str]) -> str:
+    more = len(names) - _MAX_NAMES_SHOWN
+    return ", ".join(sorted(names)[:_MAX_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _state(row: RolloutRow, own: Sequence[RevisionRow]) -> str:
+    pending = any(item.confirmed_s is None for item in own)
+    if row.decision == "approved":
+        if not any(item.source_rollout_id == row.id for item in own):
+            return "superseded"
+        return "pushing" if pending else "done" if row.stage == "full" else "staged"
+    return "rolling_back" if pending else row.decision
+
+
+def _warnings(row: RolloutRow, policies: list[Policy | ModelPolicy], known_cells: set[str]) -> list[str]:
+    warnings = []
+    if unknown := set(row.cells or ()) - known_cells:
+        warnings.append(f"no xApp has {listed(unknown)}")
+    if own := cells_with_their_own(row.cells, policies) - set(row.first_cells or ()):
+        warnings.append(f"a narrower policy goes on deciding in {listed(own)}")
+    return warnings

@@ -1,0 +1,88 @@
+"""The rApp as an async context manager: it serves, records and pushes for the length of the block."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from typing import Self
+
+import structlog
+
+from jamwatch.service.http import serve_http
+from jamwatch.service.lifecycle import background
+from jamwatch.service.tokens import Tokens
+from rapp_optimizer.api.app import API_PREFIX, build_app
+from rapp_optimizer.data.schedules import MAX_SCHEDULE_BYTES
+from rapp_optimizer.parts import Parts
+from rapp_optimizer.peers import Peers
+from rapp_optimizer.periodic import repeating
+from rapp_optimizer.settings import RappSettings
+from rapp_optimizer.store.database import Database
+from rapp_optimizer.store.folder import DataFolder
+
+log = structlog.get_logger()
+
+_HOUSEKEEPING_EVERY_FLUSHES = 12
+
+
+class Rapp:
+    parts: Parts
+    tokens: Tokens
+    port: int
+
+    def __init__(self, settings: RappSettings) -> None:
+        self.settings = settings
+
+    @property
+    def url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.settings.host, self.settings.host)
+        return f"{'https' if self.settings.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as stack:
+            self.parts = await asyncio.to_thread(self._open, stack)
+            self.tokens = self.parts.tokens
+            await self._start_work(stack)
+            settings = self.settings
+            # The upload routes count for themselves, and say what the limit is. These only bound a sender that lies.
+            limits = {
+                f"{API_PREFIX}/logs": settings.max_upload_mib << 21,
+                f"{API_PREFIX}/labels/import": 2 * MAX_SCHEDULE_BYTES,
+            }
+            app = await asyncio.to_thread(build_app, self.parts)
+            serving = serve_http(app, settings.host, settings.port, tls=settings.tls, max_body_bytes_under=limits)
+            self.port = await stack.enter_async_context(serving)
+            self._stack = stack.pop_all()
+        log.info("rApp serving", url=self.url, data_dir=str(settings.data_dir))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    def _open(self, stack: AsyncExitStack) -> Parts:
+        folder = DataFolder.of(self.settings)
+        stack.enter_context(folder.claimed())
+        database = Database.of(self.settings)
+        stack.callback(database.close)
+        database.migrate()
+        with database.reading() as session:
+            if strays := folder.strays(session):
+                log.warning("the database does not name some files", count=len(strays), first=str(strays[0]))
+        peers = Peers(self.settings)
+        stack.callback(peers.close)
+        return Parts(self.settings, database, folder, peers)
+
+    async def _start_work(self, stack: AsyncExitStack) -> None:
+        """It stops in the opposite order: the streams, then jobs and the repeated work, then the last flush."""
+        parts, poll_s, flush_s = self.parts, self.settings.poll_s, self.settings.recording_flush_s
+        stack.push_async_callback(asyncio.to_thread, parts.flush_recordings)
+        for step, pause_s in [
+            *((shard.link.poll, poll_s) for shard in parts.shards),
+            *((shard.recorder.flush, flush_s) for shard in parts.shards),
+            (parts.housekeeping.run, _HOUSEKEEPING_EVERY_FLUSHES * flush_s),
+            (parts.cells.store_states, poll_s),
+            (parts.pusher.step, poll_s),
+            (parts.jobs.search_if_due, poll_s),
+            (parts.runner.run_next, poll_s),
+        ]:
+            await stack.enter_async_context(repeating(step, pause_s))
+        stack.callback(parts.runner.stop)
+        await stack.enter_async_context(background(*(shard.streams.run() for shard in parts.shards)))

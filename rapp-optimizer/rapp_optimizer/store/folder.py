@@ -1,0 +1,87 @@
+"""The data folder. A file is on disk before the database names it, so a crash leaves at most a stray file."""
+
+import errno
+import fcntl
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from jamwatch.errors import InputError
+from jamwatch.service.files import remove_partial_files, replacing
+from rapp_optimizer.settings import RappSettings
+from rapp_optimizer.store.tables import SegmentRow, UploadRow
+
+FORMAT_VERSION = b"1"
+_VERSION_KEY = b"jamwatch.rapp_format"
+
+
+class DataFolder:
+    def __init__(self, root: Path, reserve_bytes: int) -> None:
+        self.root = root
+        self.reserve_bytes = reserve_bytes
+        self.scratch = root / "scratch"
+
+    @classmethod
+    def of(cls, settings: RappSettings) -> Self:
+        return cls(settings.data_dir, settings.reserve_mib << 20)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other rApps out. The lock goes with the process, however that ends."""
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.root / "rapp.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another rApp is using {self.root}") from None
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            self.scratch.mkdir(exist_ok=True)
+            remove_partial_files(self.root)
+            yield
+
+    def strays(self, session: Session) -> list[Path]:
+        """Files that the database does not name. They are never removed: it may be the wrong database."""
+        named = {*session.scalars(select(SegmentRow.file)), *session.scalars(select(UploadRow.file))}
+        stored = (path for part in ("uploads", "recordings") for path in (self.root / part).glob("*.parquet"))
+        return [path for path in stored if path.relative_to(self.root).as_posix() not in named]
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self.root).free
+
+    def require_space(self, size_bytes: int) -> None:
+        if self.free_bytes() - size_bytes < self.reserve_bytes:
+            raise OSError(errno.ENOSPC, f"the last {self.reserve_bytes >> 20:,} MiB are kept for labels and policies")
+
+    def write(self, part: str, table: pa.Table, **options: Any) -> str:
+        """Store a table under a new name, and return that name."""
+        name = f"{part}/{uuid.uuid4().hex}.parquet"
+        stamped = table.replace_schema_metadata({**(table.schema.metadata or {}), _VERSION_KEY: FORMAT_VERSION})
+        with replacing(self.root / name) as partial:
+            pq.write_table(stamped, partial, compression="zstd", **options)
+        return name
+
+    def remove(self, name: str) -> None:
+        (self.root / name).unlink(missing_ok=True)
+
+    @contextmanager
+    def removed_on_failure(self, name: str | None) -> Iterator[None]:
+        """Goes inside the transaction that names the file: a commit that seems to fail may yet have happened."""
+        try:
+            yield
+        except BaseException:
+            if name:
+                self.remove(name)
+            raise
+
+
+def require_known_format(schema: pa.Schema, path: Path | str) -> None:
+    if (schema.metadata or {}).get(_VERSION_KEY) != FORMAT_VERSION:
+        raise InputError(f"{path} is in a format that this release of Jamwatch cannot read")
