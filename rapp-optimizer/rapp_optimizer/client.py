@@ -11,6 +11,7 @@ from jamwatch.service.files import replacing
 
 # Reading a large upload takes a while, and the answer comes only after that.
 _TIMEOUT = httpx.Timeout(600, connect=10)
+_PAGE = 1000
 
 
 class RappClient:
@@ -28,14 +29,22 @@ class RappClient:
     def get(self, path: str, **query: Any) -> Any:
         return self._send("GET", path, query).json()
 
+    def every(self, path: str, **query: Any) -> list[Any]:
+        """All the pages of a list."""
+        items: list[Any] = []
+        while len(page := self.get(path, **query, limit=_PAGE, offset=len(items))) == _PAGE:
+            items += page
+        return [*items, *page]
+
     def post(self, path: str, body: dict[str, Any] | None = None) -> Any:
         return self._send("POST", path, {}, json=_given(body or {})).json()
 
     def put(self, path: str, body: dict[str, Any]) -> Any:
         return self._send("PUT", path, {}, json=_given(body)).json()
 
-    def delete(self, path: str, **query: Any) -> None:
-        self._send("DELETE", path, query)
+    def delete(self, path: str, **query: Any) -> Any:
+        answer = self._send("DELETE", path, query)
+        return answer.json() if answer.content else None
 
     def upload(self, path: str, file: Path, **query: Any) -> Any:
         with file.open("rb") as content:

@@ -33,8 +33,7 @@ class Rapp:
 
     @property
     def url(self) -> str:
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.settings.host, self.settings.host)
-        return f"{'https' if self.settings.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+        return self.settings.url(self.port)
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:

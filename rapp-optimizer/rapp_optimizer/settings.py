@@ -67,3 +67,8 @@ class RappSettings(ServiceSettings):
         if len(self.xapp_urls) != len(self.xapp_grpc):
             raise ValueError("xapp_urls and xapp_grpc must list the same xApps, in the same order")
         return self
+
+    def url(self, port: int) -> str:
+        """Where a client on this machine reaches the rApp."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"

@@ -44,12 +44,12 @@ class FleetCells:
 
     def all(self) -> list[Cell]:
         """Trouble first. Lost sight of a cell never reads as clear."""
-        cells = []
-        for link, view in self._owners().values():
-            stale = link.problem is not None
-            cells.append(
-                Cell.model_construct(**vars(view) | {"state": _state(link, view)}, xapp=link.name, stale=stale)
+        cells = [
+            Cell.model_validate(
+                vars(view) | {"state": _state(link, view), "xapp": link.name, "stale": bool(link.problem)}
             )
+            for link, view in self._owners().values()
+        ]
         return sorted(cells, key=lambda cell: (_TROUBLE_FIRST[cell.state], cell.cell))
 
     def names(self) -> set[str]:

@@ -184,16 +184,16 @@ class RevisionRow(Row):
 
     revision: Mapped[int] = mapped_column(BigInteger, primary_key=True, autoincrement=False)
     rollout_id: Mapped[int] = mapped_column(ForeignKey("rollouts.id"), index=True)
-    source_rollout_id: Mapped[int | None] = mapped_column(default=None)
     action: Mapped[str]
     policy_type_id: Mapped[int]
     instance_id: Mapped[str]
     cells: Mapped[list[str] | None]
     shadow: Mapped[bool]
-    policy: Mapped[Document | None] = mapped_column(default=None)
     differences: Mapped[Document]
     author: Mapped[str]
     created_s: Mapped[float]
+    policy: Mapped[Document | None] = mapped_column(default=None)
+    source_rollout_id: Mapped[int | None] = mapped_column(default=None)
     latest: Mapped[bool] = mapped_column(default=True)
     pushed_s: Mapped[float | None] = mapped_column(default=None)
     confirmed_s: Mapped[float | None] = mapped_column(default=None)

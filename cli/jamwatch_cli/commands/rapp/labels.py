@@ -1,0 +1,107 @@
+"""Labels."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jamwatch_cli.commands.rapp.remote import Cell, Cells, End, LogId, Note, Start, remote, seconds
+from jamwatch_cli.log_options import DateOrder
+
+app = typer.Typer()
+group = typer.Typer(help="Add, list, correct and withdraw labels.", no_args_is_help=True)
+app.add_typer(group, name="labels")
+
+_LABEL = "id version label start_s end_s cell ue log_id author note"
+
+Time = Annotated[float, typer.Argument(parser=seconds, help="Unix seconds, or a date with its zone.")]
+Ue = Annotated[str | None, typer.Option("--ue", help="This UE only.")]
+
+
+class LabelName(StrEnum):
+    jammed = "jammed"
+    clean = "clean"
+    unknown = "unknown"
+
+
+@group.command()
+def add(
+    context: typer.Context,
+    label: LabelName,
+    start: Time,
+    end: Time,
+    cell: Cell = None,
+    ue: Ue = None,
+    log_id: LogId = None,
+    note: Note = None,
+) -> None:
+    """Label an interval of the recordings, or of an upload."""
+    rapp = remote(context)
+    body = rapp.signed(label=label, start_s=start, end_s=end, cell=cell, ue=ue, log_id=log_id, note=note)
+    rapp.show(rapp.api.post("/labels", body), _LABEL)
+
+
+@group.command("import")
+def import_(
+    context: typer.Context,
+    file: Path,
+    log_id: LogId = None,
+    clean_between: Annotated[bool, typer.Option("--clean-between", help="Label the time between them clean.")] = False,
+    date_order: DateOrder = None,
+) -> None:
+    """Add a file of intervals, such as a jammer's schedule."""
+    rapp = remote(context)
+    query = rapp.signed(log_id=log_id, clean_between=clean_between, date_order=date_order)
+    rapp.show(rapp.api.upload("/labels/import", file, **query), _LABEL)
+
+
+@group.command("list")
+def list_(
+    context: typer.Context, log_id: LogId = None, cell: Cell = None, start: Start = None, end: End = None
+) -> None:
+    """List the labels that stand. Where they overlap, the later in the list wins."""
+    rapp = remote(context)
+    rapp.show(rapp.api.get("/labels", log_id=log_id, cell=cell, start_s=start, end_s=end), _LABEL)
+
+
+@group.command()
+def correct(
+    context: typer.Context,
+    label_id: int,
+    label: Annotated[LabelName | None, typer.Option("--label")] = None,
+    start: Start = None,
+    end: End = None,
+    cell: Cell = None,
+    ue: Ue = None,
+    note: Note = None,
+) -> None:
+    """Change parts of a label, or bring a withdrawn one back."""
+    rapp = remote(context)
+    last = rapp.api.get(f"/labels/{label_id}/history")[-1]
+    given = {"label": label, "start_s": start, "end_s": end, "cell": cell, "ue": ue, "note": note, "log_id": None}
+    body = {name: last[name] if value is None else value for name, value in given.items()}
+    rapp.show(rapp.api.put(f"/labels/{label_id}", rapp.signed(**body)), _LABEL)
+
+
+@group.command()
+def withdraw(context: typer.Context, label_id: int) -> None:
+    """Withdraw a label. Its history stays."""
+    rapp = remote(context)
+    rapp.show(rapp.api.delete(f"/labels/{label_id}", author=rapp.author), f"{_LABEL} withdrawn")
+
+
+@group.command()
+def history(context: typer.Context, label_id: int) -> None:
+    """List every version of a label."""
+    rapp = remote(context)
+    rapp.show(rapp.api.get(f"/labels/{label_id}/history"), f"{_LABEL} withdrawn created_s")
+
+
+@app.command()
+def coverage(context: typer.Context, cells: Cells = None) -> None:
+    """Show how much is labelled, and what a search still needs."""
+    rapp = remote(context)
+    answer = rapp.api.get("/coverage", cells=cells)
+    rapp.show(answer, "name reports jammed_reports clean_reports bursts", answer["logs"])
+    rapp.say(*(f"still needed: {need}" for need in answer["needs"]) if answer["needs"] else ["enough for a search"])
