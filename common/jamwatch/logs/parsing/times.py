@@ -21,6 +21,11 @@ _LOOKS_LIKE_A_DATE = re.compile(r"\d:\d|\d[-/]\d|\d\.\d+\.\d\d\d\d$|[A-Za-z]{3}|
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm])?")
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b,?(?P<clock>.*)$"
 _HAS_YEAR = r"^\d{8}T|(^|\D)(19|2\d)\d\d(\D|$)|\d-[A-Za-z]{3}-\d\d"
+# An abbreviation such as IST stands for several zones.
+_ZONE_ABBREVIATION = r"\d\s*(?:[AP]M\s+)?(?!UTC|GMT)[A-Z]{2,4}T\b"
+# Fastest first. None is the spelling of the first date, and "mixed" works out each date's own.
+_SPELLINGS = ("ISO8601", "%Y-%m-%d %I:%M:%S %p", "%Y-%m-%d %I:%M:%S.%f %p", None, "mixed")
+_DATES_AT_ONCE = 10_000
 
 
 def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray[np.float64]:
@@ -73,7 +78,6 @@ def _from_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: Da
             return _seconds(column.cast(pa.timestamp("ns", zone)))
         except pa.ArrowInvalid:
             continue
-    import pandas as pd
 
     codes, values = distinct(column)
     text = pc.replace_substring_regex(pa.array(values, pa.string()), r"(:\d\d),(\d)", r"\1.\2")
@@ -89,19 +93,31 @@ def _from_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: Da
         text = pc.coalesce(pc.binary_join_element_wise(year, "-", month, "-", day, clock, ""), text)
         text = pc.if_else(pc.greater(month, "12").fill_null(False), None, text)
 
+    seconds = _parse_dates(text)[codes]
+    if np.isnan(seconds).any():
+        raise table.fault(name, int(np.argmax(np.isnan(seconds))), "is not a date like 2025-06-15 14:30:00+02:00")
+    return seconds
+
+
+def _parse_dates(text: pa.Array) -> NDArray[np.float64]:
+    """NaN for the first text that is no date, and perhaps for those after it."""
+    import pandas as pd
+
     # pandas would give today's date to a bare clock time, and take "UTC+2" the POSIX way, as two hours west.
     text = pc.if_else(pc.match_substring_regex(text, _HAS_YEAR), text, None)
     dates = pc.replace_substring_regex(text, r"\s*(UTC|GMT)([+-]\d)", r" \2").to_pandas()
-    parsed = pd.Series(pd.NaT, dates.index, "datetime64[us, UTC]")
-    with warnings.catch_warnings(action="ignore"):
-        for spelling in ("ISO8601", None, "mixed"):
-            rest = parsed.isna()
-            parsed[rest] = pd.to_datetime(dates[rest], format=spelling, utc=True, errors="coerce").dt.as_unit("us")
-    # Abbreviations such as IST stand for several zones.
-    parsed[dates.str.contains(r"\d\s*(?:[AP]M\s+)?(?!UTC|GMT)[A-Z]{2,4}T\b", na=False)] = pd.NaT
-    seconds: NDArray[np.float64] = (parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy(np.float64)[codes]
-    if np.isnan(seconds).any():
-        raise table.fault(name, int(np.argmax(np.isnan(seconds))), "is not a date like 2025-06-15 14:30:00+02:00")
+    dates = dates.mask(dates.str.contains(_ZONE_ABBREVIATION, na=False))
+    seconds = np.full(len(dates), np.nan)
+    for start in range(0, len(dates), _DATES_AT_ONCE):
+        rest = np.arange(start, min(start + _DATES_AT_ONCE, len(dates)))
+        for spelling in _SPELLINGS:
+            with warnings.catch_warnings(action="ignore"):
+                parsed = pd.to_datetime(dates.iloc[rest], format=spelling, utc=True, errors="coerce")
+            seconds[rest] = (parsed.dt.as_unit("us") - pd.Timestamp(0, tz="UTC").as_unit("us")).dt.total_seconds()
+            if not len(rest := rest[np.isnan(seconds[rest])]):
+                break
+        else:
+            break
     return seconds
 
 
