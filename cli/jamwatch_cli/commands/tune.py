@@ -56,7 +56,8 @@ def tune(
     request = validated(SearchRequest, {name: value for name, value in given.items() if value is not None})
     _check_out(out)
 
-    source = LogSource(logs, column, date_order, labels)
+    source = LogSource(logs, column, date_order, labels, policy)
+    source.other_inputs += filter(None, [out, grid])
     by_name = {stem.as_posix(): log for stem, log in source.each(lambda log, stem, advance: log)}
     source.finish()
     present = {name for log in by_name.values() for name in log.cell_names}

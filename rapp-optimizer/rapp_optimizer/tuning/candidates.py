@@ -22,45 +22,52 @@ _vote, _masks = inspect.unwrap(ensemble.vote), inspect.unwrap(ensemble.masks)
 Rule = tuple[bool, ...]
 
 
-def default_grid() -> Grid:
-    """Values around the cold start. It has no rule that ignores a zero count, as labels seldom include an outage."""
+def default_grids() -> tuple[Grid, Grid]:
+    """Around the cold start: a fine grid for its own rule, and a coarse one for the other rules.
+
+    No rule here ignores a zero count. Labels seldom include an outage, so they could not show the harm.
+    """
     cold = Parameters()
 
     def times(name: str, *factors: float) -> list[Value]:
         return [round(getattr(cold, name) * factor, 3) for factor in factors]
 
-    return Grid(
-        {
-            "z_threshold": times("z_threshold", 2 / 3, 5 / 6, 1, 7 / 6, 3 / 2, 2),
-            "noise_floor_scale": times("noise_floor_scale", 0.6, 0.8, 1, 1.5, 2.5),
-            "abrupt_fraction": times("abrupt_fraction", 1, 1.75),
-            "weight_baseline": [cold.weight_baseline, 0.35, 0.1],
-            "weight_count": [cold.weight_count, 0.3],
-            "weight_abrupt": [cold.weight_abrupt, 0.35, 0.6],
-            "mask": ["hybrid", "union"],
-            "count_threshold": times("count_threshold", 1, 4),
-            "gap_s": [cold.gap_s, 0, 1.5, 3],
-            "persistence_s": [cold.persistence_s, 0, 1, 2],
-            "incident_open_s": times("incident_open_s", 1, 2),
-        }
-    )
+    timing: dict[str, list[Value]] = {
+        "gap_s": [cold.gap_s, 0, 1, 2],
+        "persistence_s": [cold.persistence_s, 0, 1, 2],
+        "incident_open_s": times("incident_open_s", 1, 2),
+    }
+    fine = {
+        "z_threshold": times("z_threshold", 1 / 2, 2 / 3, 5 / 6, 1, 7 / 6, 3 / 2, 2),
+        "noise_floor_scale": times("noise_floor_scale", 0.4, 0.6, 0.8, 1, 1.5, 2.5),
+        "count_threshold": times("count_threshold", 1, 4),
+    }
+    coarse: dict[str, list[Value]] = {
+        "z_threshold": times("z_threshold", 2 / 3, 1, 3 / 2),
+        "noise_floor_scale": times("noise_floor_scale", 0.6, 1),
+        "abrupt_fraction": times("abrupt_fraction", 1, 1.75),
+        "weight_baseline": [0.5, 0.35, 0.1],
+        "weight_count": [0.3],
+        "weight_abrupt": [0.2, 0.35, 0.6],
+        "mask": ["hybrid", "union"],
+    }
+    return Grid(fine | timing), Grid(coarse | timing)
 
 
 def candidates_for(grid: Grid | None, current: Parameters) -> list[Parameters]:
     """The current parameters first, then what the grid adds to them.
 
-    With no grid given, the parameters that the default grid leaves alone are tried at both their current and their
+    With no grid given, the parameters that the default grids leave alone are tried at both their current and their
     cold-start values, so that the search recovers from a bad value of any of them.
     """
     if grid is not None:
         return _distinct([current, *_expanded(grid, current, current)], current)
     cold = Parameters()
     one_reset = [with_values_of(cold, names, current) for names in CHANGE_GROUPS]
-    grid = default_grid()
-    on_current = with_values_of(
-        cold, [name for name in Parameters.model_fields if name in (*grid.root, "theta")], current
-    )
-    around = [each for base in dict.fromkeys([on_current, cold]) for each in _expanded(grid, base, current)]
+    grids = default_grids()
+    searched = {*RULE_FIELDS, *(name for each in grids for name in each.root)}
+    bases = dict.fromkeys([with_values_of(cold, searched, current), cold])
+    around = [candidate for base in bases for each in grids for candidate in _expanded(each, base, current)]
     return _distinct([current, cold, *one_reset, *around], current)
 
 

@@ -15,7 +15,8 @@ from jamwatch.errors import InputError
 from jamwatch.sem.live.sweep import Tier1Pass
 from jamwatch.sem.parameters import TIER_1_FIELDS, Parameters
 from rapp_optimizer.tuning.folds import Folds
-from rapp_optimizer.tuning.kernels.tally import COLUMNS, tally
+from rapp_optimizer.tuning.kernels.codes import COLUMNS
+from rapp_optimizer.tuning.kernels.tally import tally
 from rapp_optimizer.tuning.labelled import LabelledLog
 
 # At 20 bytes each, 400 MB.

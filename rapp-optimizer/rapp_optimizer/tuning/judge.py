@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rapp_optimizer.tuning.folds import Folds
-from rapp_optimizer.tuning.kernels import tally
+from rapp_optimizer.tuning.kernels import codes
 from rapp_optimizer.tuning.labelled import LabelledLog
 from rapp_optimizer.tuning.request import SearchRequest
 
@@ -34,15 +34,15 @@ class Labels:
         for index, each in enumerate(logs):
             kept = folds.fold_of_part[folds.parts_of(index)] != without_fold
             truth = each.truth[kept[folds.part_of_row[index]]]
-            clean = np.count_nonzero(truth & tally.CLEAN)
+            clean = np.count_nonzero(truth & codes.CLEAN)
             hours = each.clean_hours * clean / max(np.count_nonzero(each.log.label == 0), 1)
-            rows.append((np.count_nonzero(truth & tally.JAMMED), clean, np.count_nonzero(truth == tally.CLEAN), hours))
+            rows.append((np.count_nonzero(truth & codes.JAMMED), clean, np.count_nonzero(truth == codes.CLEAN), hours))
         return cls(*np.array(rows, float).T)
 
 
 @dataclass(frozen=True)
 class Shortfalls:
-    """By how much each candidate misses each limit; zero where it keeps it. The first two are per log."""
+    """By how much each candidate misses each limit; zero where it keeps it. The first is per log."""
 
     recall: Floats
     false_alarms: Floats
@@ -68,22 +68,23 @@ class Judge:
         Clean logs count for no more reports than the others have, or hours of them would outweigh every burst.
         """
         jamming, reports = self.labels.jammed > 0, self.labels.jammed + self.labels.clean
-        hits, false = tallies[:, jamming, tally.HITS], tallies[:, jamming, tally.FALSE_FLAGS]
-        elsewhere = tallies[:, ~jamming, tally.FALSE_FLAGS].sum(axis=1, keepdims=True)
+        hits, false = tallies[:, jamming, codes.HITS], tallies[:, jamming, codes.FALSE_FLAGS]
+        elsewhere = tallies[:, ~jamming, codes.FALSE_FLAGS].sum(axis=1, keepdims=True)
         borne = elsewhere * reports[jamming] / max(reports[jamming].sum(), reports[~jamming].sum())
         return np.asarray(np.mean(2 * hits / (hits + self.labels.jammed[jamming] + false + borne), axis=1))
 
     def shortfalls(self, tallies: Tallies) -> Shortfalls:
         request, labels = self.request, self.labels
-        alarms_allowed = self.cold[:, tally.FALSE_ALARMS] + request.false_alarm_share * labels.settled
+        # An alarm that never ends is a single incident, and would keep any budget.
+        more_alarms = (tallies - self.cold)[..., codes.FALSE_ALARMS] / np.maximum(labels.settled, 1)
         incidents_allowed = request.false_incidents_per_hour * labels.clean_hours.sum()
         # Else the cheapest way to keep the budget would be never to open an incident.
-        bursts_wanted = request.recall_floor * self.cold[:, tally.BURSTS_CAUGHT].sum()
+        bursts_wanted = request.recall_floor * self.cold[:, codes.BURSTS_CAUGHT].sum()
         excesses = (
-            request.recall_floor * labels.jammed - tallies[..., tally.HITS],
-            tallies[..., tally.FALSE_ALARMS] - alarms_allowed,
-            tallies[..., tally.FALSE_INCIDENTS].sum(axis=1) - incidents_allowed,
-            bursts_wanted - tallies[..., tally.BURSTS_CAUGHT].sum(axis=1),
+            request.recall_floor * labels.jammed - tallies[..., codes.HITS],
+            more_alarms.sum(axis=1) / max(np.count_nonzero(labels.settled), 1) - request.false_alarm_share,
+            tallies[..., codes.FALSE_INCIDENTS].sum(axis=1) - incidents_allowed,
+            bursts_wanted - tallies[..., codes.BURSTS_CAUGHT].sum(axis=1),
         )
         return Shortfalls(*(np.maximum(excess - _ROUNDING, 0) for excess in excesses))
 
@@ -104,12 +105,27 @@ class Judge:
 
     def is_better(self, one: Tallies, other: Tallies) -> bool:
         """Whether the step from `other` to `one` is worth a change of policy."""
-        pair = np.stack([one, other])
-        (grade, other_grade), gain = self.grade(pair), -np.diff(self.merit(pair))[0]
-        return bool(grade < other_grade or (grade == other_grade and gain >= max(self.request.least_gain, _ROUNDING)))
+        grade, other_grade = self.grade(np.stack([one, other]))
+        return bool(grade < other_grade or (grade == other_grade and self._gains(one, other)))
+
+    def holds_up(self, held_out: Tallies, other: Tallies) -> bool:
+        """Whether a choice is still better on unseen data. A gain in F1 is not lost to a limit missed by chance."""
+        if self.is_better(held_out, other):
+            return True
+        # Chance is taken as one standard deviation of a count: its square root.
+        forgiven = held_out.copy()
+        forgiven[:, codes.HITS] += np.sqrt(self.labels.jammed - held_out[:, codes.HITS]).astype(forgiven.dtype)
+        for column in (codes.FALSE_INCIDENTS, codes.FALSE_ALARMS):
+            forgiven[np.argmax(held_out[:, column]), column] -= int(np.sqrt(held_out[:, column].sum()))
+        grade, other_grade = self.grade(np.stack([forgiven, other]))
+        return bool(grade <= other_grade) and self._gains(held_out, other)
 
     def is_no_worse(self, one: Tallies, other: Tallies) -> bool:
         pair = np.stack([one, other])
         totals = pair.sum(axis=1)
-        costs = [self.grade(pair), -self.merit(pair), totals[:, tally.FALSE_INCIDENTS], -totals[:, tally.BURSTS_CAUGHT]]
+        costs = [self.grade(pair), -self.merit(pair), totals[:, codes.FALSE_INCIDENTS], -totals[:, codes.BURSTS_CAUGHT]]
         return all(cost <= other_cost for cost, other_cost in costs)
+
+    def _gains(self, one: Tallies, other: Tallies) -> bool:
+        merit, other_merit = self.merit(np.stack([one, other]))
+        return bool(merit - other_merit >= max(self.request.least_gain, _ROUNDING))

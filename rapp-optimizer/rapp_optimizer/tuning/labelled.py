@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.metrics import EventScorer
-from rapp_optimizer.tuning.kernels.tally import CLEAN, JAMMED, NEAR_BURST
+from rapp_optimizer.tuning.kernels.codes import CLEAN, JAMMED, NEAR_BURST
 from rapp_optimizer.tuning.result import Coverage
 
 # One burst to choose by, and one to check the choice on.

@@ -7,7 +7,7 @@ import numpy as np
 from jamwatch.logs.metrics import SampleMetrics
 from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.tuning.judge import Floats, Judge, Labels, Tallies
-from rapp_optimizer.tuning.kernels import tally
+from rapp_optimizer.tuning.kernels import codes
 from rapp_optimizer.tuning.labelled import LabelledLog
 from rapp_optimizer.tuning.result import Change, Comparison, LogReport, Score, TradePoint
 
@@ -18,7 +18,7 @@ _MAX_LOGS_NAMED = 3
 def score(tallies: Tallies, labels: Labels, logs: slice = slice(None)) -> Score:
     """The figures of one candidate's tallies, shaped (log, column), over some of the logs."""
     samples = [
-        SampleMetrics(int(row[tally.HITS]), int(row[tally.FALSE_FLAGS]), int(jammed - row[tally.HITS]))
+        SampleMetrics(int(row[codes.HITS]), int(row[codes.FALSE_FLAGS]), int(jammed - row[codes.HITS]))
         for row, jammed in zip(tallies[logs], labels.jammed[logs], strict=True)
         if jammed
     ]
@@ -29,10 +29,10 @@ def score(tallies: Tallies, labels: Labels, logs: slice = slice(None)) -> Score:
         precision=fmean(each.precision or 0.0 for each in samples) if samples else None,
         recall=fmean(recalls) if samples else None,
         worst_recall=min(recalls, default=None),
-        bursts_in_incident=totals[tally.BURSTS_CAUGHT],
-        false_flags=totals[tally.FALSE_FLAGS],
-        false_incidents=totals[tally.FALSE_INCIDENTS],
-        false_incidents_per_hour=totals[tally.FALSE_INCIDENTS] / hours if hours else None,
+        bursts_in_incident=totals[codes.BURSTS_CAUGHT],
+        false_flags=totals[codes.FALSE_FLAGS],
+        false_incidents=totals[codes.FALSE_INCIDENTS],
+        false_incidents_per_hour=totals[codes.FALSE_INCIDENTS] / hours if hours else None,
     )
 
 
@@ -58,8 +58,8 @@ def log_reports(logs: list[LabelledLog], judge: Judge, candidate: Tallies, unsee
 def trade(candidates: list[Parameters], tallies: Tallies, judge: Judge, distances: Floats) -> list[TradePoint]:
     """The highest recall at each number of false incidents, where that is more than fewer incidents give."""
     jamming = judge.labels.jammed > 0
-    recall = np.mean(tallies[:, jamming, tally.HITS] / judge.labels.jammed[jamming], axis=1)
-    order = np.lexsort((distances, -judge.merit(tallies), -recall, tallies[..., tally.FALSE_INCIDENTS].sum(axis=1)))
+    recall = np.mean(tallies[:, jamming, codes.HITS] / judge.labels.jammed[jamming], axis=1)
+    order = np.lexsort((distances, -judge.merit(tallies), -recall, tallies[..., codes.FALSE_INCIDENTS].sum(axis=1)))
     front = order[np.diff(np.maximum.accumulate(recall[order]), prepend=-1) > 0]
     shown = front[np.unique(np.linspace(0, len(front) - 1, MAX_TRADE_POINTS).round().astype(int))]
     return [TradePoint(score=score(tallies[index], judge.labels), parameters=candidates[index]) for index in shown]
@@ -75,16 +75,13 @@ def changes(current: Parameters, candidate: Parameters) -> list[Change]:
 
 def missed_limits(logs: list[LabelledLog], judge: Judge, tallies: Tallies) -> list[str]:
     short, request = judge.shortfalls(tallies[np.newaxis]), judge.request
-
-    def where(missed: Floats) -> str:
-        names = [logs[index].name for index in np.flatnonzero(missed)]
-        rest = len(names) - _MAX_LOGS_NAMED
-        return ", ".join(names[:_MAX_LOGS_NAMED]) + (f" and {rest} more" if rest > 0 else "")
-
+    names = [logs[index].name for index in np.flatnonzero(short.recall)]
+    rest = len(names) - _MAX_LOGS_NAMED
+    where = ", ".join(names[:_MAX_LOGS_NAMED]) + (f" and {rest} more" if rest > 0 else "")
     limits = (
-        (short.recall, f"recall is under {request.recall_floor:g} on {where(short.recall)}"),
+        (short.recall, f"recall is under {request.recall_floor:g} on {where}"),
         (short.false_incidents, f"false incidents exceed {request.false_incidents_per_hour:g} a cell-hour"),
-        (short.false_alarms, f"too many clean reports are flagged or in an incident on {where(short.false_alarms)}"),
+        (short.false_alarms, "too many clean reports are flagged or in an incident"),
         (short.bursts_caught, "too few bursts open an incident"),
     )
     return [text for missed, text in limits if missed.any()]

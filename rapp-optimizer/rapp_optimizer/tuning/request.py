@@ -85,8 +85,8 @@ class SearchRequest(BaseModel):
         default=0.01,
         ge=0,
         le=1,
-        description="Share of a log's clean reports, away from jamming, that may be flagged or in an incident, "
-        "on top of the cold start's share.",
+        description="Share of clean reports, away from jamming, that may be flagged or in an incident, "
+        "on top of the cold start's share; a mean over the logs.",
     )
     least_gain: float = Field(
         default=0.005, ge=0, le=1, description="Least gain in F1, on unseen data, worth a change."

@@ -65,7 +65,7 @@ class Change(BaseModel):
 
 
 class SearchResult(BaseModel):
-    """Unless the outcome is `improved`, `parameters` are the current ones. Without enough labels there are no scores."""
+    """Unless the outcome is `improved`, `parameters` are the current ones. With too few labels there are no scores."""
 
     format_version: Literal[1] = 1
     outcome: Outcome

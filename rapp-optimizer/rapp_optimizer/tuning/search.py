@@ -58,7 +58,7 @@ def search(
         chosen, seen, unseen = COLD_START, judge.cold, judge.cold
     best = judge.best(tallies[:_COLD], distances)
     held_out = _held_out(labelled, folds, request, counts, distances)
-    if judge.is_better(held_out, unseen) and judge.is_better(tallies[best], seen):
+    if judge.is_better(tallies[best], seen) and judge.holds_up(held_out, unseen):
         chosen, seen, unseen = candidates[best], tallies[best], held_out
     if request.grid is None:
         chosen, seen = _with_fewest_changes(chosen, seen, current, evaluator, judge)

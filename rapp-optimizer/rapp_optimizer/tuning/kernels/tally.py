@@ -4,12 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jamwatch.compiled import kernel
+from rapp_optimizer.tuning.kernels.codes import (
+    BURSTS_CAUGHT,
+    CLEAN,
+    FALSE_ALARMS,
+    FALSE_FLAGS,
+    FALSE_INCIDENTS,
+    HITS,
+    JAMMED,
+    NEAR_BURST,
+)
 
-# What the labels say of a row. NEAR_BURST holds in a burst, and for a little while after it.
-JAMMED, CLEAN, NEAR_BURST = 1, 2, 4
-# The columns of a tally. A false alarm is a clean row, away from jamming, that is flagged or in an incident.
-HITS, FALSE_FLAGS, FALSE_ALARMS, FALSE_INCIDENTS, BURSTS_CAUGHT = range(5)
-COLUMNS = 5
 # An incident's standing, until it is charged to a part as false.
 _UNJUDGED, _REAL = -1, -2
 

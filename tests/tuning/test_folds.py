@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import numpy as np
+
+from rapp_optimizer.tuning.folds import MAX_FOLDS, deal
+from rapp_optimizer.tuning.labelled import labelled_logs
+from tests.support.bursts import CYCLE_S, burst_log
+
+
+def dealt(*logs):
+    folds = deal(labelled_logs({str(index): log for index, log in enumerate(logs)}))
+    return folds, [folds.fold_of_part[folds.parts_of(index)][part] for index, part in enumerate(folds.part_of_row)]
+
+
+def from_sources(names):
+    log = burst_log(bursts=len(names) - 1)
+    return replace(log, source=np.arange(len(log), dtype=np.int32) // CYCLE_S, source_names=list(names))
+
+
+def test_each_log_with_jamming_is_a_fold_and_a_clean_log_is_shared_out():
+    folds, (first, clean, second) = dealt(burst_log(), burst_log(drop_db=0), burst_log())
+    assert (folds.method, set(first), set(second)) == ("leave_one_log_out", {0}, {1})
+    assert np.bincount(clean).tolist() == [len(clean) // 2] * 2
+
+
+def test_many_logs_share_a_bounded_number_of_folds():
+    assert dealt(*[burst_log(bursts=1)] * 45)[0].count == MAX_FOLDS
+
+
+def test_a_lone_log_is_cut_between_its_bursts():
+    log = burst_log(bursts=10)
+    folds, (fold,) = dealt(log)
+    assert (folds.method, folds.count) == ("split_by_time", 5)
+    assert len(set(np.bincount(fold[log.label == 1]))) == 1
+    assert np.all(np.diff(fold) >= 0) and not log.label[np.flatnonzero(np.diff(fold))].any()
+
+
+def test_a_source_in_two_logs_is_in_one_fold():
+    logs = from_sources("abcde"), from_sources("cdfgh")
+    folds, fold_of_row = dealt(*logs)
+    pairs = {
+        (log.source_names[source], fold)
+        for log, its_folds in zip(logs, fold_of_row, strict=True)
+        for source, fold in zip(log.source, its_folds, strict=True)
+    }
+    assert (len(pairs), folds.count) == (8, 2)
+
+
+def test_a_log_from_a_single_source_is_still_split():
+    log = burst_log()
+    assert dealt(replace(log, source=np.zeros(len(log), np.int32), source_names=["only"]))[0].count == 4
