@@ -72,6 +72,7 @@ class ReportBatch(_message.Message):
     SEM_JAMMED_FIELD_NUMBER: _builtins.int
     DETECTORS_FIELD_NUMBER: _builtins.int
     MASKS_FIELD_NUMBER: _builtins.int
+    JUDGED_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """Changes when the xApp restarts, and `first_row` then starts again from 0."""
     first_row: _builtins.int
@@ -102,11 +103,13 @@ class ReportBatch(_message.Message):
     """uint8, bits: 1 baseline, 2 count, 4 abrupt"""
     masks: _builtins.bytes
     """uint8, bits: 1 union, 2 weighted, 4 hybrid"""
+    judged: _builtins.bytes
+    """uint8, 0 if the report could not have shown jamming"""
     @_builtins.property
     def cells(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def policy_revisions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """For each of `cells`, the revision of its policy when the batch was sent; 0 is the cold start."""
+        """For each of `cells`, the revision of the policy that decided these rows; 0 is the cold start."""
 
     @_builtins.property
     def channels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -133,10 +136,11 @@ class ReportBatch(_message.Message):
         sem_jammed: _builtins.bytes = ...,
         detectors: _builtins.bytes = ...,
         masks: _builtins.bytes = ...,
+        judged: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cell", b"cell", "cells", b"cells", "channels", b"channels", "detectors", b"detectors", "dropped_indications", b"dropped_indications", "first_row", b"first_row", "incident_opened_s", b"incident_opened_s", "jammed", b"jammed", "masks", b"masks", "policy_revisions", b"policy_revisions", "run_id", b"run_id", "score", b"score", "sem_jammed", b"sem_jammed", "signs", b"signs", "time_s", b"time_s", "ue", b"ue", "values", b"values", "vote", b"vote"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cell", b"cell", "cells", b"cells", "channels", b"channels", "detectors", b"detectors", "dropped_indications", b"dropped_indications", "first_row", b"first_row", "incident_opened_s", b"incident_opened_s", "jammed", b"jammed", "judged", b"judged", "masks", b"masks", "policy_revisions", b"policy_revisions", "run_id", b"run_id", "score", b"score", "sem_jammed", b"sem_jammed", "signs", b"signs", "time_s", b"time_s", "ue", b"ue", "values", b"values", "vote", b"vote"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
