@@ -84,7 +84,7 @@ class StatusView(BaseModel):
     profile: str
     shard_index: int
     shard_count: int
-    has_routes: bool
+    has_routes: bool | None = Field(description="Unknown when OSC's library keeps the routes.")
     registered: bool
     problems: dict[str, str] = Field(description="For each part that is failing, what is wrong.")
     nodes: int

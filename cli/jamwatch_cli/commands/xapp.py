@@ -1,0 +1,28 @@
+"""`jamwatch xapp`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def xapp(
+    profile: Annotated[str | None, typer.Option(help="The kind of RIC: osc (the default) or srsran.")] = None,
+    host: Annotated[str | None, typer.Option(help="The address to listen on; 127.0.0.1 by default.")] = None,
+    data_dir: Annotated[Path | None, typer.Option(help="The folder for tokens, and for state without Redis.")] = None,
+) -> None:
+    """Run the xApp until it is stopped. Other settings are JAMWATCH_XAPP_* variables."""
+    import asyncio
+
+    from jamwatch.service.lifecycle import run_until_signalled
+    from jamwatch.service.logging import configure_logging
+    from jamwatch.service.settings import load_settings
+    from xapp_sem.service import as_own_process
+    from xapp_sem.settings import XappSettings
+
+    settings = load_settings(XappSettings, profile=profile, host=host, data_dir=data_dir)
+    configure_logging(settings.log_level)
+    asyncio.run(run_until_signalled(as_own_process(settings)))

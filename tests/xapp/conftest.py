@@ -1,0 +1,34 @@
+import pytest
+
+from tests.support.rmr import soon
+from tests.support.xapp import client, running_ric
+from xapp_sem.detection.pace import load_kernels
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled():
+    load_kernels()
+
+
+@pytest.fixture
+async def ric(tmp_path):
+    async with running_ric(tmp_path) as ric:
+        yield ric
+
+
+@pytest.fixture
+async def cell(ric):
+    return await ric.add_cell()
+
+
+@pytest.fixture
+async def xapp(ric, cell):
+    async with ric.xapp() as xapp:
+        await soon(xapp.subscribed(1))
+        yield xapp
+
+
+@pytest.fixture
+async def api(xapp):
+    async with client(xapp) as api:
+        yield api

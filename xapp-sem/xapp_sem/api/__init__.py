@@ -1,0 +1,1 @@
+"""The REST routes, the gRPC streams and the metrics."""

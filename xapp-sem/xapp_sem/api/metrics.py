@@ -1,0 +1,95 @@
+"""Prometheus metrics. Each label has a fixed set of values, so their number does not grow with cells or UEs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from jamwatch.api.views import NodeState
+from jamwatch.policy import POLICY_TYPE_ID
+from jamwatch.sem.live.status import CELL_STATES
+from xapp_sem.detection.intake import LATENCY_BOUNDS_S
+
+if TYPE_CHECKING:
+    from xapp_sem.service import Xapp
+
+_PREFIX = "jamwatch_xapp_"
+
+
+class Metrics(Collector):
+    """Reads the xApp's own counters when scraped, so that the hot path keeps no second set."""
+
+    def __init__(self, xapp: "Xapp") -> None:
+        self._xapp = xapp
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._reports()
+        yield from self._cells()
+        yield from self._policies()
+        yield from self._connections()
+
+    def _reports(self) -> Iterator[Metric]:
+        monitor, intake = self._xapp.monitor, self._xapp.intake
+        yield _counter("indications", "Indications received.", intake.received)
+        yield _counter("dropped_indications", "Indications that were not decided.", intake.dropped, "reason")
+        yield _counter("reports", "UE reports decided.", monitor.reports)
+        yield _counter("flagged_reports", "UE reports flagged as jammed.", monitor.flagged_reports)
+        yield _counter("refused_reports", "Reports of UEs past the limits.", monitor.detector.refused_reports)
+        yield _counter("refused_frames", "RMR frames that closed their connection.", self._xapp.rmr.refused_frames)
+        yield _counter("clock_steps", "Steps of the system's clock or a node's.", self._xapp.clock.steps)
+        bounds = [*map(str, LATENCY_BOUNDS_S.tolist()), "+Inf"]
+        yield HistogramMetricFamily(
+            f"{_PREFIX}decision_latency_seconds",
+            "From reading an indication to deciding its reports.",
+            buckets=list(zip(bounds, intake.latency_counts.cumsum().tolist(), strict=True)),
+            sum_value=intake.latency_sum_s,
+        )
+
+    def _cells(self) -> Iterator[Metric]:
+        monitor = self._xapp.monitor
+        summary = monitor.detector.summary()
+        counts = np.bincount(summary.state, minlength=len(CELL_STATES)).tolist()
+        states: dict[str, int] = dict(zip(CELL_STATES, counts, strict=True))
+        yield _gauge("cells", "Cells in each state.", states, "state")
+        yield _gauge("ues", "UEs that are reporting.", int(summary.ues.sum()))
+        yield _gauge("open_incidents", "Incidents that are open.", states["jammed"])
+        yield _counter("incidents", "Incidents opened.", monitor.incidents_opened)
+
+    def _policies(self) -> Iterator[Metric]:
+        book, shadow = self._xapp.policies, self._xapp.monitor.shadow
+        deciding = [each for key, each in book.held.items() if key.type_id == POLICY_TYPE_ID and not each.shadow]
+        highest = max((policy.revision for policy in deciding), default=0)
+        yield _gauge("policy_revision", "The highest revision among the deciding policies.", highest)
+        yield _counter("policy_updates", "Changes of policy.", book.updates, "result")
+        agreement = {"true": shadow.agreed, "false": shadow.disagreed}
+        yield _counter("shadow_reports", "Reports that a shadow policy also decided.", agreement, "agreed")
+
+    def _connections(self) -> Iterator[Metric]:
+        ric, streams = self._xapp.ric, self._xapp.streams
+        states = Counter(node.state for node in ric.subscriptions.nodes.values())
+        yield _gauge("nodes", "E2 nodes in each state.", {each: states[each] for each in get_args(NodeState)}, "state")
+        yield _gauge("registered", "1 while the application manager lists us.", ric.registration.registered)
+        parts = {name: name not in self._xapp.problems for name in ric.parts}
+        yield _gauge("part_up", "0 while a part of the platform fails to answer.", parts, "part")
+        yield _gauge("stream_readers", "Open gRPC streams.", streams.readers)
+        yield _counter("stream_dropped_reports", "Reports that slow gRPC readers lost.", streams.dropped_reports)
+
+
+def _counter(name: str, description: str, value: int | Mapping[str, int], label: str = "") -> Metric:
+    return _filled(CounterMetricFamily(_PREFIX + name, description, labels=[label] if label else []), value)
+
+
+def _gauge(name: str, description: str, value: int | Mapping[str, int], label: str = "") -> Metric:
+    return _filled(GaugeMetricFamily(_PREFIX + name, description, labels=[label] if label else []), value)
+
+
+def _filled(family: CounterMetricFamily | GaugeMetricFamily, value: int | Mapping[str, int]) -> Metric:
+    if isinstance(value, Mapping):
+        for label_value, each in value.items():
+            family.add_metric([label_value], each)
+    else:
+        family.add_metric([], value)
+    return family

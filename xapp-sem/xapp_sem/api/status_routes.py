@@ -1,0 +1,165 @@
+"""What operators read: the xApp's status, its nodes, cells, incidents and policies. And accepting a new level."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from pydantic import BaseModel
+
+from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView
+from jamwatch.oran.rmr import RmrEndpoint
+from jamwatch.sem.live.status import CELL_STATES
+from xapp_sem.descriptor import VERSION
+from xapp_sem.ric.node import Node
+
+if TYPE_CHECKING:
+    from xapp_sem.service import Xapp
+
+NOT_FOUND: dict[int | str, dict[str, Any]] = {404: {"description": "This xApp has no such thing."}}
+_ITEMS_PER_TURN = 16
+
+Item = TypeVar("Item")
+
+
+def status_routes(xapp: "Xapp") -> APIRouter:
+    router = APIRouter(tags=["status"], dependencies=[Depends(xapp.tokens.require_read)])
+    monitor, incidents = xapp.monitor, xapp.state.incidents
+
+    def index_of(cell: str) -> int:
+        if cell not in monitor.cell_names:
+            raise HTTPException(404, "this xApp watches no such cell")
+        return monitor.cell_index(cell)
+
+    @router.get("/status")
+    async def status() -> StatusView:
+        return _status(xapp)
+
+    @router.get("/nodes", response_model=list[NodeView])
+    async def nodes() -> Response:
+        """What each E2 node offers, what was asked of it, and why it gives nothing if it does not."""
+        return await _listed(list(xapp.ric.subscriptions.nodes.values()), lambda some: [_node(xapp, n) for n in some])
+
+    @router.get("/cells", response_model=list[CellView])
+    async def cells() -> Response:
+        return await _listed(range(len(monitor.cell_names)), lambda some: _cells(xapp, some))
+
+    @router.post(
+        "/cells/{cell:path}/accept-level", dependencies=[Depends(xapp.tokens.require_admin)], responses=NOT_FOUND
+    )
+    async def accept_level(cell: str) -> CellView:
+        """Take the cell's present level as normal: its incident ends as `accepted`, and its UEs are learnt anew."""
+        index = index_of(cell)
+        monitor.accept_level(index, xapp.clock.cell_now_s(index))
+        xapp.state.save_cell_now(cell)
+        await xapp.state.flush()
+        return _cells(xapp, [index])[0]
+
+    @router.get("/cells/{cell:path}", responses=NOT_FOUND)
+    async def one_cell(cell: str) -> CellView:
+        return _cells(xapp, [index_of(cell)])[0]
+
+    @router.get("/incidents", response_model=list[IncidentView])
+    async def list_incidents(
+        is_open: Annotated[bool | None, Query(alias="open")] = None,
+        cell: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+    ) -> Response:
+        """Newest first."""
+        matching = (
+            each
+            for each in reversed(xapp.incidents())
+            if cell in (None, each.cell) and is_open in (None, each.closed_s is None)
+        )
+        return await _listed(list(islice(matching, limit)), lambda some: list(map(IncidentView.of, some)))
+
+    @router.get("/incidents/{incident_id:path}", responses=NOT_FOUND)
+    async def one_incident(incident_id: str) -> IncidentView:
+        if incident_id not in incidents:
+            raise HTTPException(404, "this xApp remembers no such incident")
+        return IncidentView.of(incidents[incident_id].incident)
+
+    @router.get("/policies")
+    async def policies() -> list[PolicyView]:
+        """Every policy that this shard has applied, whether or not it covers one of its cells."""
+        return [
+            PolicyView(
+                policy_type_id=key.type_id,
+                policy_id=key.policy_id,
+                source=key.source,
+                revision=policy.revision,
+                shadow=policy.shadow,
+                policy=policy.payload(),
+            )
+            for key, policy in xapp.policies.held.items()
+        ]
+
+    return router
+
+
+async def _listed(items: Sequence[Item], views: Callable[[Sequence[Item]], Sequence[BaseModel]]) -> Response:
+    """A JSON list made a few items at a time, so that reports are decided in between."""
+    parts: list[str] = []
+    for start in range(0, len(items), _ITEMS_PER_TURN):
+        parts += [view.model_dump_json() for view in views(items[start : start + _ITEMS_PER_TURN])]
+        await asyncio.sleep(0)
+    return Response(f"[{','.join(parts)}]", media_type="application/json")
+
+
+def _status(xapp: "Xapp") -> StatusView:
+    settings, nodes, detector = xapp.settings, xapp.ric.subscriptions.nodes, xapp.monitor.detector
+    problems = xapp.problems | xapp.notifier.problems | ({"state": xapp.state.problem} if xapp.state.problem else {})
+    return StatusView(
+        version=VERSION,
+        instance=settings.instance_name,
+        run_id=xapp.run_id,
+        profile=settings.profile,
+        shard_index=settings.shard_index,
+        shard_count=settings.shard_count,
+        has_routes=xapp.rmr.routes.revision > 0 if isinstance(xapp.rmr, RmrEndpoint) else None,
+        registered=xapp.ric.registration.registered,
+        problems=problems,
+        nodes=len(nodes),
+        subscribed_nodes=sum(node.state == "subscribed" for node in nodes.values()),
+        reports=xapp.monitor.reports,
+        dropped_indications=xapp.intake.dropped["overload"],
+        refused_reports=detector.refused_reports,
+        open_incidents=int((detector.summary().state == CELL_STATES.index("jammed")).sum()),
+    )
+
+
+def _node(xapp: "Xapp", node: Node) -> NodeView:
+    intake, request = xapp.intake, node.request
+    accepted, shed, malformed = (
+        0 if node.cell is None else int(counts[node.cell])
+        for counts in (intake.accepted, intake.shed, intake.malformed)
+    )
+    silence = "no report yet: it has no UEs, or none on the slice that `slice_sst` and `slice_sd` name"
+    return NodeView(
+        node=node.name,
+        state=node.state,
+        problem=node.problem or (silence if node.state == "subscribed" and not accepted else None),
+        offered=list(node.offered),
+        requested=list(request.names if request else ()),
+        channels=list(request.channels if request else ()),
+        report_style=request.style if request else None,
+        subscription_id=node.e2_id,
+        indications=accepted,
+        dropped_indications=shed,
+        malformed_indications=malformed,
+    )
+
+
+def _cells(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
+    monitor = xapp.monitor
+    monitor.meet_new_cells()
+    return [
+        CellView(
+            **vars(status) | {"incident": status.incident and IncidentView.of(status.incident)},
+            policy_revision=int(monitor.revisions[index]),
+            policy_id=monitor.policy_ids[index],
+            shadow=monitor.shadow.view(index),
+        )
+        for index, status in zip(indices, monitor.detector.status(indices), strict=True)
+    ]

@@ -1,0 +1,175 @@
+"""The gRPC streams. Detection only appends to lists here, so no reader can slow it."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+from typing import Any
+
+import grpc
+import numpy as np
+from numpy.typing import NDArray
+
+from jamwatch.api import xapp_pb2, xapp_pb2_grpc
+from jamwatch.api.conversions import Batch, batch_to_message, incident_to_message
+from jamwatch.errors import InputError
+from jamwatch.sem.results import DECISION, Decisions, Incident
+from jamwatch.service.tokens import Tokens
+from xapp_sem.detection.intake import Intake
+from xapp_sem.detection.monitor import Cells, Floats, Monitor, Ues
+from xapp_sem.settings import XappSettings
+
+MAX_READERS = 16
+MAX_WAITING_ROWS = 250_000
+MAX_WAITING_INCIDENTS = 20_000
+# Rows are gathered to save on messages, but not so many that packing them holds up detection.
+_GATHERED_ROWS, _GATHER_S = 1024, 0.05
+_MESSAGE_ROWS = 8192
+_MESSAGE_OVERHEAD_ROWS = 8
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.waiting: deque[tuple[Any, int]] = deque()  # each message and its weight
+        self.weight = 0
+        self._filled = asyncio.Event()
+
+    def put(self, message: Any, weight: int) -> None:
+        self.waiting.append((message, weight))
+        self.weight += weight
+        self._filled.set()
+
+    def pop(self) -> tuple[Any, int]:
+        message, weight = self.waiting.popleft()
+        self.weight -= weight
+        return message, weight
+
+    async def next(self) -> Any:
+        while not self.waiting:
+            self._filled.clear()
+            await self._filled.wait()
+        return self.pop()[0]
+
+
+class Streams(xapp_pb2_grpc.DetectionServicer):
+    def __init__(
+        self, run_id: str, monitor: Monitor, intake: Intake, tokens: Tokens, history: Callable[[], Iterable[Incident]]
+    ) -> None:
+        self.dropped_reports = 0
+        self._run_id, self._monitor, self._intake = run_id, monitor, intake
+        self._tokens, self._history = tokens, history
+        self._report_readers: set[_Reader] = set()
+        self._incident_readers: set[_Reader] = set()
+        self._gathered: list[tuple[NDArray[Any], ...]] = []
+        self._first_row = 0
+        self._revisions = monitor.revisions
+        self._timer: asyncio.TimerHandle | None = None
+        monitor.batch_listeners.append(self._gather)
+        monitor.incident_listeners.append(self._send_incident)
+
+    @property
+    def readers(self) -> int:
+        return len(self._report_readers) + len(self._incident_readers)
+
+    async def StreamReports(self, request: Any, context: Context) -> AsyncIterator[xapp_pb2.ReportBatch]:
+        async with self._reading(context, self._report_readers) as reader:
+            while True:
+                yield await reader.next()
+
+    async def StreamIncidents(self, request: Any, context: Context) -> AsyncIterator[xapp_pb2.Incident]:
+        async with self._reading(context, self._incident_readers) as reader:
+            for incident in list(self._history()):
+                yield incident_to_message(incident)
+            while reader.weight < MAX_WAITING_INCIDENTS:
+                yield await reader.next()
+            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "too far behind; call again to catch up")
+
+    @asynccontextmanager
+    async def _reading(self, context: Context, readers: set[_Reader]) -> AsyncIterator[_Reader]:
+        if self._tokens.role_of_call(context.invocation_metadata()) is None:
+            await context.abort(grpc.StatusCode.UNAUTHENTICATED, "send a valid token as `authorization: Bearer`")
+        if self.readers >= MAX_READERS:
+            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, f"more than the limit of {MAX_READERS} readers")
+        reader = _Reader()
+        readers.add(reader)
+        # A call that ends while it waits to write never resumes this generator.
+        context.add_done_callback(lambda _: readers.discard(reader))
+        await context.send_initial_metadata(())
+        yield reader
+
+    def _send_incident(self, incident: Incident) -> None:
+        for reader in self._incident_readers:
+            if reader.weight < MAX_WAITING_INCIDENTS:
+                reader.put(incident_to_message(incident), 1)
+
+    def _gather(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, decisions: Decisions) -> None:
+        if self._revisions is not self._monitor.revisions or not self._report_readers:
+            self._send_gathered()
+            self._revisions = self._monitor.revisions
+        if not self._report_readers:
+            return
+        if not self._gathered:
+            self._first_row = self._monitor.reports - len(time_s)
+            self._timer = asyncio.get_running_loop().call_later(_GATHER_S, self._send_gathered)
+        # Joining arrays of records is slow, so they are joined as bytes.
+        self._gathered.append((time_s, cell, ue, values, decisions.view(np.uint8)))
+        if self._monitor.reports - self._first_row >= _GATHERED_ROWS:
+            self._send_gathered()
+
+    def _send_gathered(self) -> None:
+        if not self._gathered or self._timer is None:
+            return
+        self._timer.cancel()
+        time_s, cell, ue, values, decision_bytes = map(np.concatenate, zip(*self._gathered, strict=True))
+        self._gathered = []
+        for start in range(0, len(time_s), _MESSAGE_ROWS):
+            rows = slice(start, start + _MESSAGE_ROWS)
+            cells, cell_of_row = np.unique(cell[rows], return_inverse=True)
+            batch = Batch(
+                run_id=self._run_id,
+                first_row=self._first_row + start,
+                dropped_indications=self._intake.dropped["overload"],
+                cell_names=[self._monitor.cell_names[index] for index in cells.tolist()],
+                policy_revisions=self._revisions[cells].tolist(),
+                time_s=time_s[rows],
+                cell=cell_of_row.astype(np.int32),
+                ue=ue[rows],
+                values=values[rows],
+                decisions=decision_bytes.view(DECISION)[rows],
+            )
+            message = batch_to_message(batch)
+            for reader in self._report_readers:
+                reader.put(message, len(batch) + _MESSAGE_OVERHEAD_ROWS)
+                while reader.weight > MAX_WAITING_ROWS:
+                    self.dropped_reports += reader.pop()[1] - _MESSAGE_OVERHEAD_ROWS
+
+
+@asynccontextmanager
+async def serve_streams(streams: Streams, settings: XappSettings) -> AsyncIterator[int]:
+    """Serve for the length of the block, and yield the real port."""
+    options = {
+        "grpc.so_reuseport": 0,
+        "grpc.max_receive_message_length": 1024,
+        # A reader that vanished without closing gives up its place; one that pings to find the same of us is welcome.
+        "grpc.keepalive_time_ms": 30_000,
+        "grpc.http2.min_ping_interval_without_data_ms": 1000,
+    }
+    server = grpc.aio.server(options=list(options.items()))
+    xapp_pb2_grpc.add_DetectionServicer_to_server(streams, server)
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    address = f"{host}:{settings.grpc_port}"
+    try:
+        if settings.tls:
+            certificate, key = (path.read_bytes() for path in settings.tls)
+            port = server.add_secure_port(address, grpc.ssl_server_credentials([(key, certificate)]))
+        else:
+            port = server.add_insecure_port(address)
+    except RuntimeError as error:
+        raise InputError(f"cannot listen for gRPC on {address}") from error
+    await server.start()
+    try:
+        yield port
+    finally:
+        await server.stop(None)

@@ -1,0 +1,1 @@
+"""From a batch of indications to decisions and incidents."""

@@ -1,0 +1,101 @@
+"""Feeds the intake and lets time pass, so that a silence counts as evidence only if it can be nobody else's doing.
+
+UEs that vanish together open an incident. A node that has gone, a dead E2 termination and a pause of this process
+all look the same, and each is ruled out here first.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+import structlog
+
+from jamwatch.logs.channels import CHANNEL_COUNT
+from jamwatch.oran.kpm import FunctionDefinition, IndicationDecoder
+from jamwatch.oran.rmr import Transport
+from jamwatch.sem.live import LiveDetector
+from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
+from xapp_sem.detection.clocks import ArrivalClock
+from xapp_sem.detection.intake import Intake
+from xapp_sem.detection.monitor import Monitor
+from xapp_sem.settings import XappSettings
+
+TICK_S = 0.25
+_PAUSE_S = 2.0
+_SLOW_ROUND_S = 2.0
+
+log = structlog.get_logger()
+
+
+class Pace:
+    def __init__(
+        self, settings: XappSettings, rmr: Transport, intake: Intake, monitor: Monitor, clock: ArrivalClock
+    ) -> None:
+        self._settings, self._rmr, self._intake, self._monitor, self._clock = settings, rmr, intake, monitor, clock
+        self._awake_s = time.monotonic()
+        self._excused_until_s = self._taken_until_s = -math.inf
+        self._lost_senders = 0
+
+    async def take_indications(self) -> None:
+        self._awake_s = time.monotonic()
+        while True:
+            batch = await self._rmr.receive_indications()
+            if not self._settings.lossless:
+                self._excuse_our_side(float(batch.arrival_s[0]))
+            try:
+                self._intake.take(batch)
+            except Exception:
+                # Ending here would leave a healthy-looking xApp that detects nothing.
+                log.exception("a batch of indications failed", indications=len(batch))
+            self._taken_until_s = float(batch.arrival_s[-1])
+
+    async def let_time_pass(self, verified_s: Callable[[], float]) -> None:
+        """`verified_s` gives the monotonic time at which the platform last vouched for our subscriptions."""
+        while True:
+            await asyncio.sleep(TICK_S)
+            self._monitor.meet_new_cells()
+            until_s = self._clock.now_s()
+            unverified_s = time.monotonic() - verified_s()
+            is_verified = unverified_s < self._settings.poll_s + _SLOW_ROUND_S
+            self._update_telemetry(is_verified)
+            if is_verified:
+                until_s -= unverified_s
+            else:
+                self._monitor.excuse_gap()
+            if self._rmr.backlog:
+                until_s = min(until_s, self._taken_until_s)
+            self._excuse_our_side(until_s)
+            if math.isfinite(until_s):
+                self._clock.tick(until_s)
+
+    def _excuse_our_side(self, time_s: float) -> None:
+        """The excuse is renewed until the backlog from before its cause has been taken, as each report ends it."""
+        paused_s, self._awake_s = time.monotonic() - self._awake_s, time.monotonic()
+        if paused_s > _PAUSE_S:
+            log.warning("this process was held up; the gap is not taken for jamming", seconds=round(paused_s, 1))
+        if paused_s > _PAUSE_S or getattr(self._rmr, "lost_senders", 0) != self._lost_senders:
+            self._lost_senders = getattr(self._rmr, "lost_senders", 0)
+            self._excused_until_s = time.time() + TICK_S
+        if self._excused_until_s > -math.inf:
+            self._monitor.excuse_gap()
+            if time_s > self._excused_until_s or not self._rmr.backlog:
+                self._excused_until_s = -math.inf
+
+    def _update_telemetry(self, is_verified: bool) -> None:
+        """While the platform cannot be asked, only its reports show that a node is still there."""
+        silence_s = max(LEAST_SILENCE_S, SILENT_PERIODS * self._settings.period_ms / 1000)
+        is_heard = (self._intake.heard_s[: len(self._monitor.cell_names)] > time.monotonic() - silence_s).tolist()
+        for cell in self._intake.e2_ids:
+            self._monitor.set_telemetry(cell, is_verified or is_heard[cell])
+
+
+def load_kernels() -> None:
+    """Run every compiled step once, so that no report waits for the compiler or its cache."""
+    detector = LiveDetector(max_cells=1, max_ues=1)
+    cell = np.array([detector.cell_index("cell")], np.int32)
+    detector.step(np.zeros(1), cell, np.zeros(1, np.int64), np.zeros((1, CHANNEL_COUNT)))
+    detector.restore_cell("cell", detector.snapshot_cell(0))
+    IndicationDecoder({}, CHANNEL_COUNT).decode([b""])
+    FunctionDefinition.decode(FunctionDefinition(()).encode())

@@ -1,0 +1,1 @@
+"""Life on a RIC: registering, finding E2 nodes, and staying subscribed to them."""

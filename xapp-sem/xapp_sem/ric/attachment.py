@@ -1,0 +1,53 @@
+"""The xApp's dealings with the platform's REST parts, from registering to leaving."""
+
+from collections.abc import Coroutine
+from typing import Any
+
+import httpx
+
+from xapp_sem.detection.intake import Intake
+from xapp_sem.policies.mediator import MediatorLink
+from xapp_sem.problems import Problems
+from xapp_sem.ric.peer import Peer
+from xapp_sem.ric.registration import Registration
+from xapp_sem.ric.subscriptions import Subscriptions
+from xapp_sem.settings import XappSettings
+
+
+class Attachment:
+    """`settings` must hold the real ports. `parts` has the peers that this profile and shard speak to."""
+
+    def __init__(
+        self, settings: XappSettings, client: httpx.AsyncClient, intake: Intake, a1: MediatorLink, problems: Problems
+    ) -> None:
+        self._registers = settings.profile == "osc"
+        self._receives_policies = self._registers and settings.shard_index == 0
+        self._a1 = a1
+        appmgr = Peer("appmgr", settings.appmgr_url, client, problems)
+        e2mgr = Peer("e2mgr", settings.e2mgr_url, client, problems)
+        submgr = Peer("submgr", settings.submgr_url, client, problems)
+        self.parts = {peer.name: peer for peer in (e2mgr, submgr, *[appmgr] * self._registers)}
+        if self._receives_policies and settings.a1_url:
+            self.parts["a1"] = Peer("a1", settings.a1_url, client, problems)
+        self.subscriptions = Subscriptions(settings, e2mgr, submgr, intake, problems)
+        self.registration = Registration(settings, appmgr, self.subscriptions.retry_now)
+
+    def jobs(self) -> list[Coroutine[Any, Any, None]]:
+        jobs = [self._subscribe(), self._a1.obey()]
+        if self._registers:
+            jobs.append(self.registration.keep())
+        if self._receives_policies:
+            jobs.append(self._a1.catch_up(self.parts.get("a1")))
+        return jobs
+
+    async def leave(self) -> None:
+        """Call it once the jobs have stopped."""
+        await self.subscriptions.end_all()
+        if self.registration.registered:
+            await self.registration.withdraw()
+
+    async def _subscribe(self) -> None:
+        # Only a registered xApp can subscribe, but an earlier run's registration does while the manager is down.
+        if self._registers:
+            await self.registration.tried.wait()
+        await self.subscriptions.keep()

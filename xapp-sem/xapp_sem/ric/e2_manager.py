@@ -1,0 +1,40 @@
+"""Asks the E2 manager which nodes are connected and what they offer. Its JSON leaves out every zero value."""
+
+from urllib.parse import quote
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
+from xapp_sem.ric.peer import CamelCased, Peer
+
+
+class RanFunction(CamelCased):
+    ran_function_id: int = 0
+    ran_function_definition: str = ""
+    ran_function_oid: str = ""
+
+
+class _Gnb(CamelCased):
+    ran_functions: list[RanFunction] | None = None
+
+
+class _NodeInfo(CamelCased):
+    gnb: _Gnb = _Gnb()
+
+
+class _NodeState(TypedDict, total=False):
+    inventoryName: str
+    connectionStatus: str
+
+
+_STATES: TypeAdapter[list[_NodeState] | None] = TypeAdapter(list[_NodeState] | None)
+_INFO = TypeAdapter(_NodeInfo)
+
+
+async def connected_nodes(e2mgr: Peer) -> set[str]:
+    states = await e2mgr.read("/v1/nodeb/states", _STATES) or []
+    return {state.get("inventoryName", "") for state in states if state.get("connectionStatus") == "CONNECTED"} - {""}
+
+
+async def ran_functions(e2mgr: Peer, node: str) -> list[RanFunction]:
+    return (await e2mgr.read(f"/v1/nodeb/{quote(node, safe='')}", _INFO)).gnb.ran_functions or []

@@ -1,0 +1,115 @@
+"""Works out what to ask a node for. A name or a style that it does not advertise stops an OAI gNB."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from jamwatch.errors import InputError
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS
+from jamwatch.oran.kpm import Action, FunctionDefinition, encode_trigger, slice_condition
+from xapp_sem.ric.e2_manager import RanFunction
+from xapp_sem.settings import XappSettings
+
+MAX_ACTION_BYTES = 1024  # The subscription manager's buffer.
+
+_ORAN_OID = "1.3.6.1.4.1.53148."
+_KPM_OID = re.compile(re.escape(_ORAN_OID) + r"1\.\d+\.2\.2")
+# The styles that report every UE without being told their ids, best first.
+_PER_UE_STYLES = (4, 3)
+# NIST's patch evaluates names in the order asked. Reading the count, or in v1.4.2 `RSRQ`, resets the samples and
+# takes the snapshot that the order statistics come from.
+_NIST_ORDER = ("RSRP.Mean", "RSRP", "RSRP.Count", "N_RSRP_MEAS", "RSSI", "RSRQ")
+_NIST_COUNTS = frozenset(CHANNELS[CHANNEL_INDEX["rsrp_count"]].kpm_names)
+
+
+@dataclass(frozen=True)
+class Request:
+    """`resets_samples` means that each report empties counters that all the node's subscribers share."""
+
+    function_id: int
+    style: int
+    names: tuple[str, ...]
+    channels: tuple[str, ...]
+    trigger: bytes
+    action: bytes
+    prefers_ntp: bool
+    resets_samples: bool
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A node's KPM function."""
+
+    function_id: int
+    definition: FunctionDefinition
+
+    @property
+    def style(self) -> int:
+        return next((style for style in _PER_UE_STYLES if self.definition.names(style)), _PER_UE_STYLES[0])
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.definition.names(self.style)
+
+
+def channels_by_name(settings: XappSettings) -> dict[str, str]:
+    """Every measurement name that can be read, and its channel. Of two names for a channel, the earlier wins."""
+    known = {name: channel.name for channel in CHANNELS for name in channel.kpm_names} | {"RSRP": "rsrp_mean"}
+    return settings.kpm_names | known | settings.kpm_names
+
+
+def kpm_offer(functions: Sequence[RanFunction]) -> Offer:
+    """Pick the function by its OID. Simulators make theirs up, so those are judged by their definition."""
+    refusal = "it offers no KPM function"
+    for function in sorted(functions, key=lambda each: not _KPM_OID.fullmatch(each.ran_function_oid.strip())):
+        oid = function.ran_function_oid.strip()
+        is_kpm = _KPM_OID.fullmatch(oid)
+        if is_kpm or not oid.startswith(_ORAN_OID):
+            try:
+                definition = FunctionDefinition.decode(bytes.fromhex("".join(function.ran_function_definition.split())))
+            except ValueError as error:
+                refusal = f"its function {function.ran_function_id} cannot be read as KPM: {error}"
+                continue
+            if is_kpm or "KPM" in definition.short_name.upper():
+                return Offer(function.ran_function_id, definition)
+    raise InputError(refusal)
+
+
+def request_for(offer: Offer, settings: XappSettings) -> Request:
+    """Raises InputError if nothing on offer could show jamming."""
+    is_nist = not _NIST_COUNTS.isdisjoint(offer.names)
+    best: dict[str, str] = {}
+    for name, channel in channels_by_name(settings).items():
+        # The bare RSRP is real in NIST's v1.4.0, and a placeholder on srsRAN.
+        if name in offer.names and (name != "RSRP" or is_nist or name in settings.kpm_names):
+            best.setdefault(channel, name)
+    _require_a_sign_of_jamming(best)
+    channels = tuple(sorted(best, key=CHANNEL_INDEX.__getitem__))
+    names = [best[channel] for channel in channels]
+    if is_nist and "RSRQ" in offer.names and "RSRQ" not in names:
+        names.append("RSRQ")
+    names.sort(key=lambda name: _NIST_ORDER.index(name) if name in _NIST_ORDER else len(_NIST_ORDER))
+
+    condition = slice_condition(settings.slice_sst, int(settings.slice_sd, 16) if settings.slice_sd else None)
+    action = Action(offer.style, tuple(names), settings.period_ms, (condition,)).encode()
+    if len(action) > MAX_ACTION_BYTES:
+        raise InputError(f"the request would be over {MAX_ACTION_BYTES} bytes; map fewer long names in `kpm_names`")
+    return Request(
+        function_id=offer.function_id,
+        style=offer.style,
+        names=tuple(names),
+        channels=channels,
+        trigger=encode_trigger(settings.period_ms),
+        action=action,
+        prefers_ntp=offer.definition.prefers_ntp,
+        resets_samples=is_nist,
+    )
+
+
+def _require_a_sign_of_jamming(channels: Mapping[str, str]) -> None:
+    has_bits_per_prb = any({f"{link}_kbps", f"{link}_prbs"} <= channels.keys() for link in ("dl", "ul"))
+    if not has_bits_per_prb and channels.keys() <= set(TRAFFIC_CHANNELS):
+        raise InputError(
+            "it offers no per-UE radio measurement that is known here, nor throughput together with PRB use; "
+            "if it has them under other names, add those to `kpm_names`"
+        )

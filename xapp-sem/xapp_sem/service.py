@@ -1,0 +1,176 @@
+"""The xApp: its parts, and the order in which they start and stop."""
+
+import asyncio
+import gc
+import sys
+import uuid
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, Self
+
+import httpx
+import structlog
+from prometheus_client import CollectorRegistry, ProcessCollector
+
+from jamwatch.oran.rmr import RmrEndpoint, Transport
+from jamwatch.policy import POLICY_TYPE_ID
+from jamwatch.sem.results import Incident
+from jamwatch.service.http import serve_http
+from jamwatch.service.lifecycle import background
+from jamwatch.service.tokens import Tokens
+from xapp_sem.api.app import full_app, open_app
+from xapp_sem.api.metrics import Metrics
+from xapp_sem.api.streams import Streams, serve_streams
+from xapp_sem.detection.clocks import clock_for
+from xapp_sem.detection.intake import Intake
+from xapp_sem.detection.monitor import Monitor
+from xapp_sem.detection.pace import Pace, load_kernels
+from xapp_sem.notify.notifier import Notifier
+from xapp_sem.policies.book import PolicyBook
+from xapp_sem.policies.mediator import MediatorLink
+from xapp_sem.problems import Problems
+from xapp_sem.ric.attachment import Attachment
+from xapp_sem.ric.shards import shard_of
+from xapp_sem.settings import XappSettings
+from xapp_sem.state.saved import SavedState
+
+log = structlog.get_logger()
+
+
+class Xapp:
+    """Runs while entered. From then on `settings` and the port attributes hold the real ports."""
+
+    ric: Attachment
+
+    def __init__(self, settings: XappSettings) -> None:
+        self.settings = settings
+        self.run_id = uuid.uuid4().hex
+        self.is_ready = False
+        self.failed_job: str | None = None
+        self.problems = Problems()
+        self.registry = CollectorRegistry()
+        self.tokens = Tokens(settings, settings.data_dir)
+        self.monitor = monitor = Monitor(settings)
+        self.clock = clock_for(settings, monitor)
+        self.intake = Intake(settings, monitor, self.clock)
+        self.rmr = _transport(settings)
+        self.policies = PolicyBook({POLICY_TYPE_ID: monitor.enforce}, lambda *change: self.state.put_policy(*change))
+        self.state: SavedState = SavedState(
+            settings,
+            monitor.detector,
+            owns=lambda cell: shard_of(cell, settings.shard_count) == settings.shard_index,
+            on_policies=self.policies.adopt,
+            registry=self.registry,
+            shard_index=settings.shard_index,
+        )
+        self.notifier = Notifier(settings, self.state, self.registry)
+        monitor.incident_listeners.append(self.notifier.incident)
+        monitor.telemetry_listeners.append(self.notifier.telemetry)
+        self.streams = Streams(self.run_id, monitor, self.intake, self.tokens, self.incidents)
+        self.registry.register(Metrics(self))
+        ProcessCollector(registry=self.registry)
+        self._exits = AsyncExitStack()
+
+    @property
+    def http_port(self) -> int:
+        return self.settings.http_port
+
+    @property
+    def grpc_port(self) -> int:
+        return self.settings.grpc_port
+
+    @property
+    def rmr_port(self) -> int:
+        return self.rmr.port
+
+    @property
+    def route_port(self) -> int | None:
+        return self.rmr.control_port
+
+    @property
+    def url(self) -> str:
+        """Where the API is, as seen from this machine."""
+        settings = self.settings
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        scheme, port = ("https", settings.https_port) if settings.tls else ("http", settings.http_port)
+        return str(httpx.URL(scheme=scheme, host=host, port=port))
+
+    def incidents(self) -> list[Incident]:
+        """Those that are remembered, oldest first."""
+        return [record.incident for record in self.state.incidents.values()]
+
+    async def subscribed(self, count: int) -> None:
+        """Wait until this many nodes are subscribed to."""
+        while len(self.intake.e2_ids) < count:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as exits:
+            await self._listen(exits)
+            await self._attach(exits)
+            self._exits = exits.pop_all()
+        self.is_ready = True
+        log.info("ready", api=self.url, grpc_port=self.grpc_port, rmr_port=self.rmr_port, route_port=self.route_port)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.is_ready = False
+        await self._exits.aclose()
+
+    async def _listen(self, exits: AsyncExitStack) -> None:
+        """HTTP comes first, so that a liveness probe passes while kernels compile, and RMR after the saved state."""
+        settings, enter = self.settings, exits.enter_async_context
+        plain_app = open_app(self) if settings.tls else full_app(self)
+        ports: dict[str, int | None] = {
+            "http_port": await enter(serve_http(plain_app, settings.host, settings.http_port))
+        }
+        if settings.tls:
+            secure = serve_http(full_app(self), settings.host, settings.https_port, tls=settings.tls)
+            ports["https_port"] = await enter(secure)
+        await asyncio.to_thread(load_kernels)
+        await enter(self.state)
+        await enter(self.notifier)
+        self.monitor.meet_new_cells()
+        ports["grpc_port"] = await enter(serve_streams(self.streams, settings))
+        await enter(self.rmr)
+        self.settings = settings.model_copy(update=ports | {"rmr_port": self.rmr_port, "route_port": self.route_port})
+
+    async def _attach(self, exits: AsyncExitStack) -> None:
+        settings = self.settings
+        # The platform is next door, so a proxy that the environment names is not for it.
+        client = await exits.enter_async_context(httpx.AsyncClient(trust_env=False))
+        mediator = MediatorLink(settings, self.rmr, self.policies, self.state)
+        self.ric = Attachment(settings, client, self.intake, mediator, self.problems)
+        # Detection stops before we unsubscribe, or the silence that follows would be judged.
+        exits.push_async_callback(self.ric.leave)
+        pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock)
+        jobs = [pace.take_indications(), *self.ric.jobs()]
+        if not settings.lossless:
+            jobs.append(pace.let_time_pass(lambda: self.ric.subscriptions.verified_s))
+        await exits.enter_async_context(background(*map(self._vital, jobs)))
+        await asyncio.sleep(0)  # A job that is cancelled before its first step would never be awaited.
+
+    async def _vital(self, job: Coroutine[Any, Any, None]) -> None:
+        """An xApp that has lost one of its jobs fails its liveness probe, to be restarted."""
+        try:
+            await job
+        except Exception:
+            self.failed_job = job.__qualname__
+            raise
+
+
+@asynccontextmanager
+async def as_own_process(settings: XappSettings) -> AsyncIterator[Xapp]:
+    """The xApp, with the interpreter tuned so that neither the collector nor another thread delays a decision."""
+    sys.setswitchinterval(0.0005)
+    async with Xapp(settings) as xapp:
+        gc.freeze()
+        yield xapp
+
+
+def _transport(settings: XappSettings) -> Transport:
+    if settings.transport == "ricxappframe":
+        from jamwatch.oran.rmr.librmr import LibrmrTransport
+
+        return LibrmrTransport(settings.rmr_port, lossless=settings.lossless)
+    return RmrEndpoint(settings.rmr_port, settings.rmr(), lossless=settings.lossless)
