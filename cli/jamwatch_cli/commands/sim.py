@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 app = typer.Typer()
-group = typer.Typer(help="The E2 simulator: generate logs, and play them as E2 nodes.", no_args_is_help=True)
+group = typer.Typer()
 app.add_typer(group, name="sim")
 
 
@@ -20,6 +20,47 @@ class Channels(StrEnum):
     all = "all"
     nine = "nine"
     traffic = "traffic"
+
+
+@group.callback(invoke_without_command=True)
+def run_by_default(context: typer.Context) -> None:
+    """The E2 simulator: generate logs, and play them as E2 nodes. Alone, it does what `run` does."""
+    if context.invoked_subcommand is None:
+        run()
+
+
+@group.command()
+def run(
+    log: Annotated[Path | None, typer.Argument(help="The log to play. Without one, a scenario is played.")] = None,
+    scenario: Annotated[str | None, typer.Option(help="See `jamwatch sim scenarios`; `demo` by default.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The scenario's seed.")] = None,
+    stack: Annotated[str | None, typer.Option(help="lossless (the default), nist, oai or srsran.")] = None,
+    speed: Annotated[float | None, typer.Option(help="A multiple of real time, 1 by default; 0 is flat out.")] = None,
+    loop: Annotated[bool | None, typer.Option("--loop/--once", help="Start again at the end.")] = None,
+    e2: Annotated[str | None, typer.Option(help="A real RIC's HOST:PORT, in place of the stand-in.")] = None,
+    pcap: Annotated[Path | None, typer.Option(help="Also write the E2AP messages to this capture file.")] = None,
+) -> None:
+    """Play a log as E2 nodes, one per cell, once an xApp subscribes. Other settings are JAMWATCH_SIM_* variables."""
+    import asyncio
+
+    from e2_sim.service import run_to_the_end
+    from e2_sim.settings import SimSettings
+    from jamwatch.service.logging import configure_logging
+    from jamwatch.service.settings import load_settings
+
+    settings = load_settings(
+        SimSettings,
+        log=log,
+        scenario=scenario,
+        seed=seed,
+        stack=stack,
+        speed=speed,
+        loop=loop,
+        e2_address=e2,
+        pcap=pcap,
+    )
+    configure_logging(settings.log_level)
+    asyncio.run(run_to_the_end(settings))
 
 
 @group.command()

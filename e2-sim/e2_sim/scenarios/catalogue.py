@@ -38,6 +38,7 @@ def fleet(cells: int, ues_per_cell: int, duration_s: int, session_s: float | Non
 
 _CHANGING = (IDLE, PING, VOICE, UPLOAD, download(1), download(11))
 _SPARSE = Jammer(45, (10, 30), (120, 300))
+_EACH_MINUTE = Jammer(45, (15, 15), (45, 45), first_burst_s=20.5)
 
 SCENARIOS = PAPER | {
     "mobility": Scenario("4 UEs driving, with 10 dB of shadowing", 3600, 4, _SPARSE, _MIXED, moving=True),
@@ -51,7 +52,10 @@ SCENARIOS = PAPER | {
     "short-bursts": Scenario("2 s bursts every 10 s", 900, 3, Jammer(45, (2, 2), (8, 8), first_burst_s=60), _MIXED),
     "ramp": Scenario("power rises over five minutes", 1800, 3, Jammer(48, (420, 420), (300, 300), ramp_s=300), _MIXED),
     "quiet": Scenario("no jammer", 3600, 3, None, _MIXED, noisy_share=0.3),
-    "demo": Scenario("3 UEs, a 15 s burst each minute", 600, 3, Jammer(45, (15, 15), (45, 45), 20.5), _MIXED),
+    "demo": Scenario("3 UEs, a 15 s burst each minute", 600, 3, _EACH_MINUTE, _MIXED),
+    "near-and-far": Scenario(
+        "two cells: one near a jammer, one that barely hears it", 3600, 3, _EACH_MINUTE, _MIXED, 2, next_cell_loss_db=20
+    ),
 }
 
 

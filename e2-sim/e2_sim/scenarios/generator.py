@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from e2_sim.scenarios.jammer import interference
 from e2_sim.scenarios.link import link
 from e2_sim.scenarios.randomness import Flags, last_step_where, spells, uniform
 from e2_sim.scenarios.rsrp import rsrp_channels
-from e2_sim.scenarios.scenario import Scenario
+from e2_sim.scenarios.scenario import Jammer, Scenario
 from e2_sim.scenarios.scheduler import demand, scheduler_channels
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX, CHANNEL_NAMES
 from jamwatch.logs.log import Log
@@ -29,8 +30,7 @@ def generate(scenario: Scenario, seed: int = 0, channels: Collection[str] = CHAN
     for cell in range(scenario.cells):
         # Scenarios must not share their noise, or a model trained on one has seen the others.
         rng = np.random.default_rng([seed, zlib.crc32(repr(scenario).encode()), cell])
-        jammed = cell < math.ceil(scenario.jammed_share * scenario.cells)
-        ue[:, cell], label[:, cell] = _fill_cell(rng, scenario, jammed, channels, values[:, cell])
+        ue[:, cell], label[:, cell] = _fill_cell(rng, scenario, _jammer_at(scenario, cell), channels, values[:, cell])
 
     reported = ue >= 0
     second, cell_of_row, _ = np.nonzero(reported)
@@ -49,12 +49,22 @@ def generate(scenario: Scenario, seed: int = 0, channels: Collection[str] = CHAN
     )
 
 
+def _jammer_at(scenario: Scenario, cell: int) -> Jammer | None:
+    if scenario.jammer is None or cell >= math.ceil(scenario.jammed_share * scenario.cells):
+        return None
+    return replace(scenario.jammer, gain_db=scenario.jammer.gain_db - cell * scenario.next_cell_loss_db)
+
+
 def _fill_cell(
-    rng: np.random.Generator, scenario: Scenario, jammed: bool, kept: Collection[str], values: NDArray[np.float32]
+    rng: np.random.Generator,
+    scenario: Scenario,
+    jammer: Jammer | None,
+    kept: Collection[str],
+    values: NDArray[np.float32],
 ) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
     """Write one cell's values. Return the UE in each place, or -1, and the label of each report."""
     reports, ues = scenario.duration_s, scenario.ues_per_cell
-    jam = interference(rng, scenario.jammer if jammed else None, reports, ues)
+    jam = interference(rng, jammer, reports, ues)
     wanted = demand(rng, scenario)
     links = link(rng, jam, wanted.grant_prbs, scenario.moving)
 

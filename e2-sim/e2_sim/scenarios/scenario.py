@@ -44,7 +44,7 @@ class Scenario:
     `traffic_hold_s` on average. A UE stays for `session_s` on average, and a new one takes its place later. With
     `release_s`, the gNB drops a UE whose link has been down for that long, and it returns under a new id. A `noisy`
     share of the UEs lose and garble reports without any jammer. The jammer reaches the first `jammed_share` of the
-    cells, each on a schedule of its own.
+    cells, each on a schedule of its own, and each `next_cell_loss_db` weaker than the one before.
     """
 
     summary: str = field(repr=False)  # The repr seeds the noise, which rewording must not change.
@@ -59,3 +59,4 @@ class Scenario:
     release_s: float | None = None
     moving: bool = False
     noisy_share: float = 0.0
+    next_cell_loss_db: float = field(default=0.0, repr=False)

@@ -1,0 +1,90 @@
+"""The gNB software that a node can act as: what each advertises, how it encodes, and what it tolerates."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from jamwatch.logs.channels import CHANNELS
+from jamwatch.oran.kpm import OID_V2, OID_V3, UeKind
+
+
+@dataclass(frozen=True)
+class Stack:
+    """`placeholders` are accepted without being advertised.
+
+    A stack that `asserts` stops on a request that it cannot serve, and takes no condition but its slice. One that
+    `keeps_rsrp_state` has NIST's patch.
+    """
+
+    names: tuple[str, ...]
+    integers: frozenset[str] = frozenset()
+    placeholders: tuple[str, ...] = ()
+    styles: tuple[int, ...] = (4,)
+    oid: str = OID_V3
+    ue_kind: UeKind = UeKind.GNB
+    stamp: Literal["microseconds", "seconds", "ntp"] = "microseconds"
+    real_bits: Literal[32, 64] = 64
+    missing: Literal["nan", "no_value"] = "nan"
+    sender_name: str | None = None
+    asserts: bool = False
+    keeps_rsrp_state: bool = False
+
+    @property
+    def is_du(self) -> bool:
+        """srsRAN reports from its DU, stamps the start of a period, states the granularity and counts nothing."""
+        return self.ue_kind == UeKind.DU
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+LOSSLESS = Stack(names=tuple(channel.kpm_names[0] for channel in CHANNELS))
+
+OAI = Stack(
+    names=_names(
+        """DRB.PdcpSduVolumeDL DRB.PdcpSduVolumeUL DRB.RlcSduDelayDl DRB.UEThpDl DRB.UEThpUl
+        RRU.PrbTotDl RRU.PrbTotUl"""
+    ),
+    integers=frozenset(_names("DRB.PdcpSduVolumeDL DRB.PdcpSduVolumeUL RRU.PrbTotDl RRU.PrbTotUl")),
+    oid=OID_V2,
+    stamp="seconds",
+    sender_name="ngran_gNB",
+    asserts=True,
+)
+
+_NIST_PATCH = _names(
+    """RSRP.Mean RSRP.Minimum RSRP.Quartile1 RSRP.Median RSRP.Quartile3 RSRP.Maximum RSRP.Count N_PRB RSSI RSRQ
+    PUSCH_SNR PUCCH_SNR DRB.HarqMcsUl DRB.HarqMcsDl DRB.HarqBlockErrorRateUl DRB.HarqBlockErrorRateDl
+    DRB.MacSduRetransmissionRateUl DRB.MacSduRetransmissionRateDl DRB.MacSduErrorRateUl DRB.MacSduErrorRateDl
+    CQI_SINGLE_CODEWORD CQI_DUAL_CODEWORD"""
+)
+NIST = replace(
+    OAI,
+    names=OAI.names + _NIST_PATCH,
+    integers=OAI.integers.union(
+        _names("RSRP.Count N_PRB DRB.HarqMcsUl DRB.HarqMcsDl CQI_SINGLE_CODEWORD CQI_DUAL_CODEWORD")
+    ),
+    oid=OID_V3,
+    stamp="microseconds",
+    keeps_rsrp_state=True,
+)
+
+_SRSRAN_REALS = _names("DRB.AirIfDelayUl DRB.RlcDelayUl DRB.RlcSduDelayDl DRB.UEThpDl DRB.UEThpUl")
+_SRSRAN_INTEGERS = _names(
+    """DRB.RlcPacketDropRateDl DRB.RlcSduTransmittedVolumeDL DRB.RlcSduTransmittedVolumeUL
+    RRU.PrbAvailDl RRU.PrbAvailUl RRU.PrbTotDl RRU.PrbTotUl RRU.PrbUsedDl RRU.PrbUsedUl"""
+)
+_SRSRAN_PLACEHOLDERS = ("RSRP", "RSRQ", "CQI")
+SRSRAN = Stack(
+    names=tuple(sorted(_SRSRAN_REALS + _SRSRAN_INTEGERS)),
+    integers=frozenset(_SRSRAN_INTEGERS + _SRSRAN_PLACEHOLDERS),
+    placeholders=_SRSRAN_PLACEHOLDERS,
+    styles=(1, 2, 3, 4, 5),
+    oid=OID_V2,
+    ue_kind=UeKind.DU,
+    stamp="ntp",
+    real_bits=32,
+    missing="no_value",
+)
+
+STACKS = {"lossless": LOSSLESS, "nist": NIST, "oai": OAI, "srsran": SRSRAN}
