@@ -14,10 +14,26 @@ from rapp_optimizer.tuning.search import search
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 LEAST_F1 = 0.95
-STARTS = {
-    "cold start": Parameters(),
-    "far too strict": Parameters(z_threshold=30, noise_floor_scale=10, persistence_s=15, incident_open_s=120),
-    "far too loose": Parameters(z_threshold=0.3, noise_floor_scale=0.1, mask="union", gap_s=30, incident_open_s=0),
+# Far too strict, and far too loose, in every parameter at once.
+EXTREMES = {
+    "z_threshold": (30, 0.3),
+    "noise_floor_scale": (10, 0.1),
+    "abrupt_fraction": (1, 0.01),
+    "window_s": (5, 3600),
+    "ue_share": (1, 0.01),
+    "relearn_s": (5, 86400),
+    "ue_expiry_s": (5, 3600),
+    "mask": ("weighted", "union"),
+    "theta": (1, 0.01),
+    "count_threshold": (1000, 0),
+    "gap_s": (0, 30),
+    "persistence_s": (15, 0),
+    "incident_open_s": (120, 0),
+    "incident_close_s": (0, 600),
+}
+STARTS = {"cold start": Parameters()} | {
+    start: Parameters.model_validate({name: values[side] for name, values in EXTREMES.items()})
+    for side, start in enumerate(("far too strict", "far too loose"))
 }
 
 
@@ -38,7 +54,7 @@ def _real_logs() -> Iterator[Figure]:
 
 
 def _simulated_logs() -> Iterator[Figure]:
-    result = search({name: generator.generate(catalogue.SCENARIOS[name]) for name in catalogue.PAPER})
+    result = search({name: generator.generate(catalogue.named(name)) for name in catalogue.PAPER})
     assert result.overall
     yield Figure("eight simulated logs, untuned", result.overall.default.f1 or 0.0, "F1", True)
     work = f"eight simulated logs, leaving one out ({result.outcome})"

@@ -54,7 +54,8 @@ def test_a_file_reads_the_same_however_it_was_saved(read, data):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "not valid JSON"),
+        ("", "it is empty"),
+        ("// mine\n{}", r"line 1, column 1 \(// mine\).*no comments"),
         ('{"revision": 1,\n}', "line [12]"),
         ("[]", "one JSON object"),
         ('{"revision": 1, "Revision": 2}', '"revision" is given twice'),

@@ -15,9 +15,9 @@ def choose(policies: Iterable[Kind], cell: str, *, shadow: bool = False) -> Kind
     if not covering:
         return None
     best_rank = min(map(_rank, covering))
-    first, *tied = (policy for policy in covering if _rank(policy) == best_rank)
+    best = [policy for policy in covering if _rank(policy) == best_rank]
     # The mediator resends policies in any order, so a tie is settled by content and a restart changes nothing.
-    return min(first, *tied, key=lambda policy: policy.model_dump_json()) if tied else first
+    return min(best, key=lambda policy: policy.model_dump_json()) if len(best) > 1 else best[0]
 
 
 def parameters_for(policies: Iterable[Policy], cell: str) -> Parameters:

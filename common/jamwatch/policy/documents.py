@@ -28,6 +28,8 @@ def load_object(text: bytes | str) -> dict[str, Any]:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except RecursionError:
         raise too_deep from None
+    except json.JSONDecodeError as error:
+        raise InputError(_bad_json(error)) from None
     except InputError:
         raise
     except ValueError as error:
@@ -68,6 +70,16 @@ def shown(name: object) -> str:
 def unknown_name(name: str, known: list[str]) -> str:
     close = difflib.get_close_matches(name[:_MAX_NAME_SHOWN], known, n=1)
     return f'unknown name; did you mean "{close[0]}"?' if close else "unknown name"
+
+
+def _bad_json(error: json.JSONDecodeError) -> str:
+    if not error.doc.strip():
+        return "it is empty; expected one JSON object, in { }"
+    found = shown(error.doc[error.pos : error.pos + _MAX_NAME_SHOWN].partition("\n")[0]) or "the end"
+    return (
+        f"not valid JSON at line {error.lineno}, column {error.colno} ({found}): {error.msg}. "
+        "JSON takes double quotes, and no comments or trailing commas"
+    )
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def deal(logs: list[LabelledLog]) -> Folds:
 
 def _equal_stretches(labelled: LabelledLog, count: int) -> Rows:
     clean_so_far = np.cumsum(labelled.log.label == 0)
-    return (np.maximum(clean_so_far - 1, 0) * count // clean_so_far[-1]).astype(np.int32)
+    return np.asarray(np.maximum(clean_so_far - 1, 0) * count // clean_so_far[-1], np.int32)
 
 
 def _with_sources_whole(logs: list[LabelledLog], fold_of_row: list[Rows], count: int) -> list[Rows]:

@@ -35,7 +35,7 @@ class Labels:
             kept = folds.fold_of_part[folds.parts_of(index)] != without_fold
             truth = each.truth[kept[folds.part_of_row[index]]]
             clean = np.count_nonzero(truth & codes.CLEAN)
-            hours = each.clean_hours * clean / max(np.count_nonzero(each.log.label == 0), 1)
+            hours = each.clean_hours * clean / max(int(np.count_nonzero(each.log.label == 0)), 1)
             rows.append((np.count_nonzero(truth & codes.JAMMED), clean, np.count_nonzero(truth == codes.CLEAN), hours))
         return cls(*np.array(rows, float).T)
 
@@ -106,7 +106,10 @@ class Judge:
     def is_better(self, one: Tallies, other: Tallies) -> bool:
         """Whether the step from `other` to `one` is worth a change of policy."""
         grade, other_grade = self.grade(np.stack([one, other]))
-        return bool(grade < other_grade or (grade == other_grade and self._gains(one, other)))
+        if grade < other_grade:
+            # F1 is given up only to keep every limit, not to miss one in place of another.
+            return bool(grade == 0) or not self._gains(other, one)
+        return bool(grade == other_grade) and self._gains(one, other)
 
     def holds_up(self, held_out: Tallies, other: Tallies) -> bool:
         """Whether a choice is still better on unseen data. A gain in F1 is not lost to a limit missed by chance."""

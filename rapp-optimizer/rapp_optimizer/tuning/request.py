@@ -3,7 +3,7 @@
 import itertools
 import math
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import (
     BaseModel,
@@ -31,7 +31,7 @@ MAX_CANDIDATES = 100_000
 
 Value = int | float | str
 _ONE_FIELD: dict[str, TypeAdapter[Any]] = {
-    name: TypeAdapter(Annotated[field.annotation, field], config=ConfigDict(allow_inf_nan=False))
+    name: TypeAdapter(cast(Any, Annotated)[field.annotation, field], config=ConfigDict(allow_inf_nan=False))
     for name, field in Parameters.model_fields.items()
 }
 

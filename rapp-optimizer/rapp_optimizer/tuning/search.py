@@ -87,7 +87,8 @@ def search(
 
 def _by_log(counts: Counts, folds: Folds) -> Tallies:
     first_parts = np.flatnonzero(np.diff(folds.log_of_part, prepend=-1))
-    return np.add.reduceat(counts, first_parts, axis=1, dtype=np.int32)
+    tallies: Tallies = np.add.reduceat(counts, first_parts, axis=1, dtype=np.int32)
+    return tallies
 
 
 def _held_out(
