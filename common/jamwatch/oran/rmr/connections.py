@@ -28,6 +28,7 @@ class Connection(asyncio.BufferedProtocol):
 
     def __init__(self, owner: "Connections") -> None:
         self.peer_src = ""
+        self.brought_indications = False
         self.active_s = time.time()
         self._owner = owner
         self._reader = FrameReader()
@@ -107,6 +108,7 @@ class Connections:
 
     def __init__(self, deliver: Callable[[Connection, Received], None], resolve: Resolve) -> None:
         self.deliver = deliver
+        self.lost_senders = 0
         self._resolve = resolve
         self._servers: list[asyncio.Server] = []
         self._open: set[Connection] = set()
@@ -166,6 +168,7 @@ class Connections:
 
     def forget(self, connection: Connection) -> None:
         self._open.discard(connection)
+        self.lost_senders += connection.brought_indications
         self._dialled = {address: each for address, each in self._dialled.items() if each is not connection}
 
     async def _dial(self, address: str) -> Connection | None:

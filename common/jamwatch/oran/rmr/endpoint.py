@@ -44,7 +44,7 @@ class RmrEndpoint(Transport):
         self.settings = settings or RmrSettings()
         self.routes = RouteTable()
         self.connections = Connections(self._deliver, resolve or partial(look_up, self.settings.hosts))
-        self._host_name = self.settings.host_name
+        self.address = ""  # The name:port by which routes and replies know this endpoint, once it listens.
         self._calls: dict[tuple[int, bytes], asyncio.Future[Message]] = {}
         self._call_ids = itertools.cycle(range(2, 256))  # OSC's library keeps 1 for itself.
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -54,6 +54,7 @@ class RmrEndpoint(Transport):
         settings = self.settings
         try:
             self.port = await self.connections.listen(settings.bind_if, self.port)
+            self.address = f"{settings.host_name}:{self.port}"
             self.routes.own_addresses = {self.address, f"{settings.bind_if}:{self.port}"}
             if settings.seed_rt:
                 self._read_seed(settings.seed_rt)
@@ -74,9 +75,8 @@ class RmrEndpoint(Transport):
         await self.connections.close()
 
     @property
-    def address(self) -> str:
-        """The name by which routes and replies know this endpoint."""
-        return f"{self._host_name}:{self.port}"
+    def lost_senders(self) -> int:
+        return self.connections.lost_senders
 
     async def send(self, message: Message) -> bool:
         targets = self.routes.targets(message.message_type, message.sub_id, message.meid)
@@ -111,12 +111,14 @@ class RmrEndpoint(Transport):
         if connection is None or not connection.is_open:
             return False
         own_ip = connection.transport.get_extra_info("sockname")[0]
-        signed = replace(message, src=f"{self._host_name}:{port}", src_ip=f"{own_ip}:{port}")
+        src = self.address if port == self.port else f"{self.address.rpartition(':')[0]}:{port}"
+        signed = replace(message, src=src, src_ip=f"{own_ip}:{port}")
         return connection.write(encode_frame(signed))
 
     def _deliver(self, connection: Connection, received: Received) -> None:
         has_indications, has_messages = len(received.indications) > 0, False
         if has_indications:
+            connection.brought_indications = True
             self._inbox.put_indications(received.indications)
         for message in received.messages:
             connection.peer_src = message.src

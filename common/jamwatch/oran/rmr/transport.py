@@ -23,6 +23,11 @@ class Transport(AbstractAsyncContextManager["Transport"]):
         self._inbox = Inbox(limits, lossless)
 
     @property
+    def lost_senders(self) -> int:
+        """How many connections that had brought indications have closed, where the transport can tell."""
+        return 0
+
+    @property
     def backlog(self) -> int:
         """Indications that are waiting."""
         return self._inbox.backlog
