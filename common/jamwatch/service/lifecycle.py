@@ -23,7 +23,7 @@ async def run_until_signalled(service: AbstractAsyncContextManager[object]) -> N
 @asynccontextmanager
 async def background(*jobs: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
     """Run the jobs for the length of the block. One that fails is logged at once."""
-    tasks = [asyncio.create_task(job, name=job.__qualname__) for job in jobs]
+    tasks = [asyncio.create_task(job) for job in jobs]
     for task in tasks:
         task.add_done_callback(_log_failure)
     try:
@@ -36,4 +36,4 @@ async def background(*jobs: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
 
 def _log_failure(task: asyncio.Task[object]) -> None:
     if not task.cancelled() and task.exception():
-        log.error("background job failed", job=task.get_name(), exc_info=task.exception())
+        log.error("background job failed", exc_info=task.exception())

@@ -137,9 +137,12 @@ class Silence(SharedRecord):
 
 @lru_cache(maxsize=64)
 def _describe(dtype: np.dtype[Any]) -> str:
-    return json.dumps(np.lib.format.dtype_to_descr(dtype))
+    """NumPy's own description loses the alignment, which Numba counts as part of a record's type."""
+    fields = [field for field in dtype.descr if field[0]] if dtype.names else dtype.str
+    return json.dumps([fields, dtype.isalignedstruct])
 
 
 @lru_cache(maxsize=64)
 def _dtype(description: str) -> np.dtype[Any]:
-    return np.lib.format.descr_to_dtype(json.loads(description))
+    fields, aligned = json.loads(description)
+    return np.dtype(fields if isinstance(fields, str) else [tuple(field) for field in fields], align=aligned is True)

@@ -60,7 +60,7 @@ class RedisStore:
         password = settings.redis_password.get_secret_value() if settings.redis_password else None
         self._redis: Any
         if settings.sentinel_ports:
-            sentinel: Any = redis.Sentinel([(host, port)], sentinel_kwargs=options, **options)  # type: ignore[no-untyped-call]
+            sentinel: Any = redis.Sentinel([(host, port)], sentinel_kwargs=options, **options)
             self._redis = sentinel.master_for(ours(settings.sentinel_masters), password=password)
         else:
             self._redis = redis.Redis(host, port, password=password, **options)
