@@ -1,0 +1,37 @@
+"""`jamwatch replay`."""
+
+import typer
+
+from jamwatch_cli.log_options import Columns, DateOrder, LabelFile, Logs, Out, PolicyFile
+
+app = typer.Typer()
+
+
+@app.command()
+def replay(
+    logs: Logs,
+    out: Out,
+    policy: PolicyFile = None,
+    labels: LabelFile = None,
+    columns: Columns = None,
+    date_order: DateOrder = None,
+) -> None:
+    """Write what `detect` writes, by sending each log through the simulator, RMR and a real xApp."""
+    import asyncio
+
+    from jamwatch.logs.log import Log
+    from jamwatch.sem.results import Detection
+    from jamwatch.service.logging import configure_logging
+    from jamwatch_cli.embedded.replay import replay_log
+    from jamwatch_cli.embedded.wiring import forget_deployment
+    from jamwatch_cli.log_runs import LogSource, cell_parameters, write_decisions
+    from jamwatch_cli.progress import Advance
+
+    parameters = cell_parameters(policy)
+
+    def decide(log: Log, advance: Advance) -> Detection:
+        return asyncio.run(replay_log(log, parameters, lambda rows: advance(rows / len(log))))
+
+    configure_logging("error")
+    forget_deployment()
+    write_decisions(LogSource(logs, columns, date_order, labels), out, decide)

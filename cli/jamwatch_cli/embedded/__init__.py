@@ -1,0 +1,1 @@
+"""The services in one process: their wiring, `replay`, and the demo."""
