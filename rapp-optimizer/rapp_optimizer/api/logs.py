@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
-from fastapi.responses import StreamingResponse
+from fastapi.responses import Response, StreamingResponse
 
 from jamwatch.errors import InputError
 from jamwatch.logs.options import DateOrder, ReadOptions
@@ -54,7 +54,7 @@ def get_log(parts: TheParts, log_id: Id) -> Upload:
     return parts.library.uploads.get(log_id)
 
 
-@router.delete("/logs/{log_id}", status_code=204)
+@router.delete("/logs/{log_id}", status_code=204, response_class=Response)
 def delete_log(parts: TheParts, log_id: Id, author: Name = "operator") -> None:
     """Remove an upload, and withdraw its labels."""
     parts.library.uploads.delete(log_id, author)

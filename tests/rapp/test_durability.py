@@ -1,0 +1,96 @@
+"""Nothing that was acknowledged is lost: not to kill -9, a full disk, or a later release."""
+
+import asyncio
+import itertools
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import event
+
+from jamwatch.errors import InputError
+from rapp_optimizer.store.tables import Row
+from tests.support.programs import eventually
+from tests.support.rapp import ADMIN_TOKEN, T0, Api, log_csv, rapp_program, running_rapp
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "rapp-v1"
+LABEL = {"start_s": T0, "end_s": T0 + 1, "label": "jammed"}
+
+
+async def test_kill_9_in_the_middle_of_writes_loses_nothing_acknowledged(tmp_path, database_url):
+    acknowledged = {"/labels": [], "/logs": [], "/rollouts": []}
+
+    async def keep_posting(path, request_of):
+        with suppress(httpx.TransportError):
+            for number in itertools.count():
+                acknowledged[path].append((await api.post(path, **request_of(number)))["id"])
+
+    with rapp_program(tmp_path, database_url=database_url) as rapp:
+        api = Api(rapp.url, ADMIN_TOKEN)
+        await eventually(lambda: api.get("/status"), rapp.output)
+        writers = asyncio.gather(
+            keep_posting("/labels", lambda _: {"body": LABEL}),
+            keep_posting("/logs", lambda number: {"content": log_csv(seed=number)}),
+            keep_posting("/rollouts", lambda _: {"body": {"parameters": {}, "approve": True}}),
+        )
+        await eventually(lambda: min(map(len, acknowledged.values())) >= 5, rapp.output)
+        rapp.kill()
+        await writers
+
+    async with running_rapp(tmp_path / "rapp", database_url=database_url) as restarted:
+        for path, ids in acknowledged.items():
+            assert set(ids) <= {item["id"] for item in await restarted.api.get(path)}
+        assert all(len(restarted.parts.library.load(log["id"])) == 60 for log in await restarted.api.get("/logs"))
+        (policy,) = await restarted.api.get("/policies")
+        assert policy["rollout_id"] >= acknowledged["/rollouts"][-1]
+
+
+async def test_a_full_disk_is_named_and_what_was_saved_stays(tmp_path):
+    async with running_rapp(tmp_path, reserve_mib=1 << 40) as rapp:
+        assert "the disk is full" in (await rapp.api.post("/logs", content=log_csv(), status=507))["detail"]
+        saved = [await rapp.api.post("/labels", LABEL)]
+
+        # SQLite reports this limit exactly as it does a full disk.
+        def forbid_growth(connection, *_):
+            connection.execute("PRAGMA max_page_count = 1")
+
+        event.listen(rapp.parts.database.engine, "checkout", forbid_growth)
+        while (answer := await rapp.api.http.post("/labels", json=LABEL | {"note": "n" * 2000})).is_success:
+            saved.append(answer.json())
+        assert answer.status_code == 507 and "the disk is full" in answer.json()["detail"]
+        assert await rapp.api.get("/labels") == saved
+
+
+async def test_the_migrations_build_the_tables_that_the_code_expects(rapp):
+    with rapp.parts.database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Row.metadata) == []
+
+
+async def test_the_first_format_still_opens(tmp_path):
+    shutil.copytree(SAMPLE, tmp_path / "rapp")
+    with closing(sqlite3.connect(tmp_path / "rapp" / "rapp.sqlite")) as database:
+        database.executescript((SAMPLE / "rapp.sql").read_text())
+    async with running_rapp(tmp_path / "rapp") as rapp:
+        coverage = await rapp.api.get("/coverage")
+        assert [(log["reports"], log["jammed_reports"]) for log in coverage["logs"]] == [(60, 10), (30, 5)]
+        assert [label["author"] for label in await rapp.api.get("/labels/1/history")] == ["first", "second"]
+        (policy,) = await rapp.api.get("/policies")
+        assert policy["policy"]["parameters"]["z_threshold"] == 4
+        assert (await rapp.api.post("/rollback"))["state"] == "rolling_back"
+
+
+async def test_a_later_format_and_a_second_rapp_are_refused(tmp_path):
+    async with running_rapp(tmp_path):
+        with pytest.raises(InputError, match="another rApp"):
+            async with running_rapp(tmp_path):
+                pass
+    with closing(sqlite3.connect(tmp_path / "rapp.sqlite", isolation_level=None)) as database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="later release"):
+        async with running_rapp(tmp_path):
+            pass

@@ -1,0 +1,38 @@
+"""Whatever is approved and rolled back, each cell obeys what it would had the rolled-back rollouts never been."""
+
+import tempfile
+from pathlib import Path
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from jamwatch.policy import POLICY_TYPE_ID, parameters_for
+from jamwatch.sem.parameters import Parameters
+from rapp_optimizer.fleet.cells import FleetCells
+from rapp_optimizer.rollout.models import Approval, Proposal
+from rapp_optimizer.rollout.rollouts import Rollouts
+from rapp_optimizer.store.database import Database
+
+CELLS = "abc"
+SCOPES = st.none() | st.lists(st.sampled_from(CELLS), min_size=1, max_size=2, unique=True)
+ROLL_BACK_THE_NTH = st.integers(0, 5)
+
+
+@given(st.lists(SCOPES | ROLL_BACK_THE_NTH, max_size=8))
+@example([["a", "b"], ["b", "c"], ["b", "a"], 2])
+def test_rollback_leaves_no_trace_on_any_cell(steps):
+    with tempfile.TemporaryDirectory() as folder:
+        database = Database(Path(folder))
+        database.migrate()
+        rollouts, standing = Rollouts(database, [], FleetCells([], database)), []
+        for gap_s, step in enumerate(steps, 1):
+            if not isinstance(step, int):
+                proposal = Proposal(content={"parameters": {"gap_s": gap_s}}, cells=step)
+                standing.append((rollouts.propose(proposal, "test", Approval()).id, step or CELLS + "*", gap_s))
+            elif standing:
+                rollouts.roll_back(standing.pop(step % len(standing))[0], "test")
+            for cell in CELLS:
+                ranked = sorted((-len(scope), number, gap) for number, scope, gap in standing if cell in scope)
+                expected = ranked[-1][2] if ranked else Parameters().gap_s
+                assert parameters_for(rollouts.deciding(POLICY_TYPE_ID), cell).gap_s == expected
+        database.close()

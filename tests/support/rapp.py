@@ -1,0 +1,102 @@
+"""An rApp on a free port, a client for it, and small inputs."""
+
+import ssl
+import sys
+from contextlib import asynccontextmanager
+
+import httpx
+import numpy as np
+
+from jamwatch.api.conversions import Batch, batch_to_message
+from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
+from jamwatch.sem.results import DECISION
+from rapp_optimizer.service import Rapp
+from rapp_optimizer.settings import RappSettings
+from tests.support.programs import DEADLINE_S, Program, eventually, free_port
+
+T0 = 1_750_000_000.0
+ADMIN_TOKEN = "an-admin-token-for-tests"
+
+
+class Api:
+    """Each call checks the status, by default any 2xx, and returns the JSON."""
+
+    def __init__(self, url, token, **options):
+        headers = {"Authorization": f"Bearer {token}"}
+        self.http = httpx.AsyncClient(
+            base_url=f"{url}/api/v1", headers=headers, timeout=DEADLINE_S, trust_env=False, **options
+        )
+
+    async def call(self, method, path, body=None, *, status=None, content=None, **query):
+        answer = await self.http.request(method, path, json=body, content=content, params=query)
+        assert answer.status_code == status if status else answer.is_success, f"{answer.status_code} {answer.text}"
+        return answer.json() if answer.headers.get("content-type") == "application/json" else answer.content
+
+    async def get(self, path, **options):
+        return await self.call("GET", path, **options)
+
+    async def post(self, path, body=None, **options):
+        return await self.call("POST", path, body, **options)
+
+    async def put(self, path, body, **options):
+        return await self.call("PUT", path, body, **options)
+
+    async def until(self, path, accept):
+        """The first answer that `accept` takes."""
+        seen = [None]
+
+        async def check():
+            seen[0] = await self.get(path)
+            return accept(seen[0])
+
+        await eventually(check, lambda: f"{path} last gave {seen[0]}")
+        return seen[0]
+
+    async def reaches(self, path, *states):
+        return await self.until(path, lambda answer: answer["state"] in states)
+
+
+@asynccontextmanager
+async def running_rapp(data_dir, **settings):
+    """With no xApp and a mediator that is not there, unless the settings say otherwise. The client is `.api`."""
+    quick = {"port": 0, "poll_s": 0.1, "xapp_urls": [], "xapp_grpc": [], "auto_search_labels": 0}
+    nowhere = {"mediator_url": f"http://127.0.0.1:{free_port()}", "xapp_token": ADMIN_TOKEN}
+    async with Rapp(RappSettings(data_dir=data_dir, **quick | nowhere | settings)) as rapp:
+        rapp.api = Api(rapp.url, rapp.tokens.admin, verify=ssl.create_default_context(cafile=rapp.settings.ca_file))
+        try:
+            yield rapp
+        finally:
+            await rapp.api.http.aclose()
+
+
+def rapp_program(folder, **settings):
+    """`jamwatch rapp` as a real process. Its address is `.url`."""
+    port = free_port()
+    quick = {"port": port, "data_dir": folder / "rapp", "poll_s": 0.1, "admin_token": ADMIN_TOKEN}
+    alone = {"xapp_urls": "[]", "xapp_grpc": "[]", "mediator_url": f"http://127.0.0.1:{free_port()}"}
+    given = quick | alone | {"auto_search_labels": 0} | settings
+    env = {f"JAMWATCH_RAPP_{name.upper()}": str(value) for name, value in given.items() if value is not None}
+    program = Program([sys.executable, "-m", "jamwatch_cli", "rapp"], folder / "rapp.log", env)
+    program.url = f"http://127.0.0.1:{port}"
+    return program
+
+
+def uplink_snr(seconds, jams, seed=0):
+    """A steady link that loses 15 dB during each (start, end) of `jams`."""
+    jammed = np.array([any(start <= second < end for start, end in jams) for second in range(seconds)])
+    return np.round(25 + np.random.default_rng(seed).normal(0, 0.3, seconds) - 15 * jammed, 1), jammed
+
+
+def log_csv(seconds=60, jams=(), *, labelled=False, cell="a", seed=0):
+    snr, jammed = uplink_snr(seconds, jams, seed)
+    rows = (f"{T0 + t},{cell},1,-80,{snr[t]},{int(jammed[t]) if labelled else ''}" for t in range(seconds))
+    return "\n".join(["time,cell,ue,rsrp_mean,ul_snr,label", *rows]).encode()
+
+
+def report_batch(start_s, seconds, cells=("a",), *, first_row=0, run_id="run", dropped_indications=0):
+    """One report a second from one UE in each cell. Its uplink SNR is its second, modulo 50."""
+    second, cell = np.divmod(np.arange(seconds * len(cells)), len(cells))
+    values = np.full((len(cell), CHANNEL_COUNT), np.nan)
+    values[:, CHANNEL_INDEX["ul_snr"]] = (start_s + second) % 50
+    columns = T0 + start_s + second, cell.astype(np.int32), np.full(len(cell), 7), values, np.zeros(len(cell), DECISION)
+    return batch_to_message(Batch(run_id, first_row, dropped_indications, list(cells), [0] * len(cells), *columns))
