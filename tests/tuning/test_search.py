@@ -75,6 +75,7 @@ def test_the_report_agrees_with_the_live_detector_and_the_metrics(current):
     log = burst_log(noise_db=2, cells=("north", "south"))
     log = replace(log, label=np.where(rng.random(len(log)) < 0.2, UNKNOWN, log.label).astype(np.int8))
     logs = {"shuffled": log.take(rng.permutation(len(log))), "quiet": burst_log(5, drop_db=0, noise_db=2)}
+    logs |= {"long": burst_log(6, bursts=250, noise_db=2), "after it": burst_log(7, noise_db=2)}
     result = search(logs, current, SearchRequest(grid={"z_threshold": [2, 4], "gap_s": [0, 1]}))
     for report in result.logs:
         for score, parameters in [
@@ -176,7 +177,7 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_result(two_logs, librar
         address = cluster.scheduler_address
         assert search(two_logs, DEAF, TO_COLD_START, dask_address=address) == search(two_logs, DEAF, TO_COLD_START)
         with distributed.Client(address) as client:
-            assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 8
+            assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) >= 4
         with pytest.raises(Cancelled):
             search(two_logs, cancelled=lambda: True, dask_address=address)
         cluster.scale(0)

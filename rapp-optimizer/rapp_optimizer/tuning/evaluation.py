@@ -1,11 +1,11 @@
 """Runs candidates through the live kernel, on threads or on a Dask cluster."""
 
 import itertools
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import joblib
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from jamwatch.errors import InputError
 from jamwatch.sem.live.sweep import Tier1Pass
 from jamwatch.sem.parameters import TIER_1_FIELDS, Parameters
+from rapp_optimizer.tuning.batches import Batch, batches_of
 from rapp_optimizer.tuning.folds import Folds
 from rapp_optimizer.tuning.kernels.codes import COLUMNS
 from rapp_optimizer.tuning.kernels.tally import tally
@@ -54,14 +55,13 @@ class Meter:
                 self._progress(share)
 
 
-@dataclass(frozen=True)
 class Evaluator:
     """`workers` is a number of threads; the kernels release the GIL, so threads share one copy of the logs."""
 
-    logs: list[LabelledLog]
-    folds: Folds
-    meter: Meter
-    workers: int | None = None
+    def __init__(self, logs: list[LabelledLog], folds: Folds, meter: Meter, workers: int | None) -> None:
+        self.folds, self._meter, self._workers = folds, meter, workers
+        self._batches = batches_of(logs, folds)
+        self._rows = sum(len(each.log) for each in logs)
 
     def counts(self, candidates: list[Parameters], dask_address: str | None = None) -> Counts:
         """A tally for each candidate and part."""
@@ -71,46 +71,42 @@ class Evaluator:
                 f"{len(candidates):,} candidates on {parts:,} parts of logs is past the limit of {MAX_TALLIES:,} "
                 "in all: give a smaller grid, or fewer logs"
             )
-        self.meter.expect(len(candidates) * sum(len(each.log) for each in self.logs))
+        self._meter.expect(len(candidates) * self._rows)
         counts = np.zeros((len(candidates), parts, COLUMNS), np.int32)
-        shared = [*self.logs, *self.folds.part_of_row]
-        with _on_dask(dask_address, shared) if dask_address else _on_threads(self.workers):
+        with _on_dask(dask_address, self._batches) if dask_address else _on_threads(self._workers):
             tasks = self._tasks(candidates, joblib.effective_n_jobs(None))
             # Threads report as they go; a cluster's work is counted as it comes back.
-            advance = None if dask_address else self.meter.advance
-            calls = (
-                joblib.delayed(_sweep)(
-                    self.logs[log], self.folds.part_of_row[log], [candidates[i] for i in group], advance
-                )
-                for log, group in tasks
-            )
+            advance = None if dask_address else self._meter.advance
+            calls = (joblib.delayed(_sweep)(batch, [candidates[i] for i in group], advance) for batch, group in tasks)
             results = joblib.Parallel(return_as="generator", batch_size=1)(calls)
-            for (log, group), result in zip(tasks, results, strict=True):
-                counts[group, self.folds.parts_of(log)] = result
+            for (batch, group), result in zip(tasks, results, strict=True):
+                counts[group, batch.parts] = result
                 if dask_address:
-                    self.meter.advance(len(group) * len(self.logs[log].log))
+                    self._meter.advance(len(group) * len(batch.log))
         return counts
 
-    def _tasks(self, candidates: list[Parameters], workers: int) -> list[tuple[int, list[int]]]:
-        """One task for each log and Tier 1 setting, largest first; more only if workers would be idle."""
+    def _tasks(self, candidates: list[Parameters], workers: int) -> list[tuple[Batch, list[int]]]:
+        """One task for each batch and Tier 1 setting, largest first; more only if workers would be idle."""
         by_setting = defaultdict(list)
         for index, candidate in enumerate(candidates):
-            by_setting[tuple(getattr(candidate, name) for name in TIER_1_FIELDS)].append(index)
-        fair_share = len(candidates) * sum(len(each.log) for each in self.logs) / workers
+            by_setting[tier_1_setting(candidate)].append(index)
+        fair_share = len(candidates) * self._rows / workers
         tasks = []
-        for (log, each), group in itertools.product(enumerate(self.logs), by_setting.values()):
-            pieces = min(int(np.ceil(len(group) * len(each.log) / fair_share)), len(group))
-            tasks += [(log, group[start::pieces]) for start in range(pieces)]
-        return sorted(tasks, key=lambda task: -len(self.logs[task[0]].log) * len(task[1]))
+        for batch, group in itertools.product(self._batches, by_setting.values()):
+            pieces = min(math.ceil(len(group) * len(batch.log) / fair_share), len(group))
+            tasks += [(batch, group[start::pieces]) for start in range(pieces)]
+        return sorted(tasks, key=lambda task: -len(task[0].log) * len(task[1]))
 
 
-def _sweep(
-    labelled: LabelledLog, part: NDArray[np.int32], group: list[Parameters], advance: Callable[[int], None] | None
-) -> Counts:
+def tier_1_setting(parameters: Parameters) -> tuple[float, ...]:
+    return tuple(getattr(parameters, name) for name in TIER_1_FIELDS)
+
+
+def _sweep(batch: Batch, group: list[Parameters], advance: Callable[[int], None] | None) -> Counts:
     """Tally candidates that share their Tier 1 setting."""
-    log = labelled.log
-    counts = np.zeros((len(group), part.max() + 1, COLUMNS), np.int32)
-    labels = (log.cell, labelled.truth, labelled.burst, part, len(log.cell_names), labelled.bursts)
+    log = batch.log
+    counts = np.zeros((len(group), batch.parts.stop - batch.parts.start, COLUMNS), np.int32)
+    labels = (log.cell, batch.truth, batch.burst, batch.part, len(log.cell_names), batch.bursts)
     tier_1 = Tier1Pass(log, group[0])
     for candidate, its_counts in zip(group, counts, strict=True):
         jammed, incident_opened_s = tier_1.decide(candidate)
@@ -127,7 +123,7 @@ def _on_threads(workers: int | None) -> Iterator[None]:
 
 
 @contextmanager
-def _on_dask(address: str, shared: list[object]) -> Iterator[None]:
+def _on_dask(address: str, batches: list[Batch]) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
@@ -139,5 +135,5 @@ def _on_dask(address: str, shared: list[object]) -> Iterator[None]:
     with client:
         if not client.nthreads():  # type: ignore[no-untyped-call]
             raise InputError(f"the Dask cluster at {address} has no workers")
-        with joblib.parallel_config(backend="dask", client=client, scatter=shared, n_jobs=-1):
+        with joblib.parallel_config(backend="dask", client=client, scatter=batches, n_jobs=-1):
             yield

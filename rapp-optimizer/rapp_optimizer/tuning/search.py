@@ -1,14 +1,15 @@
 """The search: try every candidate, check the winner on data that did not choose it, and change as little as will do."""
 
 from collections.abc import Callable, Mapping
+from typing import cast
 
 import numpy as np
 
 from jamwatch.logs.log import Log
-from jamwatch.sem.parameters import TIER_1_FIELDS, Parameters
+from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.tuning import report
 from rapp_optimizer.tuning.candidates import CHANGE_GROUPS, candidates_for, distance, with_values_of
-from rapp_optimizer.tuning.evaluation import Cancelled, Counts, Evaluator, Meter
+from rapp_optimizer.tuning.evaluation import Cancelled, Counts, Evaluator, Meter, tier_1_setting
 from rapp_optimizer.tuning.folds import Folds, deal
 from rapp_optimizer.tuning.judge import Floats, Judge, Labels, Tallies
 from rapp_optimizer.tuning.labelled import LabelledLog, coverage_of, labelled_logs
@@ -81,14 +82,13 @@ def search(
         logs=report.log_reports(labelled, judge, seen, unseen),
         trade=report.trade(candidates, tallies[:_COLD], judge, distances),
         distinct_candidates=len(candidates),
-        tier_1_settings=len({tuple(getattr(each, name) for name in TIER_1_FIELDS) for each in candidates}),
+        tier_1_settings=len({tier_1_setting(each) for each in candidates}),
     )
 
 
 def _by_log(counts: Counts, folds: Folds) -> Tallies:
     first_parts = np.flatnonzero(np.diff(folds.log_of_part, prepend=-1))
-    tallies: Tallies = np.add.reduceat(counts, first_parts, axis=1, dtype=np.int32)
-    return tallies
+    return cast(Tallies, np.add.reduceat(counts, first_parts, axis=1, dtype=np.int32))
 
 
 def _held_out(
