@@ -135,6 +135,14 @@ def test_f1_is_not_given_up_to_miss_one_limit_in_place_of_another():
     assert result.overall.candidate.recall > 0.9
 
 
+def test_an_alarm_that_never_ends_is_no_part_of_the_trade(two_logs):
+    stuck = Parameters(gap_s=60)
+    assert search(two_logs, stuck, SearchRequest(grid={"gap_s": [59]})).trade == []
+    assert [point.parameters.gap_s for point in search(two_logs, stuck, SearchRequest(grid={"gap_s": [0]})).trade] == [
+        0
+    ]
+
+
 def test_chosen_cells_alone_are_used():
     log = burst_log(cells=("north", "south"))
     result = search({"both": log}, DEAF, TO_COLD_START.model_copy(update={"cells": ["south"]}))

@@ -13,6 +13,8 @@ from rapp_optimizer.tuning.result import Change, Comparison, LogReport, Score, T
 
 MAX_TRADE_POINTS = 40
 _MAX_LOGS_NAMED = 3
+# An alarm that is nearly always on has full recall and few incidents, and would hide the real trade.
+_STUCK_ALARM_SHARE = 0.1
 
 
 def score(tallies: Tallies, labels: Labels, logs: slice = slice(None)) -> Score:
@@ -60,8 +62,9 @@ def trade(candidates: list[Parameters], tallies: Tallies, judge: Judge, distance
     jamming = judge.labels.jammed > 0
     recall = np.mean(tallies[:, jamming, codes.HITS] / judge.labels.jammed[jamming], axis=1)
     order = np.lexsort((distances, -judge.merit(tallies), -recall, tallies[..., codes.FALSE_INCIDENTS].sum(axis=1)))
+    order = order[judge.shortfalls(tallies).false_alarms[order] <= _STUCK_ALARM_SHARE]
     front = order[np.diff(np.maximum.accumulate(recall[order]), prepend=-1) > 0]
-    shown = front[np.unique(np.linspace(0, len(front) - 1, MAX_TRADE_POINTS).round().astype(int))]
+    shown = front[np.unique(np.linspace(0, len(front) - 1, min(len(front), MAX_TRADE_POINTS)).round().astype(int))]
     return [TradePoint(score=score(tallies[index], judge.labels), parameters=candidates[index]) for index in shown]
 
 

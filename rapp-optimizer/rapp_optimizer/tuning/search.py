@@ -1,7 +1,6 @@
 """The search: try every candidate, check the winner on data that did not choose it, and change as little as will do."""
 
 from collections.abc import Callable, Mapping
-from typing import cast
 
 import numpy as np
 
@@ -88,7 +87,7 @@ def search(
 
 def _by_log(counts: Counts, folds: Folds) -> Tallies:
     first_parts = np.flatnonzero(np.diff(folds.log_of_part, prepend=-1))
-    return cast(Tallies, np.add.reduceat(counts, first_parts, axis=1, dtype=np.int32))
+    return np.asarray(np.add.reduceat(counts, first_parts, axis=1, dtype=np.int32))
 
 
 def _held_out(
@@ -96,7 +95,7 @@ def _held_out(
 ) -> Tallies:
     """Tallies per log, in which each fold is scored by the candidate that is best on the other folds."""
     whole = _by_log(counts, folds)
-    held_out = np.zeros_like(whole[0])
+    held_out = np.zeros(whole.shape[1:], np.int32)
     for fold in range(folds.count):
         parts = folds.fold_of_part == fold
         rest = whole.copy()
