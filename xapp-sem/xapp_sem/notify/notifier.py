@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -27,6 +28,7 @@ log = structlog.get_logger()
 
 MAX_INCIDENTS = 10_000
 REVIEW_S = 0.5
+_KINDS: dict[Event, str] = {"incident.opened": "jamming", "telemetry.lost": "telemetry"}
 
 
 class Notifier(Collector):
@@ -42,6 +44,7 @@ class Notifier(Collector):
         self._open: dict[str, str] = {}  # cell -> id of its open incident
         self._heard: set[str] = set()  # cells whose telemetry was reported before the saved outages arrived
         self._resumed = False
+        self._told: Counter[Event] = Counter()
         self._outboxes: list[Outbox] = []
         self._exits = AsyncExitStack()
         if registry is not None:
@@ -85,16 +88,18 @@ class Notifier(Collector):
 
     def collect(self) -> Iterator[Metric]:
         alarms = GaugeMetricFamily("jamwatch_xapp_alarms", "Cells that people are being told about.", labels=["kind"])
-        events = [notice.event for notice in self._standing()]
-        alarms.add_metric(["jamming"], events.count("incident.opened"))
-        alarms.add_metric(["telemetry"], events.count("telemetry.lost"))
+        raised = CounterMetricFamily("jamwatch_xapp_alarms_raised", "Times that people were told.", labels=["kind"])
+        standing = Counter(notice.event for notice in self._standing())
+        for event, kind in _KINDS.items():
+            alarms.add_metric([kind], standing[event])
+            raised.add_metric([kind], self._told[event])
         labels = ["destination"]
         pending = GaugeMetricFamily("jamwatch_xapp_notices_pending", "Notices not yet acknowledged.", labels=labels)
         dropped = CounterMetricFamily("jamwatch_xapp_notices_dropped", "Notices past the limit.", labels=labels)
         for outbox in self._outboxes:
             pending.add_metric([outbox.destination], len(outbox.pending()))
             dropped.add_metric([outbox.destination], outbox.dropped)
-        return iter((alarms, pending, dropped))
+        return iter((alarms, raised, pending, dropped))
 
     async def _client(self, use_proxy: bool) -> httpx.AsyncClient:
         return await self._exits.enter_async_context(httpx.AsyncClient(timeout=SEND_TIMEOUT_S, trust_env=use_proxy))
@@ -125,6 +130,7 @@ class Notifier(Collector):
         return next((silence.id for silence in self.state.silences.values() if silence.covers(cell, now_s)), None)
 
     def _tell(self, notice: Notice) -> None:
+        self._told[notice.event] += 1
         log.warning(notice.event, id=notice.id, cell=notice.cell)
         for outbox in self._outboxes:
             outbox.add(notice)

@@ -1,0 +1,153 @@
+import asyncio
+import time
+
+import httpx
+import pytest
+from fastapi import FastAPI
+
+from jamwatch.service.settings import ServiceSettings
+from jamwatch.service.tokens import Tokens
+from tests.support.programs import eventually
+from tests.support.saving import running, webhook
+from xapp_sem.notify import outbox
+from xapp_sem.notify.routes import silence_routes
+
+
+@pytest.fixture
+async def inbox():
+    async with webhook() as inbox:
+        yield inbox
+
+
+def silences_of(shard, folder, role="admin"):
+    tokens, app = Tokens(ServiceSettings(), folder), FastAPI()
+    app.include_router(silence_routes(shard.notifier, tokens))
+    headers = {"Authorization": f"Bearer {getattr(tokens, role)}"}
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1", headers=headers)
+
+
+async def test_an_incident_is_told_as_it_opens_and_ends(tmp_path, inbox):
+    async with running(tmp_path, webhook_url=inbox.url, webhook_token="shared secret") as shard:
+        incident = shard.jam("nörth 1")
+        await eventually(inbox.events)
+        assert shard.registry.get_sample_value("jamwatch_xapp_alarms", {"kind": "jamming"}) == 1
+        shard.recover("nörth 1")
+        await eventually(lambda: len(inbox.accepted) == 2)
+    opened, closed = inbox.accepted
+    assert (opened["id"], closed["id"]) == (f"{incident.id}/incident.opened", f"{incident.id}/incident.closed")
+    assert incident.reason in opened["text"] and closed["incident"]["outcome"] == "cleared"
+    assert inbox.headers["authorization"] == "Bearer shared secret"
+
+
+async def test_what_a_failing_webhook_missed_arrives_after_a_restart_with_the_same_ids(tmp_path, inbox):
+    inbox.status_for = lambda _: 503
+    async with running(tmp_path, webhook_url=inbox.url) as first:
+        first.jam()
+        first.recover()
+        assert await eventually(lambda: first.notifier.problems) == {"webhook": "it answered 503 Service Unavailable"}
+    inbox.status_for = lambda _: 200
+    async with running(tmp_path, webhook_url=inbox.url) as second:
+        await eventually(lambda: not second.state.notices)
+    assert inbox.events() == ["incident.opened", "incident.closed"]
+    assert inbox.accepted[0] == inbox.attempts[0]
+
+
+async def test_a_restart_does_not_tell_an_open_incident_again(tmp_path, inbox):
+    async with running(tmp_path, webhook_url=inbox.url) as first:
+        first.jam()
+        await eventually(lambda: not first.state.notices)
+    async with running(tmp_path, webhook_url=inbox.url) as second:
+        second.recover()
+        await eventually(lambda: not second.state.notices)
+    assert inbox.events() == ["incident.opened", "incident.closed"]
+
+
+async def test_a_notice_that_is_refused_holds_back_its_own_cell_alone(tmp_path, inbox):
+    inbox.status_for = lambda body: 400 if body["cell"] == "north" else 200
+    async with running(tmp_path, webhook_url=inbox.url) as shard:
+        shard.jam("north")
+        shard.recover("north")
+        shard.jam("south")
+        await eventually(inbox.events)
+        inbox.status_for = lambda _: 200
+        await eventually(lambda: not shard.state.notices)
+    assert [body["cell"] for body in inbox.accepted] == ["south", "north", "north"]
+
+
+async def test_a_stalled_webhook_keeps_a_bounded_queue_and_its_url_secret(tmp_path, monkeypatch):
+    monkeypatch.setattr(outbox, "SEND_TIMEOUT_S", 0.1)
+    monkeypatch.setattr(outbox, "MAX_PENDING", 3)
+    connections = []
+    async with await asyncio.start_server(lambda _, writer: connections.append(writer), "127.0.0.1", 0) as stalled:
+        url = f"http://127.0.0.1:{stalled.sockets[0].getsockname()[1]}/secret-path"
+        async with running(tmp_path, webhook_url=url) as shard:
+            for cell in "abcde":
+                shard.jam(cell)
+            assert await eventually(lambda: shard.notifier.problems) == {"webhook": "no answer within 0.1 s"}
+            assert [notice.cell for notice in shard.state.notices.values()] == ["c", "d", "e"]
+            dropped = shard.registry.get_sample_value("jamwatch_xapp_notices_dropped_total", {"destination": "webhook"})
+            assert dropped == 2
+        for connection in connections:
+            connection.close()
+
+
+async def test_lost_telemetry_is_told_after_the_grace_period_and_its_end_after_a_restart(tmp_path, inbox):
+    async with running(tmp_path, webhook_url=inbox.url, telemetry_grace_s=0.2) as first:
+        first.notifier.telemetry("blip", False)
+        first.notifier.telemetry("blip", True)
+        first.notifier.telemetry("north", False)
+        await eventually(lambda: inbox.accepted and not first.state.notices)
+    async with running(tmp_path, webhook_url=inbox.url, telemetry_grace_s=0.2) as second:
+        second.notifier.telemetry("north", False)
+        second.notifier.telemetry("north", True)
+        await eventually(lambda: not second.state.notices)
+    assert [(body["cell"], body["event"]) for body in inbox.accepted] == [
+        ("north", "telemetry.lost"),
+        ("north", "telemetry.restored"),
+    ]
+
+
+async def test_a_silenced_incident_is_recorded_on_any_shard_and_not_told(tmp_path, inbox):
+    async with (
+        running(tmp_path, owns=lambda _: False) as first,
+        running(tmp_path, shard_index=1, webhook_url=inbox.url) as second,
+        silences_of(first, tmp_path) as api,
+    ):
+        silence = (await api.post("/silences", json={"cells": ["north"], "duration_s": 3600, "reason": "test"})).json()
+        await eventually(lambda: second.state.silences)
+        north = second.jam("north")
+        second.recover("north")
+        second.jam("south")
+        await eventually(lambda: not second.state.notices)
+        assert [body["cell"] for body in inbox.accepted] == ["south"]
+        record = second.state.incidents[north.id]
+        assert (record.silenced_by, record.incident.outcome) == (silence["id"], "cleared")
+
+
+async def test_a_jammer_that_outlasts_the_silence_is_told(tmp_path, inbox):
+    async with running(tmp_path, webhook_url=inbox.url) as shard, silences_of(shard, tmp_path) as api:
+        silence = (await api.post("/silences", json={"duration_s": 3600, "reason": "test"})).json()
+        shard.jam()
+        assert not shard.state.notices
+        assert (await api.delete(f"/silences/{silence['id']}")).status_code == 204
+        assert await eventually(inbox.events) == ["incident.opened"]
+
+
+async def test_the_end_of_a_told_incident_is_told_even_in_a_silence(tmp_path, inbox):
+    async with running(tmp_path, webhook_url=inbox.url) as shard, silences_of(shard, tmp_path) as api:
+        await api.post("/silences", json={"start_s": time.time() + 3600, "duration_s": 60, "reason": "later"})
+        shard.jam()
+        await api.post("/silences", json={"duration_s": 3600, "reason": "now"})
+        shard.recover()
+        await eventually(lambda: inbox.events() == ["incident.opened", "incident.closed"])
+
+
+async def test_only_an_administrator_can_silence_and_not_for_ever(tmp_path):
+    async with (
+        running(tmp_path) as shard,
+        silences_of(shard, tmp_path, "read") as reader,
+        silences_of(shard, tmp_path) as admin,
+    ):
+        assert (await reader.post("/silences", json={"duration_s": 60, "reason": "x"})).status_code == 403
+        assert (await admin.post("/silences", json={"duration_s": 1e9, "reason": "x"})).status_code == 422
+        assert (await reader.get("/silences")).json() == []
