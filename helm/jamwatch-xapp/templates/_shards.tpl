@@ -1,0 +1,9 @@
+{{/* Takes (list ROOT INDEX): the name that a shard registers under. */}}
+{{- define "xapp.instance" -}}
+{{- $values := (first .).Values }}
+{{- $values.name }}{{ if gt (int $values.shards) 1 }}-{{ last . }}{{ end }}
+{{- end }}
+
+{{- define "xapp.tokensSecret" -}}
+{{ .Values.tokensSecret | default (printf "%s-xapp-tokens" .Values.name) }}
+{{- end }}

@@ -1,0 +1,3 @@
+{{- if not .Values.tokensSecret }}
+{{- include "jamwatch.tokens" (list . .Values.namespace (include "xapp.tokensSecret" .)) }}
+{{- end }}
