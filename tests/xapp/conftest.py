@@ -1,5 +1,8 @@
+import sys
+
 import pytest
 
+from tests.support.programs import Program
 from tests.support.rmr import soon
 from tests.support.xapp import client, running_ric
 from xapp_sem.detection.pace import load_kernels
@@ -32,3 +35,14 @@ async def xapp(ric, cell):
 async def api(xapp):
     async with client(xapp) as api:
         yield api
+
+
+@pytest.fixture
+def command(tmp_path):
+    """`jamwatch xapp` as a process of its own."""
+
+    def program(ric, **overrides):
+        env = {f"JAMWATCH_XAPP_{name.upper()}": str(value) for name, value in ric.settings(**overrides).items()}
+        return Program([sys.executable, "-m", "jamwatch_cli", "xapp"], tmp_path / "xapp.log", env)
+
+    return program

@@ -46,7 +46,7 @@ class Xapp:
         self.settings = settings
         self.run_id = uuid.uuid4().hex
         self.is_ready = False
-        self.failed_job: str | None = None
+        self.has_lost_a_job = False
         self.problems = Problems()
         self.registry = CollectorRegistry()
         self.tokens = Tokens(settings, settings.data_dir)
@@ -155,7 +155,7 @@ class Xapp:
         try:
             await job
         except Exception:
-            self.failed_job = job.__qualname__
+            self.has_lost_a_job = True
             raise
 
 

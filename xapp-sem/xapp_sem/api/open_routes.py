@@ -24,8 +24,8 @@ def open_routes(xapp: "Xapp") -> APIRouter:
 
     @router.get(ALIVE_PATH, responses={503: {"description": "A background job has died; restart the xApp."}})
     async def alive() -> dict[str, str]:
-        if xapp.failed_job:
-            raise HTTPException(503, f"the job {xapp.failed_job} has died")
+        if xapp.has_lost_a_job:
+            raise HTTPException(503, "a background job has died; the log says why")
         return {"status": "alive"}
 
     @router.get(READY_PATH, responses=_NOT_READY)

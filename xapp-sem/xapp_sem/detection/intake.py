@@ -55,6 +55,7 @@ class Intake:
         self._held: deque[Indications] = deque()
         self._held_bytes = 0
         self._first_report_s: dict[int, float | None] = {}  # by cell, until its second report
+        self._refused_reports = 0
         self._logged_s: dict[str, float] = {}
 
     def expect(self, node: str, request: Request) -> int:
@@ -121,6 +122,9 @@ class Intake:
         if len(message):
             time_s = times_s[message] - reports.age_s[rows]
             self._monitor.decide(time_s, cell[message], reports.ue[rows], reports.values[rows])
+        if self._refused_reports != self._monitor.detector.refused_reports:
+            self._refused_reports = self._monitor.detector.refused_reports
+            self._log_at_times("UEs past max_ues or max_ues_per_node are not judged", so_far=self._refused_reports)
         if reports.refused:
             # A report that starts a round ends the excuse, and may have come before the one that was lost.
             self._monitor.excuse_gap(np.unique(cell[reports.refusal > 0]).tolist())

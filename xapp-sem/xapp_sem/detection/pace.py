@@ -75,8 +75,8 @@ class Pace:
         paused_s, self._awake_s = time.monotonic() - self._awake_s, time.monotonic()
         if paused_s > _PAUSE_S:
             log.warning("this process was held up; the gap is not taken for jamming", seconds=round(paused_s, 1))
-        if paused_s > _PAUSE_S or getattr(self._rmr, "lost_senders", 0) != self._lost_senders:
-            self._lost_senders = getattr(self._rmr, "lost_senders", 0)
+        if paused_s > _PAUSE_S or self._rmr.lost_senders != self._lost_senders:
+            self._lost_senders = self._rmr.lost_senders
             self._excused_until_s = time.time() + TICK_S
         if self._excused_until_s > -math.inf:
             self._monitor.excuse_gap()

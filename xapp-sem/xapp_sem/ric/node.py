@@ -10,7 +10,6 @@ from xapp_sem.ric.request import Request
 from xapp_sem.ric.subscription_manager import Outcome
 
 LONGEST_RETRY_S = 30.0
-_MAX_CLAIMS = 8
 
 log = structlog.get_logger()
 
@@ -44,5 +43,5 @@ class Node:
         """Note what a notification says. It proves nothing: the subscription manager's own list decides."""
         if outcome.e2_id <= 0:
             self.refusal = f"{outcome.error_source or 'SUBMGR'}: {outcome.error_cause}"[:300]
-        elif len(self.claimed_ids) < _MAX_CLAIMS:
+        else:
             self.claimed_ids.add(outcome.e2_id)

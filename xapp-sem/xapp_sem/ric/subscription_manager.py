@@ -14,6 +14,7 @@ from xapp_sem.settings import XappSettings
 MAX_E2_ID = 65_535
 NOTIFICATION_PATH = "/ric/v1/subscriptions/response"
 _PATH = "/ric/v1/subscriptions"
+_MAX_OUTCOMES = 16
 
 
 class _PascalCased(BaseModel):
@@ -23,14 +24,14 @@ class _PascalCased(BaseModel):
 class Outcome(_PascalCased):
     """Only an id above 0 means success: a success has an `ErrorSource` too, and a space as its cause."""
 
-    e2_id: int = Field(0, alias="E2EventInstanceId")
+    e2_id: int = Field(0, le=MAX_E2_ID, alias="E2EventInstanceId")
     error_cause: str | None = None
     error_source: str | None = None
 
 
 class Notification(_PascalCased):
     subscription_id: str = Field(max_length=256)
-    subscription_instances: list[Outcome] | None = None
+    subscription_instances: Annotated[list[Outcome], Field(max_length=_MAX_OUTCOMES)] | None = None
 
 
 class _Accepted(_PascalCased):

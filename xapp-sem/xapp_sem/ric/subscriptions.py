@@ -7,6 +7,7 @@ manager's and the subscription manager's lists. A notification only brings the n
 import asyncio
 import math
 import time
+from collections import deque
 from contextlib import suppress
 
 import structlog
@@ -26,7 +27,7 @@ from xapp_sem.settings import XappSettings
 ANSWER_WAIT_S = 10.0
 STOP_WAIT_S = 10.0
 _CALLS_AT_ONCE = 8
-_MAX_EARLY_NOTIFICATIONS = 256
+_MAX_EARLY_NOTIFICATIONS = 64
 _LEAST_ROUND_GAP_S = 0.1
 
 log = structlog.get_logger()
@@ -41,7 +42,7 @@ class Subscriptions:
         self._settings, self._e2mgr, self._submgr = settings, e2mgr, submgr
         self._intake, self._problems = intake, problems
         self._awaiting: dict[str, Node] = {}  # by REST id
-        self._early: dict[str, Notification] = {}  # by REST id; a notification can overtake the answer to the POST
+        self._early: deque[Notification] = deque(maxlen=_MAX_EARLY_NOTIFICATIONS)  # They can overtake the POST.
         self._attempts: dict[str, asyncio.Task[None]] = {}  # by node
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._wake = asyncio.Event()
@@ -68,34 +69,24 @@ class Subscriptions:
                 node.hear(outcome)
             self._wake.set()
         elif self._attempts:
-            first_only = (notification.subscription_instances or [])[:1]
-            self._early[notification.subscription_id] = notification.model_copy(
-                update={"subscription_instances": first_only}
-            )
-            if len(self._early) > _MAX_EARLY_NOTIFICATIONS:
-                del self._early[next(iter(self._early))]
+            self._early.append(notification)
 
     async def end_all(self) -> None:
         """Unsubscribe from everything, once `keep` has stopped. A POST under way is let finish, to learn its id."""
         self._stopping = True
-        try:
+        with suppress(TimeoutError):
             async with asyncio.timeout(STOP_WAIT_S):
                 await asyncio.gather(*self._attempts.values(), return_exceptions=True)
                 await asyncio.gather(*map(self._end, self.nodes.values()))
-        except TimeoutError:
-            pass
         if left := sum(node.rest_id is not None for node in self.nodes.values()):
             log.warning("some subscriptions were not deleted; the next start takes them over", count=left)
 
     async def _round(self) -> None:
-        started_s, settings = time.monotonic(), self._settings
-        connected, listed = await asyncio.gather(
-            self._e2mgr.watch(e2_manager.connected_nodes(self._e2mgr)),
-            self._submgr.watch(subscription_manager.listed(self._submgr, settings)),
-        )
+        started_s = time.monotonic()
+        connected = await self._e2mgr.watch(e2_manager.connected_nodes(self._e2mgr))
         if connected is not None:
             self._take_connections(connected)
-        await asyncio.sleep(0)
+        listed = await self._submgr.watch(subscription_manager.listed(self._submgr, self._settings))
         if listed is not None:
             for node in self.nodes.values():
                 if node.state == "subscribed":
@@ -195,7 +186,8 @@ class Subscriptions:
         node.rest_id = await subscription_manager.subscribe(self._submgr, self._settings, node.name, request)
         node.state, node.posted_s, node.refusal, node.claimed_ids = "subscribing", time.monotonic(), None, set()
         self._awaiting[node.rest_id] = node
-        if early := self._early.pop(node.rest_id, None):
+        for early in [each for each in self._early if each.subscription_id == node.rest_id]:
+            self._early.remove(early)
             self.notified(early)
 
     async def _end(self, node: Node) -> None:
