@@ -118,6 +118,8 @@ def test_retention_keeps_labelled_time_with_its_margins_until_the_label_is_withd
     assert store.gaps() == [("retention", 0, 1999, None)] and len(store.files()) == 2
 
     store.labels.withdraw(jam.id, "ana")
+    store.housekeeping.expire(time.time())
+    assert len(store.files()) == 2, "for a day, a withdrawal can be undone"
     store.housekeeping.expire(time.time() + 2 * DAY_S)
     assert store.files() == []
 

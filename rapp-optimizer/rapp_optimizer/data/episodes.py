@@ -1,16 +1,20 @@
 """The stretches of the recordings that labels make worth keeping and searching."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from rapp_optimizer.data.labels import labels_on
+from rapp_optimizer.store.tables import LabelRow
 
 # The detector needs reports from before a label to learn its baselines, and from after it to close the incident.
 LEAD_IN_S = 300.0
 LEAD_OUT_S = 60.0
+UNDO_S = 86_400.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,18 @@ class Episode:
 
 def labelled_episodes(session: Session) -> list[Episode]:
     """By cell, and then by time. Episodes of one cell never overlap."""
-    labels = [label for label in labels_on(session, None) if label.label != "unknown"]
+    return _merged(labels_on(session, None))
+
+
+def episodes_to_keep(session: Session, now_s: float) -> list[Episode]:
+    """Also what a label covered before a recent correction or withdrawal, so that a slip can be undone."""
+    changed = select(LabelRow.id).where(LabelRow.latest, LabelRow.created_s > now_s - UNDO_S)
+    earlier = select(LabelRow).where(LabelRow.id.in_(changed), LabelRow.log_id.is_(None), ~LabelRow.latest)
+    return _merged([*labels_on(session, None), *session.scalars(earlier)])
+
+
+def _merged(versions: Sequence[LabelRow]) -> list[Episode]:
+    labels = [label for label in versions if label.label != "unknown"]
     episodes: list[Episode] = []
     for label in sorted(labels, key=lambda label: (label.cell or "", label.start_s)):
         episode = Episode(label.cell, label.start_s - LEAD_IN_S, label.end_s + LEAD_OUT_S)

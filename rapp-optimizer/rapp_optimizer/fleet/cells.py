@@ -31,7 +31,7 @@ class CellSpan(View):
     cell: str
     state: CellState
     start_s: float
-    end_s: float
+    end_s: float = Field(description="While it is ongoing, this is up to 30 seconds behind.")
     ongoing: bool
 
 
@@ -40,7 +40,7 @@ class FleetCells:
         self._links = links
         self._database = database
         self._stored_states: dict[str, CellState] | None = None
-        self._stored_at_s = 0.0
+        self._heartbeat_s = 0.0
 
     def all(self) -> list[Cell]:
         """Trouble first. Lost sight of a cell never reads as clear."""
@@ -66,7 +66,8 @@ class FleetCells:
         """Write each change of state, and now and then that the rest still hold."""
         states = {cell: _state(link, view) for cell, (link, view) in self._owners().items()}
         now_s, stored = time.time(), self._stored_states
-        if states == stored and abs(now_s - self._stored_at_s) < _HEARTBEAT_S:
+        is_heartbeat = abs(now_s - self._heartbeat_s) >= _HEARTBEAT_S
+        if states == stored and not is_heartbeat:
             return
         ongoing = update(CellSpanRow).where(CellSpanRow.ongoing)
         with self._database.writing() as session:
@@ -74,15 +75,16 @@ class FleetCells:
                 # Spans from before a restart end at their last heartbeat: nobody watched in between.
                 session.execute(ongoing.values(ongoing=False))
                 stored = {}
-            session.execute(ongoing.where(CellSpanRow.end_s < now_s).values(end_s=now_s))
+            if is_heartbeat:
+                session.execute(ongoing.values(end_s=now_s))
             ended = [cell for cell, state in stored.items() if states.get(cell) != state]
-            session.execute(ongoing.where(CellSpanRow.cell.in_(ended)).values(ongoing=False))
+            session.execute(ongoing.where(CellSpanRow.cell.in_(ended)).values(end_s=now_s, ongoing=False))
             begun = {cell: state for cell, state in states.items() if stored.get(cell) != state}
             session.add_all(
                 CellSpanRow(cell=cell, state=state, start_s=now_s, end_s=now_s, ongoing=True)
                 for cell, state in begun.items()
             )
-        self._stored_states, self._stored_at_s = states, now_s
+        self._stored_states, self._heartbeat_s = states, now_s if is_heartbeat else self._heartbeat_s
 
     def history(self, cell: str | None, start_s: float, end_s: float, limit: int, offset: int = 0) -> list[CellSpan]:
         query = select(CellSpanRow).where(CellSpanRow.end_s >= start_s, CellSpanRow.start_s < end_s)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from rapp_optimizer.data.episodes import Episode, labelled_episodes
+from rapp_optimizer.data.episodes import Episode, episodes_to_keep
 from rapp_optimizer.data.labels import newest_sequence
 from rapp_optimizer.recording.segments import SCHEMA, scan, write_segment
 from rapp_optimizer.store.database import Database
@@ -28,7 +28,7 @@ class Housekeeping:
         self._folder = folder
         self._max_age_s = max_age_s
         self._max_bytes = max_bytes
-        self._trimmed_for_labels = -1
+        self._trimmed_for: list[Episode] | None = None
 
     def run(self) -> None:
         self.expire(time.time())
@@ -37,13 +37,14 @@ class Housekeeping:
     def expire(self, now_s: float) -> None:
         """Age counts from when a report was recorded, as a replayed log's own times may be years old."""
         with self._database.reading() as session:
-            sequence, episodes = newest_sequence(session), labelled_episodes(session)
+            sequence, episodes = newest_sequence(session), episodes_to_keep(session, now_s)
             segments = session.scalars(select(SegmentRow).order_by(SegmentRow.written_s)).all()
         excess_bytes = sum(segment.size_bytes for segment in segments if not segment.trimmed) - self._max_bytes
+        episodes_changed = episodes != self._trimmed_for
         for segment in segments:
             age_s = now_s - segment.written_s
             if segment.trimmed:
-                due = sequence != self._trimmed_for_labels and not _touching(episodes, segment)
+                due = episodes_changed and not _touching(episodes, segment)
             else:
                 # On a small volume the recording turns into a ring, but the last hour is not given up for it.
                 crowded = age_s > HOUR_S and self._folder.free_bytes() < 2 * self._folder.reserve_bytes
@@ -51,7 +52,7 @@ class Housekeeping:
                 excess_bytes -= segment.size_bytes
             if due and not self._trim(segment, _touching(episodes, segment), sequence):
                 return
-        self._trimmed_for_labels = sequence
+        self._trimmed_for = episodes
 
     def merge_small_segments(self) -> None:
         """A quiet site writes a tiny file every few seconds; a day of them would take many seconds to read."""

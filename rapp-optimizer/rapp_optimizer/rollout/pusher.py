@@ -36,21 +36,20 @@ class Pusher:
     def step(self) -> None:
         with self._database.reading() as session:
             revisions = latest_revisions(session).values()
-        problem = None
+        problem, stuck_rollouts = None, set()
         for row in revisions:
-            pushed_s, confirmed_s = row.pushed_s, row.confirmed_s
+            pushed_s, confirmed_s, failure = row.pushed_s, row.confirmed_s, None
             behind = [link for link in self._links if link.problem is None and not _agrees(link, row)]
-            # A deletion waits for the writes before it, so that no cell drops to cold start in between.
-            is_held_back = problem is not None and row.policy is None
+            # A deletion waits for its rollout's writes, so that no cell drops to cold start in between.
+            is_held_back = row.policy is None and row.rollout_id in stuck_rollouts
             if (pushed_s is None or (behind and self._is_time_again(row))) and not is_held_back:
                 try:
                     self._push(row, behind)
                     pushed_s = time.time()
                 except PeerError as error:
-                    problem = str(error)
-            waiting_for = self._waiting_for(row, behind) if pushed_s else problem or ""
-            if behind and problem:
-                waiting_for = problem
+                    problem = failure = str(error)
+                    stuck_rollouts.update([row.rollout_id] if row.policy else [])
+            waiting_for = failure or (self._waiting_for(row, behind) if pushed_s else "")
             if confirmed_s is None and not waiting_for and self._all_asked_since(row):
                 confirmed_s = time.time()
                 log.info("revision confirmed", revision=row.revision, instance=row.instance_id)
