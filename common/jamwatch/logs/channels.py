@@ -10,7 +10,8 @@ class Channel:
 
     A value outside `lowest` to `highest` is a placeholder and reads as missing. `harm` is the way that
     interference moves the channel, or 0 if it does not. `noise_floor` is the least spread that the detector
-    assumes, in the channel's unit. `kpm_names` are best first; NIST's CSV uses them too, and `csv_names`.
+    assumes, in the channel's unit; for the count it is a share of the baseline, for PRBs dB, and for throughput dB
+    of bits per PRB. `kpm_names` are best first; NIST's CSV uses them too, and `csv_names`.
     """
 
     name: str
@@ -38,17 +39,17 @@ CHANNELS = (
     _rsrp("max", ("RSRP.Maximum",)),
     _rsrp("mean", ("RSRP.Mean", "L1M.DL-SS-RSRP"), ("RSRP",)),
     Channel("rssi", "RSSI", "dBm", -150, -1, 0, 1.0, ("RSSI",)),
-    Channel("rsrp_count", "RSRP count", "reports", 0, 65535, -1, 1.0, ("RSRP.Count", "N_RSRP_MEAS")),
-    Channel("ul_snr", "uplink SNR", "dB", -63.5, 80, -1, 0.5, ("PUSCH_SNR",)),
-    Channel("rsrq", "RSRQ", "dB", -43, 20, -1, 1.0, ("Jamwatch.RSRQ",)),
-    Channel("dl_sinr", "downlink SINR", "dB", -40, 60, -1, 1.0, ("L1M.DL-SS-SINR",)),
-    Channel("cqi", "CQI", "index", 0, 15, -1, 0.5, ("CQI_SINGLE_CODEWORD",)),
+    Channel("rsrp_count", "RSRP count", "reports", 0, 65535, -1, 1 / 6, ("RSRP.Count", "N_RSRP_MEAS")),
+    Channel("ul_snr", "uplink SNR", "dB", -63.5, 80, -1, 1.8, ("PUSCH_SNR",)),
+    Channel("rsrq", "RSRQ", "dB", -43, 20, -1, 2.0, ("Jamwatch.RSRQ",)),
+    Channel("dl_sinr", "downlink SINR", "dB", -40, 60, -1, 3.0, ("L1M.DL-SS-SINR",)),
+    Channel("cqi", "CQI", "index", 0, 15, -1, 0.25, ("CQI_SINGLE_CODEWORD",)),
     Channel("dl_mcs", "downlink MCS", "index", 0, 31, -1, 0.5, ("DRB.HarqMcsDl",)),
-    Channel("ul_mcs", "uplink MCS", "index", 0, 31, -1, 0.5, ("DRB.HarqMcsUl",)),
+    Channel("ul_mcs", "uplink MCS", "index", 0, 31, -1, 1.5, ("DRB.HarqMcsUl",)),
     Channel("dl_bler", "downlink BLER", "", 0, 1, 1, 0.01, ("DRB.HarqBlockErrorRateDl",)),
-    Channel("ul_bler", "uplink BLER", "", 0, 1, 1, 0.02, ("DRB.HarqBlockErrorRateUl",)),
+    Channel("ul_bler", "uplink BLER", "", 0, 1, 1, 0.07, ("DRB.HarqBlockErrorRateUl",)),
     Channel("dl_kbps", "downlink throughput", "kbit/s", 0, 1e9, -1, 0.2, ("DRB.UEThpDl",)),
-    Channel("ul_kbps", "uplink throughput", "kbit/s", 0, 1e9, -1, 0.5, ("DRB.UEThpUl",)),
+    Channel("ul_kbps", "uplink throughput", "kbit/s", 0, 1e9, -1, 2.5, ("DRB.UEThpUl",)),
     Channel("dl_prbs", "downlink PRBs", "PRBs", 0, 1e9, 0, 1.0, ("RRU.PrbUsedDl", "RRU.PrbTotDl")),
     Channel("ul_prbs", "uplink PRBs", "PRBs", 0, 1e9, 0, 1.0, ("RRU.PrbUsedUl", "RRU.PrbTotUl")),
 )

@@ -28,7 +28,7 @@ class Parameters(BaseModel):
     weight_abrupt: float = _parameter(2, 0.2, "Vote of the abrupt-change detector.", ge=0, le=1)
     theta: float = _parameter(2, 0.5, "Vote at which the weighted mask flags.", gt=0, le=1)
     mask: Literal["union", "weighted", "hybrid"] = _parameter(2, "hybrid", "The mask that decides.")
-    count_threshold: float = _parameter(2, 5.0, "Least fall of the RSRP count that the count detector flags.", ge=0)
+    count_threshold: float = _parameter(2, 10.0, "Least fall of the RSRP count that the count detector flags.", ge=0)
     gap_s: float = _parameter(2, 0.0, "Time that a flag stays up after its last evidence.", ge=0, le=60)
     persistence_s: float = _parameter(2, 0.0, "Time that evidence must last before a flag rises.", ge=0, le=60)
     incident_open_s: float = _parameter(2, 5.0, "Flagged time that opens an incident.", ge=0, le=600)

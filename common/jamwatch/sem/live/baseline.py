@@ -1,4 +1,8 @@
-"""A signal's level and spread, learnt from clean reports in constant memory."""
+"""A signal's level and spread, learnt from clean reports in constant memory.
+
+They are running averages of clipped errors, which stand in for the paper's rolling median and MAD at a few
+bytes a signal. `drift` is the mean error of the last seconds: it shows a shift that single reports do not.
+"""
 
 import math
 
@@ -6,12 +10,14 @@ from jamwatch.compiled import compiled
 from jamwatch.sem.live.records import Record
 
 WARMUP_REPORTS = 5
+_DRIFT_S = 10.0
+_CLIP_SPREADS = 3.0
 
 
 @compiled
 def forget(track: Record) -> None:
     track.reports = 0
-    track.level = track.spread = track.learnt_s = 0
+    track.level = track.spread = track.drift = track.learnt_s = 0
     track.previous = track.older = track.lowest = track.highest = math.nan
 
 
@@ -22,18 +28,32 @@ def is_ready(track: Record) -> bool:
 
 
 @compiled
-def learn(track: Record, value: float, noise_floor: float, step_s: float, window_s: float) -> None:
-    if not is_ready(track):
-        track.reports += 1
-        track.learnt_s = 3 * step_s
-        low, high = min(track.older, track.previous), max(track.older, track.previous)
-        track.level = min(max(value, low), high)
-        track.spread = (max(high, value) - min(low, value)) / 3
+def _median_of_three(track: Record, value: float) -> float:
+    median: float = min(max(value, min(track.older, track.previous)), max(track.older, track.previous))
+    return median
+
+
+@compiled
+def warm_up(track: Record, value: float, step_s: float) -> None:
+    """Start from the last three of the first reports: the two before them show the UE attaching."""
+    track.reports += 1
+    if is_ready(track):
+        track.level, track.learnt_s = _median_of_three(track, value), 3 * step_s
+        track.spread = (max(value, track.previous, track.older) - min(value, track.previous, track.older)) / 3
+
+
+@compiled
+def learn(track: Record, value: float, harm: float, floor: float, step_s: float, pace: float, window_s: float) -> None:
+    """Learn one clean report, which counts for `pace` of its time. `harm` is the harmful direction, or 0."""
+    error, reach = value - track.level, _CLIP_SPREADS * max(track.spread, floor)
+    track.drift += min(step_s / _DRIFT_S, 0.25) * (min(max(error, -2 * reach), 2 * reach) - track.drift)
+    if -harm * track.drift > reach:
+        # Lastingly better, as when detection began during a jam: the better level is the true one.
+        track.level, track.drift = _median_of_three(track, value), 0
         return
-    track.learnt_s = min(track.learnt_s + step_s, window_s)
-    weight = min(step_s / track.learnt_s, 0.5)
-    reach = 3 * max(track.spread, noise_floor)
-    error = min(max(value - track.level, -reach), reach)
+    track.learnt_s = min(track.learnt_s + step_s * pace, window_s)
+    weight = min(step_s * pace / track.learnt_s, 0.5)
+    error = min(max(error, -reach), reach)
     track.level += weight * error
     track.spread += weight * (abs(error) - track.spread)
 
@@ -47,11 +67,11 @@ def remember(track: Record, value: float) -> None:
 
 
 @compiled
-def summarise(reference: Record, track: Record, weight: float) -> None:
-    """Move a cell's reference towards one UE's clean baseline. UEs that differ widen its spread."""
+def summarise(reference: Record, track: Record, weight: float, widen: bool) -> None:
+    """Move a cell's reference towards one UE's clean baseline. With `widen`, UEs that differ add to its spread."""
     if not is_ready(reference):
-        reference.reports, weight = WARMUP_REPORTS, 1.0
-        reference.level = track.level
+        reference.reports, reference.level, weight = WARMUP_REPORTS, track.level, 1.0
     error = track.level - reference.level
     reference.level += weight * error
-    reference.spread += weight * (max(track.spread, abs(error)) - reference.spread)
+    reference.spread += weight * (max(track.spread, abs(error) * widen) - reference.spread)
+    reference.learnt_s, reference.highest = max(reference.learnt_s, track.learnt_s), track.highest

@@ -32,7 +32,7 @@ class LiveDetector:
     >>> detector = LiveDetector()
     >>> cell = np.array([detector.cell_index("n78")], np.int32)
     >>> report = np.full((1, CHANNEL_COUNT), np.nan)
-    >>> for second, ul_snr in enumerate([30, 31, 30, 29, 30, 31, 6, 5, 7, 6, 6]):
+    >>> for second, ul_snr in enumerate([30, 31, 30, 29, 30, 30, 6, 5, 7, 6, 6]):
     ...     report[0, 8] = ul_snr
     ...     _ = detector.step(np.array([float(second)]), cell, np.array([1]), report)
     >>> detector.take_incidents()[0].reason
@@ -53,7 +53,7 @@ class LiveDetector:
         self._settings = np.zeros(max_cells, records.SETTINGS)
         self._indices: dict[str, int] = {}
         self._scratch = np.empty((2, SIGNAL_COUNT), np.float32)
-        self._events = np.empty(0, records.EVENT)
+        self._events = np.empty(0, records.WATCH)
         self._incidents: list[Incident] = []
 
     @property
@@ -124,7 +124,7 @@ class LiveDetector:
         if override is not None and len(override) != rows:
             raise ValueError("the override does not have a flag per report")
         if len(self._events) < MOST_EVENTS_PER_ROW * rows:
-            self._events = np.empty(2 * MOST_EVENTS_PER_ROW * rows, records.EVENT)
+            self._events = np.empty(2 * MOST_EVENTS_PER_ROW * rows, records.WATCH)
         decisions = np.zeros(rows, DECISION)
         flags = NO_OVERRIDE if override is None else np.require(override, np.int8, "CAW")
         told = decide(evidence, flags, self._settings, state.runs, state.watches, decisions, self._events)

@@ -21,19 +21,15 @@ def _tell(watch: Record, cell: int, outcome: int, closed_s: float, events: Recor
     """Write the incident to `events`, unless the caller gave no room, and return the number written."""
     if told == len(events):
         return told
-    event = events[told]
-    event.cell, event.outcome, event.closed_s = cell, outcome, closed_s
-    event.onset_s, event.opened_s = watch.onset_s, watch.opened_s
-    event.affected, event.total, event.vanished = watch.affected, watch.total, watch.vanished
-    event.signs, event.lead = watch.signs, watch.lead
-    event.lead_change, event.rsrp_change = watch.lead_change, watch.rsrp_change
+    events[told] = watch
+    events[told].cell, events[told].outcome, events[told].closed_s = cell, outcome, closed_s
     return told + 1
 
 
 @compiled
 def _cool(watch: Record) -> None:
-    watch.heat_s = watch.calm_s = watch.pause_s = watch.longest_pause_s = watch.lead_score = 0
-    watch.pauses = watch.signs = watch.affected = watch.total = 0
+    watch.heat_s = watch.calm_s = watch.pause_s = watch.longest_pause_s = 0
+    watch.pauses = watch.signs = watch.links = watch.lead_votes = watch.affected = watch.total = 0
     watch.vanished = False
 
 
@@ -63,7 +59,7 @@ def pass_time(watch: Record, cell: int, settings: Record, now_s: float, events: 
         # Losses of our own, and of the subscription, say nothing about the air.
         if watch.ues >= VANISHING_UES and watch.period_s > 0 and not (watch.excused or watch.lost):
             watch.vanished, watch.affected, watch.total = True, watch.ues, watch.ues
-            watch.onset_s = watch.last_s - watch.offset_s
+            watch.onset_s, watch.judged = watch.last_s - watch.offset_s, False
             told = _open(watch, cell, silent_from_s, events, told)
     watch.excused = True
     if now_s > silent_from_s + settings.unconfirmed_s:
@@ -92,14 +88,25 @@ def end_round(watch: Record, cell: int, settings: Record, now_s: float, events: 
 
 
 @compiled
+def _add_to_story(watch: Record, evidence: Record) -> None:
+    """Keep the signal that leads most reports (a running majority vote), as its latest report shows it."""
+    watch.signs |= evidence.signs
+    # A bare count does not say which link failed, so any other lead outvotes it.
+    votes = 1.0 if evidence.links else 0.25
+    if evidence.lead != watch.lead and watch.lead_votes >= votes:
+        watch.lead_votes -= votes
+        return
+    watch.lead_votes = votes + (watch.lead_votes if evidence.lead == watch.lead else 0)
+    watch.lead, watch.links, watch.lead_change = evidence.lead, evidence.links, evidence.lead_change
+    watch.rsrp_change = evidence.rsrp_change
+
+
+@compiled
 def count_flag(watch: Record, settings: Record, evidence: Record, events: Records, told: int) -> int:
     """Count one flagged report towards its round."""
     watch.flagged += 1
-    if not watch.open:
-        watch.signs |= evidence.signs
-        if evidence.signs and evidence.score >= watch.lead_score:
-            watch.lead_score, watch.lead = evidence.score, evidence.lead
-            watch.lead_change, watch.rsrp_change = evidence.lead_change, evidence.rsrp_change
+    if not watch.open and evidence.signs:
+        _add_to_story(watch, evidence)
     if watch.hit or watch.flagged < evidence.quorum:
         return told
 

@@ -1,4 +1,8 @@
-"""The baseline detector: how far a report has moved the harmful way, beyond what its RSRP explains."""
+"""The baseline detector: how far a report has moved the harmful way, beyond what fading or traffic explains.
+
+Each signal's harm is measured in margins, a margin being `z_threshold` times its spread or its noise floor. The
+score passes 1 when one telling signal is far out alone, or when several are out together.
+"""
 
 import math
 
@@ -6,31 +10,132 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jamwatch.compiled import compiled
+from jamwatch.sem import ensemble
+from jamwatch.sem.live import signals as table
 from jamwatch.sem.live.baseline import is_ready
 from jamwatch.sem.live.records import JUDGED, Record, Records
-from jamwatch.sem.live.signals import CHANNEL_OF, DL_EFFICIENCY, HARM, NOISE_FLOOR, RSRP, UL_SNR
+from jamwatch.sem.live.signals import COUNT, CQI, DL_EFFICIENCY, DL_LOAD, DL_MCS, RSRP, UL_MCS
+
+# RSRP comes in whole dB, so a still UE wobbles by this much.
+_STILL_FALL_DB, _STILL_SPREAD_DB = 1.0, 0.3
+_MOST_UNSTEADINESS_DB = 8.0
+# A spread learnt over this short a time is doubled.
+_YOUNG_S = 3.0
+# Far under its usual load a link carries small packets, whose bits per PRB say nothing.
+_LIGHT_LOAD_DB, _STRUGGLING_LOAD_DB = 6.0, 3.0
+# Each signal adds its margins past _IGNORED, up to _MOST; since _MOST < _TOGETHER, it takes two.
+_IGNORED, _MOST, _TOGETHER = 1 / 3, 1.3, 2.0
+# MCS and BLER also follow traffic. They count for a third until a direct measure is half a margin out.
+_BACKING, _UNBACKED_WEIGHT = 0.5, 1 / 3
+
+
+@compiled
+def _fading_db(rsrp: Record, value: float) -> float:
+    """The loss of quality that fading could explain: RSRP's own fall, and more if RSRP is unsteady."""
+    if not is_ready(rsrp):
+        return 0.0
+    unsteadiness_db: float = min(2 * max(rsrp.spread - _STILL_SPREAD_DB, 0.0), _MOST_UNSTEADINESS_DB)
+    fall_db: float = rsrp.level - value - _STILL_FALL_DB
+    return unsteadiness_db + (fall_db if fall_db > 0 else 0.0)
+
+
+@compiled
+def _is_efficiency_telling(baselines: Records, signals: NDArray[np.float32], signal: int) -> bool:
+    """Bits per PRB stand in for an MCS that the node does not report, while the link is under load."""
+    mcs, load = baselines[DL_MCS if signal == DL_EFFICIENCY else UL_MCS], signal + table.LOAD_OFFSET
+    if is_ready(mcs) and mcs.highest > 0:
+        return False
+    # Next to no throughput tells of a jammer only if the scheduler is spending more PRBs on it.
+    least_rise_db = _STRUGGLING_LOAD_DB if table.is_idle(signals, signal) else -_LIGHT_LOAD_DB
+    telling: bool = signals[load] - baselines[load].level >= least_rise_db
+    return telling
+
+
+@compiled
+def _is_climbing_back(tracks: Records, signals: NDArray[np.float32]) -> bool:
+    signal = DL_EFFICIENCY if math.isnan(signals[DL_MCS]) else DL_MCS
+    climbing: bool = signals[signal] - tracks[signal].previous > table.NOISE_FLOOR[signal]
+    return climbing
 
 
 @compiled
 def judge(
-    tracks: Records, signals: NDArray[np.float32], settings: Record, evidence: Record, margins: NDArray[np.float32]
-) -> None:
-    fade_db, evidence.rsrp_change = 0.0, math.nan
-    if is_ready(tracks[RSRP]) and not math.isnan(signals[RSRP]):
-        evidence.rsrp_change = signals[RSRP] - tracks[RSRP].level
-        fade_db = max(-evidence.rsrp_change - 1, 0.0) + 2 * tracks[RSRP].spread
-    lead_z = 0.0
-    for signal in range(UL_SNR, DL_EFFICIENCY):
-        track = tracks[signal]
-        if not is_ready(track) or math.isnan(signals[signal]):
+    baselines: Records,
+    tracks: Records,
+    signals: NDArray[np.float32],
+    settings: Record,
+    is_backed: bool,
+    after_uplink: bool,
+    evidence: Record,
+    margins: NDArray[np.float32],
+) -> bool:
+    """Fill in the evidence and each signal's margin. Return whether quality is creeping down.
+
+    `baselines` are the UE's own `tracks`, or its cell's reference. `is_backed` says that earlier reports already
+    bear out MCS and BLER, and `after_uplink` that the uplink was hit moments ago.
+    """
+    fading_db = _fading_db(baselines[RSRP], signals[RSRP])
+    evidence.rsrp_change = signals[RSRP] - baselines[RSRP].level if is_ready(baselines[RSRP]) else math.nan
+    # An uplink jam costs the gNB its feedback, and the downlink's rate takes seconds to climb back from that.
+    recovering = after_uplink and _is_climbing_back(tracks, signals)
+    alone = backed = unbacked = uplink_db = downlink_db = 0.0
+    witnesses, has_holes, creeping = 0, False, False
+    for signal in range(COUNT, DL_LOAD):
+        baseline, value = baselines[signal], signals[signal]
+        if not is_ready(baseline):
             continue
-        evidence.kind |= JUDGED
-        sigma = max(1.5 * track.spread, NOISE_FLOOR[signal] * settings.noise_floor_scale) * (1 + fade_db)
-        margins[signal] = sigma * settings.z_threshold
-        change = signals[signal] - track.level
-        z = HARM[signal] * change / margins[signal]
-        if z > 1:
-            evidence.signs |= 1 << CHANNEL_OF[signal]
-            evidence.score += z / 3 if signal == UL_SNR else 0.51
-            if z > lead_z:
-                lead_z, evidence.lead, evidence.lead_change = z, signal, change
+        if math.isnan(value):
+            has_holes |= signal < DL_EFFICIENCY
+            continue
+        floor = table.NOISE_FLOOR[signal] * settings.noise_floor_scale
+        explained = table.PER_DB[signal] * fading_db
+        if signal == COUNT:
+            # Counts scale with the period, and healthy ones dip for a report or two.
+            floor *= baseline.level
+            value = max(value, tracks[signal].previous, tracks[signal].older)
+            if floor <= 0:
+                continue
+        elif signal >= DL_EFFICIENCY:
+            if not _is_efficiency_telling(baselines, signals, signal):
+                continue
+            load = signal + table.LOAD_OFFSET
+            floor += baselines[load].spread / 2
+            # Fewer PRBs, or more throughput, mean other traffic.
+            load_rise_db = signals[load] - baselines[load].level
+            explained += max(-load_rise_db, load_rise_db + value - baseline.level, 0.0)
+        if signal != COUNT:
+            witnesses += 2 if table.ALONE_FLOORS[signal] else 1
+        if recovering and (signal == CQI or signal == DL_MCS or signal == DL_EFFICIENCY):
+            continue
+
+        youth = 1 + _YOUNG_S / baseline.learnt_s
+        mad = max(baseline.spread, ensemble.MAD_PER_SIGMA * floor) * youth
+        harm = table.HARM[signal] * (value - baseline.level) - explained
+        margins[signal] = settings.z_threshold * mad / ensemble.MAD_PER_SIGMA + explained
+        if table.IS_DIRECT[signal]:
+            creeping |= ensemble.modified_z(table.HARM[signal] * baseline.drift - explained, mad) > 1
+        if harm <= 0:
+            continue
+        out = ensemble.modified_z(harm, mad) / settings.z_threshold
+        if table.ALONE_FLOORS[signal]:
+            alone = max(alone, min(out, harm / (settings.z_threshold * table.ALONE_FLOORS[signal] * floor * youth)))
+        if signal != COUNT:
+            backed += min(max(out - _IGNORED, 0.0), _MOST)
+            unbacked += min(max(out * _UNBACKED_WEIGHT - _IGNORED, 0.0), _MOST)
+        is_backed |= table.IS_DIRECT[signal] and out > _BACKING
+        if out > 1:
+            evidence.signs |= 1 << table.CHANNEL_OF[signal]
+            weight_db = table.SAY_DB[signal] * harm
+            if weight_db >= max(uplink_db, downlink_db):
+                evidence.lead, evidence.lead_change = signal, value - baseline.level
+            if table.IS_UPLINK[signal]:
+                uplink_db = max(uplink_db, weight_db)
+            else:
+                downlink_db = max(downlink_db, weight_db)
+
+    # A healthy count clears a report only if the UE has nothing better that is missing from it.
+    evidence.kind |= JUDGED * (witnesses >= 2 or alone > 1 or (margins[COUNT] > 0 and not has_holes))
+    evidence.score = max(alone, (backed if is_backed else unbacked) / _TOGETHER)
+    # Each link's trouble leaks into the other's figures, so a link is named only if it has a good part of the harm.
+    evidence.links = table.UPLINK * (uplink_db > downlink_db / 2) + table.DOWNLINK * (downlink_db > uplink_db / 2)
+    return creeping

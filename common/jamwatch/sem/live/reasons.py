@@ -1,11 +1,18 @@
 """Turns the kernel's record of an incident into words."""
 
+import math
+
 from jamwatch.logs.channels import CHANNEL_NAMES, CHANNELS
 from jamwatch.sem.live import signals
 from jamwatch.sem.live.records import ACCEPTED_LEVEL, CLEARED, UNCONFIRMED, Record
 from jamwatch.sem.results import Direction, Incident, Outcome
 
 _OUTCOMES: dict[int, Outcome] = {CLEARED: "cleared", UNCONFIRMED: "unconfirmed", ACCEPTED_LEVEL: "accepted"}
+_DIRECTIONS: dict[int, Direction] = {
+    signals.UPLINK: "uplink",
+    signals.DOWNLINK: "downlink",
+    signals.UPLINK + signals.DOWNLINK: "both",
+}
 _STEADY_RSRP_DB = 3
 
 
@@ -13,20 +20,17 @@ def channel_names(bits: int) -> tuple[str, ...]:
     return tuple(name for index, name in enumerate(CHANNEL_NAMES) if bits >> index & 1)
 
 
-def _direction(signs: int) -> Direction:
-    uplink, downlink = signs & signals.UPLINK_SIGNS, signs & signals.DOWNLINK_SIGNS
-    return "both" if uplink and downlink else "uplink" if uplink else "downlink" if downlink else "unknown"
-
-
 def _symptom(lead: int, change: float) -> str:
-    channel = CHANNELS[signals.SIGNAL_CHANNELS[lead]]
+    channel = CHANNELS[signals.CHANNEL_OF[lead]]
     if lead == signals.COUNT:
-        return "RSRP count at zero"
+        return "RSRP count at zero" if math.isnan(change) else f"RSRP count {-change:.0f} under baseline"
     if lead in (signals.DL_EFFICIENCY, signals.UL_EFFICIENCY):
-        return f"{channel.title.split()[0]} bits per PRB {1 - 10 ** (min(change, 0) / 10):.0%} under baseline"
+        return (
+            f"{channel.title.split()[0]} bits per PRB {min(1 - 10 ** (min(change, 0) / 10), 0.99):.0%} under baseline"
+        )
     if channel.harm > 0:
         return f"{channel.title} {change * 100:.0f} points over baseline"
-    return f"{channel.title} {-change:.0f} {'dB' if channel.unit == 'dB' else 'steps'} under baseline"
+    return f"{channel.title} {-change:.0f}{' dB' if channel.unit == 'dB' else ''} under baseline"
 
 
 def _reason(story: Record) -> str:
@@ -35,7 +39,7 @@ def _reason(story: Record) -> str:
     symptom = _symptom(int(story["lead"]), float(story["lead_change"])) if story["signs"] else "flags"
     reason = f"{symptom} on {story['affected']} of {story['total']} UEs"
     change_db = float(story["rsrp_change"])
-    if not story["signs"] or change_db != change_db:
+    if not story["signs"] or math.isnan(change_db):
         return reason
     if abs(change_db) < _STEADY_RSRP_DB:
         return f"{reason}, RSRP steady"
@@ -51,7 +55,7 @@ def incident_of(cell: str, story: Record, outcome_code: int = 0) -> Incident:
         opened_s=float(story["opened_s"]),
         affected_ues=int(story["affected"]),
         total_ues=int(story["total"]),
-        direction=_direction(int(story["signs"])),
+        direction=_DIRECTIONS.get(int(story["links"]), "unknown"),
         reason=_reason(story),
         channels=channel_names(int(story["signs"])),
         closed_s=float(story["closed_s"]) if outcome else None,

@@ -25,18 +25,18 @@ def settings_of(parameters: Parameters) -> tuple[float, ...]:
 
 
 # What one UE, or a cell's reference, has learnt of one signal.
-TRACK = _record(f4="level spread learnt_s previous older lowest highest", i4="reports")
+TRACK = _record(f4="level spread drift learnt_s previous older lowest highest", i4="reports")
 
 # Tier 1. Times are on the cell's clock: the reports' time plus `offset_s`, which undoes steps backwards.
 UE = _record(
-    f8="last_s fired_s",
+    f8="last_s fired_s sure_s uplink_hit_s",
     i8="key round",
-    f4="shifted_s score",
-    i4="next generation matches",
+    f4="shifted_s sure_for_s score",
+    i4="next generation learnt_reports",
     u1="heard borrowed firing",
 )
 CELL = _record(
-    f8="offset_s last_s ticked_s late_s period_s round_start_s firing_s wary_until_s judged_s warming_s",
+    f8="offset_s last_s ticked_s late_s period_s step_s round_start_s firing_s wary_until_s judged_s warming_s",
     i8="round",
     i4="slots generation late_run ues voters firing last_ues last_voters",
     u4="channels moved",
@@ -49,26 +49,18 @@ EVIDENCE = _record(
     f4="period_s score count_step lead_change rsrp_change",
     i4="slot cell ues quorum",
     u4="signs",
-    u1="kind detectors lead",
+    u1="kind detectors lead links",
 )
 # Bits of `kind`. A row of neither REPORT nor LATE only tells the time.
 REPORT, LATE, NEW_UE, NEW_ROUND, JUDGED, ACCEPTED = 1, 2, 4, 8, 16, 32
 
-# Tier 2.
+# Tier 2. A watch is a cell's incident, open or building up; an event is a copy of one as it opens or ends.
 FLAG = _record(f8="run_start_s run_end_s")
-_STORY = {"f4": "lead_score lead_change rsrp_change", "u4": "signs", "u1": "lead vanished"}
 WATCH = _record(
-    f8="onset_s opened_s last_s offset_s period_s judged_s heat_s calm_s pause_s longest_pause_s",
-    i4="affected total ues last_ues flagged last_flagged pauses hit_run",
-    f4=_STORY["f4"],
-    u4=_STORY["u4"],
-    u1=_STORY["u1"] + " open hit judged excused lost",
-)
-EVENT = _record(
-    f8="onset_s opened_s closed_s",
-    i4="cell affected total",
-    f4=_STORY["f4"],
-    u4=_STORY["u4"],
-    u1=_STORY["u1"] + " outcome",
+    f8="onset_s opened_s closed_s last_s offset_s period_s judged_s heat_s calm_s pause_s longest_pause_s",
+    f4="lead_votes lead_change rsrp_change",
+    i4="cell affected total ues last_ues flagged last_flagged pauses hit_run",
+    u4="signs",
+    u1="lead links vanished outcome open hit judged excused lost",
 )
 OPENED, CLEARED, UNCONFIRMED, ACCEPTED_LEVEL = range(4)

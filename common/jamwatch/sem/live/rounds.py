@@ -62,8 +62,10 @@ def start_round(cell: Record, settings: Record, now_s: float) -> None:
         step_s = now_s - cell.round_start_s
         if cell.period_s == 0:
             cell.period_s = step_s
-        # An outage or a backlog is not a new period, so one step moves the estimate only so far.
-        cell.period_s += 0.25 * (min(step_s, 3 * cell.period_s) - cell.period_s)
+        # One outage or backlog is not a new period: two steps running must agree on the direction.
+        agreed_s = min(max(cell.period_s, min(step_s, cell.step_s)), max(step_s, cell.step_s))
+        cell.period_s += 0.25 * (agreed_s - cell.period_s)
+        cell.step_s = step_s
         if cell.firing >= quorum(cell, settings):
             cell.firing_s = min(cell.firing_s + cell.period_s, 2 * _SUSTAINED_S)
         elif cell.voters > 0:

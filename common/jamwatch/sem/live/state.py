@@ -51,9 +51,7 @@ class State:
         if missing := {"format_version", *_PER_CELL, *_PER_UE} - snapshot.keys():
             raise InputError(f"the saved detector state lacks {', '.join(sorted(missing))}")
         if (version := snapshot["format_version"].tolist()) != [FORMAT_VERSION]:
-            raise InputError(
-                f"the saved detector state has format {version!s:.20}; this release reads {FORMAT_VERSION}"
-            )
+            raise InputError(f"the saved state has format {version!s:.20}; this release reads {FORMAT_VERSION}")
         ue_count = snapshot["ues"].size
         for name in _PER_CELL + _PER_UE:
             room, rows = getattr(self, name), 1 if name in _PER_CELL else ue_count
@@ -64,9 +62,7 @@ class State:
             raise InputError("the saved detector state holds impossible values")
         freed = 0 if cell_index is None else self.cells["slots"][cell_index]
         if ue_count > len(self.ues) - np.count_nonzero(self.owners[: self.table["used"][0]]) + freed:
-            raise InputError(
-                f"the saved detector state has {ue_count:,} UEs, past the limit of {len(self.ues):,} in all"
-            )
+            raise InputError(f"the saved state has {ue_count:,} UEs, past the limit of {len(self.ues):,} in all")
 
     def load_cell(self, cell_index: int, snapshot: Mapping[str, NDArray[Any]]) -> None:
         ues = snapshot["ues"].copy()

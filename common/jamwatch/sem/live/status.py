@@ -15,6 +15,7 @@ from jamwatch.sem.results import CellState, CellStatus, Incident
 
 CELL_STATES: tuple[CellState, ...] = get_args(CellState)
 _QUALITY = sum(1 << signal for signal in range(signals.COUNT, signals.DL_LOAD))
+_TELLING_ALONE = sum(1 << signal for signal, floors in enumerate(signals.ALONE_FLOORS) if floors)
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,9 @@ class Summary:
 
 def has_real_channels(cells: Records) -> NDArray[np.bool_]:
     """A value that never moves is a placeholder. A healthy RSRP count may never move, but then its RSRP does."""
-    counts = cells["channels"] >> signals.SIGNAL_CHANNELS[signals.COUNT] & 1
-    real: NDArray[np.bool_] = cells["moved"] & (_QUALITY | counts << signals.RSRP) != 0
+    counts = cells["channels"] >> int(signals.CHANNEL_OF[signals.COUNT]) & 1
+    alone = cells["moved"] & (_TELLING_ALONE | counts << signals.RSRP) != 0
+    real: NDArray[np.bool_] = alone | (np.bitwise_count(cells["moved"] & _QUALITY) >= 2)
     return real
 
 

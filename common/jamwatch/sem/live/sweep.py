@@ -11,7 +11,7 @@ from jamwatch.sem.live.tier2 import decide
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import DECISION
 
-_NO_EVENTS = np.empty(0, records.EVENT)
+_NO_EVENTS = np.empty(0, records.WATCH)
 
 
 class Tier1Pass:

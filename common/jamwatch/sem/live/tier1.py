@@ -1,4 +1,4 @@
-"""Tier 1: what each report shows, and whether to learn from it."""
+"""Tier 1: what each report shows to the three detectors."""
 
 import math
 
@@ -7,48 +7,30 @@ from numpy.typing import NDArray
 
 from jamwatch.compiled import compiled, kernel
 from jamwatch.sem import ensemble
-from jamwatch.sem.live import baseline, rounds
+from jamwatch.sem.live import baseline, learning, rounds
 from jamwatch.sem.live.outliers import judge
 from jamwatch.sem.live.records import JUDGED, LATE, NEW_ROUND, NEW_UE, REPORT, Record, Records
-from jamwatch.sem.live.signals import (
-    CHANNEL_OF,
-    COUNT,
-    DL_LOAD,
-    HARM,
-    NOISE_FLOOR,
-    RSRP,
-    SIGNAL_COUNT,
-    read_signals,
-)
+from jamwatch.sem.live.signals import CHANNEL_OF, COUNT, DL_LOAD, HARM, SIGNAL_COUNT, UPLINK_HIT_SIGNS, read_signals
 from jamwatch.sem.live.ue_table import REFUSED, admit, find_slot, has_expired
 
-# A lull this short inside a jam is not clean enough to learn from.
-_SETTLE_S = 2.0
-_MATCHES_TO_TRUST = 3
-_REFERENCE_ROUNDS = 5
+# Once firing, a UE stays so on this share of the evidence, for this long after the evidence was last in full.
+_STAYING_SHARE, _STAYING_S = 0.4, 10.0
+# A jam can stall traffic, which leaves nothing to judge. The UE then stays firing for a multiple of the time that
+# it had full evidence, so that one odd report before a pause pages nobody; or, if its reports are empty, for the most.
+_STALL_MULTIPLE, _MOST_STALL_S = 3.0, 20.0
+_UPLINK_ECHO_S = 6.0
 
 
 @compiled
-def _start_afresh(ue: Record, tracks: Records, cell: Record) -> None:
-    ue.generation, ue.fired_s = cell.generation, -math.inf
-    ue.shifted_s = ue.score = ue.matches = 0
-    ue.heard = ue.borrowed = ue.firing = False
-    for signal in range(SIGNAL_COUNT):
-        baseline.forget(tracks[signal])
-
-
-@compiled
-def _test_count(ue: Record, track: Record, count: float, settings: Record, evidence: Record) -> None:
+def _test_count(ue: Record, track: Record, count: float, evidence: Record) -> None:
     """A zero count fires once the UE has been heard. Tier 2 holds the least threshold for a fall."""
-    if math.isnan(count) or not (ue.heard or ue.borrowed):
-        return
-    if count == 0:
+    if count == 0 and (ue.heard or ue.borrowed):
         evidence.kind |= JUDGED
         evidence.detectors |= ensemble.COUNT
         evidence.signs |= 1 << CHANNEL_OF[COUNT]
-        evidence.lead, evidence.lead_change = COUNT, -track.level
+        if not evidence.links:
+            evidence.lead, evidence.lead_change = COUNT, math.nan
     elif baseline.is_ready(track):
-        evidence.kind |= JUDGED
         fall = min(track.previous, track.level) - count
         if ensemble.count_stepped(fall, track.spread / ensemble.MAD_PER_SIGMA, 0.0):
             evidence.count_step = fall
@@ -66,51 +48,56 @@ def _is_abrupt(tracks: Records, signals: NDArray[np.float32], margins: NDArray[n
 
 
 @compiled
-def _learn(
+def _test_report(
     ue: Record,
     tracks: Records,
-    cell: Record,
-    reference: Records,
+    baselines: Records,
     signals: NDArray[np.float32],
+    is_empty: bool,
     settings: Record,
-    step_s: float,
-) -> None:
-    clean = not ue.borrowed and ue.last_s - ue.fired_s > _SETTLE_S and not rounds.cell_fires(cell)
-    weight = 1 / (_REFERENCE_ROUNDS * max(cell.last_ues, 1))
+    evidence: Record,
+    margins: NDArray[np.float32],
+) -> tuple[bool, bool]:
+    """Run the three detectors. Return whether the evidence is in full, and whether quality is creeping down."""
+    unsure_s = evidence.time_s - ue.sure_s
+    staying = ue.firing and unsure_s < _STAYING_S
+    after_uplink = evidence.time_s - ue.uplink_hit_s < _UPLINK_ECHO_S
     for signal in range(SIGNAL_COUNT):
-        track, value = tracks[signal], signals[signal]
-        if math.isnan(value):
-            continue
-        if abs(value - track.previous) > 0:
-            cell.moved |= 1 << signal
-        if clean or not (baseline.is_ready(track) or ue.borrowed or ue.firing):
-            baseline.learn(track, value, NOISE_FLOOR[signal] * settings.noise_floor_scale, step_s, settings.window_s)
-        if clean and baseline.is_ready(track):
-            baseline.summarise(reference[signal], track, weight)
-        baseline.remember(track, value)
+        margins[signal] = math.nan
+    creeping = judge(baselines, tracks, signals, settings, staying, after_uplink, evidence, margins)
+    _test_count(ue, tracks[COUNT], signals[COUNT], evidence)
+    is_sure = evidence.score > 1 or evidence.detectors != 0
+
+    is_stalled = is_empty or (not evidence.kind & JUDGED and unsure_s <= _STALL_MULTIPLE * ue.sure_for_s)
+    if is_stalled and unsure_s <= _MOST_STALL_S:
+        evidence.score = ue.score
+    elif staying:
+        evidence.score /= _STAYING_SHARE
+    if evidence.score > 1:
+        evidence.detectors |= ensemble.BASELINE
+    is_gap = is_empty and ue.learnt_reports == baseline.WARMUP_REPORTS
+    if is_gap or _is_abrupt(tracks, signals, margins, settings):
+        evidence.detectors |= ensemble.ABRUPT
+    return is_sure, creeping
 
 
 @compiled
-def _follow_ue(ue: Record, tracks: Records, cell: Record, settings: Record, evidence: Record, step_s: float) -> None:
-    """Count the UE's say in its cell, and end a hold that the rest of the cell does not bear out."""
+def _take_note(ue: Record, cell: Record, evidence: Record, is_sure: bool) -> None:
+    now_s = ue.last_s = evidence.time_s
+    ue.round = cell.round
     ue.firing = evidence.detectors & (ensemble.BASELINE | ensemble.COUNT) != 0
+    ue.sure_for_s = ue.sure_for_s + cell.period_s * is_sure if ue.firing else 0
+    if is_sure:
+        ue.sure_s, ue.score = now_s, evidence.score
+    if evidence.signs & UPLINK_HIT_SIGNS:
+        ue.uplink_hit_s = now_s
     cell.ues += 1
+    cell.firing += ue.firing
     if evidence.kind & JUDGED:
         cell.voters += 1
-        cell.judged_s = ue.last_s
-    elif evidence.kind & NEW_UE:
-        cell.warming_s = ue.last_s + baseline.WARMUP_REPORTS * cell.period_s
-    if ue.firing:
-        cell.firing += 1
-        ue.fired_s, ue.matches = ue.last_s, 0
-        ue.shifted_s = 0 if rounds.cell_fires(cell) else ue.shifted_s + step_s
-        if ue.shifted_s >= settings.relearn_s:
-            _start_afresh(ue, tracks, cell)
-    else:
-        ue.shifted_s = max(ue.shifted_s - step_s, 0.0)
-        ue.matches = min(ue.matches + 1, _MATCHES_TO_TRUST)
-        if ue.borrowed and ue.matches == _MATCHES_TO_TRUST and not rounds.cell_fires(cell):
-            ue.borrowed = False
+        cell.judged_s = now_s
+    elif ue.learnt_reports < baseline.WARMUP_REPORTS:
+        cell.warming_s = now_s + cell.period_s
 
 
 @kernel
@@ -141,47 +128,37 @@ def observe(
         evidence.time_s, evidence.offset_s, evidence.cell = now_s, cell.offset_s, index
 
         slot = find_slot(ues, owners, buckets, index, key_of[row])
-        is_new = slot < 0 or has_expired(ues[slot], cell, settings)
+        is_new = slot < 0 or ues[slot].generation != cell.generation or has_expired(ues[slot], cell, settings)
         if slot < 0:
             slot = admit(tables[0], ues, owners, buckets, cells, settings_of, index, key_of[row])
             if slot == REFUSED:
                 continue
         ue, tracks = ues[slot], ue_tracks[slot]
-        evidence.slot = slot
-        if is_new or ue.generation != cell.generation:
-            evidence.kind |= NEW_UE
-            _start_afresh(ue, tracks, cell)
+        if is_new:
+            learning.start_afresh(ue, tracks, cell)
             ue.last_s, ue.round = now_s - cell.period_s, 0
-        is_late = not evidence.kind & NEW_UE and now_s <= ue.last_s
+        # A late or repeated report gets a verdict of its own, and changes nothing.
+        is_late = not is_new and now_s <= ue.last_s
+        evidence.slot, evidence.kind = slot, LATE if is_late else REPORT + NEW_UE * is_new
         if not is_late and rounds.is_round_over(cell, now_s, ue.round == cell.round):
             evidence.kind |= NEW_ROUND
             rounds.start_round(cell, settings, cell.last_s)
-        if evidence.kind & NEW_UE:
+        if is_new or (ue.learnt_reports < baseline.WARMUP_REPORTS and rounds.cell_fires(cell)):
             ue.borrowed = now_s <= cell.wary_until_s
 
         present = read_signals(values, row, signals)
-        cell.channels |= present
-        judged_against = references[index] if ue.borrowed else tracks
-        for signal in range(SIGNAL_COUNT):
-            margins[signal] = math.nan
-        judge(judged_against, signals, settings, evidence, margins)
-        if evidence.score > 1:
-            evidence.detectors |= ensemble.BASELINE
-        _test_count(ue, tracks[COUNT], signals[COUNT], settings, evidence)
-        if _is_abrupt(tracks, signals, margins, settings) or (present == 0 and baseline.is_ready(tracks[RSRP])):
-            evidence.detectors |= ensemble.ABRUPT
+        baselines = references[index] if ue.borrowed else tracks
+        is_sure, creeping = _test_report(ue, tracks, baselines, signals, present == 0, settings, evidence, margins)
         if len(trace):
             for signal in range(SIGNAL_COUNT):
-                track = judged_against[signal]
-                trace[row, 0, signal] = track.level if baseline.is_ready(track) else math.nan
+                trace[row, 0, signal] = baselines[signal].level if baseline.is_ready(baselines[signal]) else math.nan
                 trace[row, 1, signal] = margins[signal]
 
-        # A late or repeated report gets a verdict of its own, and changes nothing.
-        evidence.kind |= LATE if is_late else REPORT
         if not is_late:
-            step_s = min(now_s - ue.last_s, 2 * cell.period_s)
-            ue.last_s, ue.round = now_s, cell.round
+            step_s = max(min(now_s - ue.last_s, 2 * cell.period_s), 1e-3)
+            cell.channels |= present
             ue.heard |= signals[COUNT] > 0
-            _follow_ue(ue, tracks, cell, settings, evidence, step_s)
-            _learn(ue, tracks, cell, references[index], signals, settings, max(step_s, 1e-3))
+            _take_note(ue, cell, evidence, is_sure)
+            learning.review_hold(ue, tracks, cell, settings, step_s)
+            learning.learn_report(ue, tracks, cell, references[index], signals, settings, step_s, creeping)
         evidence.period_s, evidence.ues, evidence.quorum = cell.period_s, cell.ues, rounds.quorum(cell, settings)

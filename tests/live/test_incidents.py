@@ -1,0 +1,195 @@
+"""What opens, keeps and closes an incident."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.support.timeline import DOWNLINK, RADIO, START_S, TRAFFIC, Timeline
+
+
+def test_a_burst_is_flagged_at_once_and_pages_after_five_reports():
+    cell = Timeline(200, ues=3).jam(60, 90)
+    assert cell.spans() == [(64, 95)]
+    assert np.array_equal(cell.jammed, cell.rows(60, 90))
+    [incident] = cell.detection.incidents
+    assert (incident.onset_s - START_S, incident.direction, incident.outcome) == (60, "uplink", "cleared")
+    assert (incident.affected_ues, incident.total_ues) == (3, 3)
+    assert incident.reason in {f"uplink SNR {db} dB under baseline on 3 of 3 UEs, RSRP steady" for db in (23, 24, 25)}
+
+
+def test_downlink_interference_shows_while_the_papers_channels_stay_flat():
+    cell = Timeline(200, channels=RADIO | DOWNLINK).add(60, 90, cqi=-5, dl_mcs=-9, dl_bler=0.1)
+    assert cell.spans() == [(64, 95)]
+    assert cell.detection.incidents[0].direction == "downlink"
+    assert cell.detection.incidents[0].reason == "CQI 5 under baseline on 1 of 1 UEs, RSRP steady"
+
+
+def test_one_ue_dropping_out_is_nothing():
+    cell = Timeline(200, ues=3).remove(60, 200, [1])
+    assert cell.spans() == []
+    assert not cell.jammed.any()
+
+
+def test_the_only_ue_at_zero_count_opens_an_incident():
+    cell = Timeline(120).put(60, 120, rsrp_count=0, rsrp_mean=0)
+    assert cell.spans() == [(64, None)]
+    assert cell.detection.incidents[0].reason == "RSRP count at zero on 1 of 1 UEs"
+
+
+def test_a_count_that_stays_low_opens_an_incident():
+    assert Timeline(120, channels={"rsrp_mean": (-85, 1), "rsrp_count": (16, 0)}).put(60, 90, rsrp_count=4).spans() == [
+        (65, 95)
+    ]
+
+
+def test_a_zero_count_before_the_ue_is_heard_is_attaching():
+    cell = Timeline(60).put(0, 15, rsrp_count=0)
+    assert cell.spans() == []
+    assert not cell.jammed.any()
+
+
+@pytest.mark.parametrize("ues", [2, 20])
+@pytest.mark.parametrize("trouble", [{"ul_snr": 6}, {"rsrp_count": 0}])
+def test_one_ue_in_trouble_among_healthy_ones_is_flagged_then_relearnt(ues, trouble):
+    cell = Timeline(300, ues).put(60, 300, [1], **trouble)
+    assert cell.spans() == []
+    assert np.array_equal(cell.jammed, cell.rows(60, 120, [1]))
+
+
+@pytest.mark.parametrize("ues", [1, 20])
+def test_a_fade_takes_rsrp_with_it_and_is_not_flagged(ues):
+    cell = Timeline(300, ues, RADIO | DOWNLINK).add(60, 200, [0], rsrp_mean=-18, ul_snr=-18, cqi=-8, dl_mcs=-16)
+    assert cell.spans() == []
+    assert not cell.jammed.any()
+
+
+def test_a_jammer_near_a_third_of_the_ues_pages():
+    cell = Timeline(200, ues=20).jam(60, 90, range(7))
+    assert cell.spans() == [(64, 95)]
+    assert "on 7 of 20 UEs" in cell.detection.incidents[0].reason
+
+
+def test_a_rise_is_no_jammer():
+    cell = Timeline(200).add(60, 63, ul_snr=20)
+    cell.detect()
+    assert not cell.jammed.any()
+
+
+def test_a_whole_cell_vanishing_opens_an_incident_that_clean_reports_close():
+    cell = Timeline(200, ues=3).remove(60, 100)
+    assert cell.spans() == [(64, 105)]
+    assert "all 3 UEs vanished together" in cell.detection.incidents[0].reason
+
+
+def test_two_ues_leaving_make_the_cell_idle():
+    assert Timeline(200, ues=2).remove(60, 100).spans() == []
+
+
+def test_silence_keeps_an_incident_open_then_ends_it_as_unconfirmed():
+    cell = Timeline(600).jam(60, 80).remove(80, 500)
+    assert cell.spans() == [(64, 384)]
+    assert cell.detection.incidents[0].outcome == "unconfirmed"
+
+
+@pytest.mark.parametrize("jammed_before_the_outage_s", [0, 10])
+@pytest.mark.parametrize("outage_s", [8, 100])
+def test_ues_that_return_under_new_ids_neither_learn_the_jammer_nor_block_the_close(
+    jammed_before_the_outage_s, outage_s
+):
+    lost = 60 + jammed_before_the_outage_s
+    cell = Timeline(400, ues=3).jam(60, 300).remove(lost, lost + outage_s).renumber(lost)
+    assert cell.spans() == [(64, 305)]
+    assert np.array_equal(cell.jammed, cell.rows(60, 300))
+
+
+def test_a_newcomer_further_away_does_not_block_the_close():
+    cell = Timeline(300).jam(60, 90).renumber(90).add(90, 300, rsrp_mean=-15, ul_snr=-14)
+    assert cell.spans() == [(64, 96)]
+
+
+def test_a_ue_still_warming_up_when_the_jam_starts_does_not_learn_it():
+    cell = Timeline(200, ues=3).remove(0, 60, [2]).jam(60, 120)
+    assert cell.spans() == [(64, 125)]
+    assert cell.jammed[cell.rows(63, 120, [2])].all()
+
+
+def test_a_jammer_that_stays_on_for_six_hours_is_one_incident():
+    cell = Timeline(22_000, ues=2).jam(100, 21_700)
+    assert cell.spans() == [(104, 21_705)]
+    assert np.array_equal(cell.jammed, cell.rows(100, 21_700))
+
+
+@pytest.mark.parametrize("clean_s", [30, 1000])
+@pytest.mark.parametrize(
+    ("channels", "change"), [(RADIO, {"ul_snr": -25}), (DOWNLINK, {"cqi": -8, "dl_mcs": -16, "dl_bler": 0.1})]
+)
+def test_power_that_ramps_up_over_five_minutes_is_not_learnt(clean_s, channels, change):
+    ramps = {name: lambda t, full=full: full * np.minimum(t / 300, 1) for name, full in change.items()}
+    [(opened, closed)] = Timeline(clean_s + 500, 3, channels).add(clean_s, clean_s + 400, **ramps).spans()
+    assert opened < clean_s + 200
+    assert closed == clean_s + 405
+
+
+def test_bursts_of_2_s_every_10_s_are_one_incident():
+    cell = Timeline(400, ues=3)
+    for start in range(60, 300, 10):
+        cell.jam(start, start + 2)
+    assert cell.spans() == [(91, 304)]
+
+
+def test_a_lone_blip_pages_nobody():
+    assert Timeline(300).jam(60, 63).jam(150, 153).spans() == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param({"dl_kbps": 0, "dl_prbs": 0, "ul_kbps": 0, "ul_prbs": 0}, id="none"),
+        pytest.param({"dl_kbps": 0.0004, "dl_prbs": 0.02, "ul_kbps": 0.01, "ul_prbs": 0.3}, id="pings"),
+        pytest.param({"dl_kbps": 0.02, "dl_prbs": 0.1, "ul_kbps": 0.3, "ul_prbs": 1}, id="small packets"),
+        pytest.param({"dl_kbps": 0.37, "dl_prbs": 0.4, "ul_kbps": 0.5, "ul_prbs": 0.6}, id="lighter"),
+        pytest.param({"ul_kbps": 6, "ul_prbs": 15}, id="upload"),
+    ],
+)
+@pytest.mark.parametrize("span", [(0, 100), (100, 200)], ids=["at first", "for a while"])
+def test_a_change_of_traffic_is_no_jammer_and_hides_none(change, span):
+    cell = Timeline(400, channels=TRAFFIC).scale(*span, **change).scale(300, 330, dl_kbps=0.6)
+    assert cell.spans() == [(304, 335)]
+    assert not cell.jammed[cell.rows(0, 300)].any()
+    assert re.match(r"downlink bits per PRB (39|40|41)% under baseline", cell.detection.incidents[0].reason)
+
+
+def test_one_odd_report_as_traffic_stops_pages_nobody():
+    cell = Timeline(200, channels=TRAFFIC).scale(100, 101, dl_kbps=0.3).put(101, 200, **dict.fromkeys(TRAFFIC, 0))
+    assert cell.spans() == []
+
+
+def test_traffic_that_a_jam_stalls_stays_flagged():
+    cell = Timeline(200, channels=TRAFFIC).scale(100, 105, dl_kbps=0.3).put(105, 118, **dict.fromkeys(TRAFFIC, 0))
+    assert cell.spans() == [(104, 123)]
+    assert np.array_equal(cell.jammed, cell.rows(100, 118))
+
+
+def test_link_adaptation_settling_when_traffic_starts_is_no_jammer():
+    cell = Timeline(200, channels=RADIO | DOWNLINK).add(60, 200, dl_mcs=-2, dl_bler=0.1)
+    assert cell.spans() == []
+
+
+def test_mcs_and_bler_far_out_together_page_without_a_cqi():
+    cell = Timeline(200, channels=RADIO | DOWNLINK | {"cqi": (0, 0)}).add(60, 90, dl_mcs=-10, dl_bler=0.2)
+    assert cell.spans() == [(64, 95)]
+
+
+@pytest.mark.parametrize(("period_s", "span"), [(0.1, (65, 95)), (5, (65, 95)), (30, (330, 480))])
+def test_durations_are_in_seconds_at_any_period(period_s, span):
+    start, end = (60, 90) if period_s < 30 else (300, 450)
+    cell = Timeline(end + 100, 3, period_s=period_s).jam(start, end)
+    assert cell.spans() == [span]
+    assert np.array_equal(cell.jammed, cell.rows(start, end))
+
+
+def test_a_jam_under_way_at_the_start_is_missed_and_the_next_one_caught():
+    cell = Timeline(300).jam(0, 100).jam(130, 160)
+    assert cell.spans() == [(134, 165)]
+    assert np.array_equal(cell.jammed, cell.rows(130, 160))
