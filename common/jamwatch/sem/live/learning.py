@@ -42,6 +42,11 @@ def review_hold(ue: Record, tracks: Records, cell: Record, settings: Record, ste
 
 
 @compiled
+def _is_clean(ue: Record, cell: Record) -> bool:
+    return ue.last_s - ue.fired_s > _SETTLE_S and not rounds.cell_fires(cell)
+
+
+@compiled
 def learn_report(
     ue: Record,
     tracks: Records,
@@ -52,7 +57,7 @@ def learn_report(
     step_s: float,
     creeping: bool,
 ) -> None:
-    clean = ue.last_s - ue.fired_s > _SETTLE_S and not rounds.cell_fires(cell)
+    clean = _is_clean(ue, cell)
     ue.learnt_reports = min(ue.learnt_reports + clean, baseline.WARMUP_REPORTS)
     ue.borrowed &= ue.learnt_reports < baseline.WARMUP_REPORTS
     pace, weight = _CREEPING_PACE if creeping else 1.0, 1 / (_REFERENCE_ROUNDS * max(cell.last_ues, 1))

@@ -30,6 +30,12 @@ _BACKING, _UNBACKED_WEIGHT = 0.5, 1 / 3
 
 
 @compiled
+def _harm(signal: int, change: float) -> float:
+    harm: float = table.HARM[signal] * change
+    return harm
+
+
+@compiled
 def _fading_db(rsrp: Record, value: float) -> float:
     """The loss of quality that fading could explain: RSRP's own fall, and more if RSRP is unsteady."""
     if not is_ready(rsrp):
@@ -105,15 +111,15 @@ def judge(
             explained += max(-load_rise_db, load_rise_db + value - baseline.level, 0.0)
         if signal != COUNT:
             witnesses += 2 if table.ALONE_FLOORS[signal] else 1
-        if recovering and (signal == CQI or signal == DL_MCS or signal == DL_EFFICIENCY):
+        if recovering and signal in (CQI, DL_MCS, DL_EFFICIENCY):
             continue
 
         youth = 1 + _YOUNG_S / baseline.learnt_s
         mad = max(baseline.spread, ensemble.MAD_PER_SIGMA * floor) * youth
-        harm = table.HARM[signal] * (value - baseline.level) - explained
+        harm = _harm(signal, value - baseline.level) - explained
         margins[signal] = settings.z_threshold * mad / ensemble.MAD_PER_SIGMA + explained
         if table.IS_DIRECT[signal]:
-            creeping |= ensemble.modified_z(table.HARM[signal] * baseline.drift - explained, mad) > 1
+            creeping |= ensemble.modified_z(_harm(signal, baseline.drift) - explained, mad) > 1
         if harm <= 0:
             continue
         out = ensemble.modified_z(harm, mad) / settings.z_threshold
