@@ -26,6 +26,12 @@ NO_OVERRIDE = np.empty(0, np.int8)
 _NO_TRACE = np.empty((0, 2, SIGNAL_COUNT), np.float32)
 
 
+def _plain(array: NDArray[Any], kind: type[np.generic]) -> NDArray[Any]:
+    """Contiguous and writeable, since each other layout would compile the kernel again."""
+    array = np.ascontiguousarray(array, kind)
+    return array if array.flags.writeable else array.copy()
+
+
 class LiveDetector:
     """Decides reports of many cells as they come. How they are split into batches makes no difference.
 
@@ -98,12 +104,11 @@ class LiveDetector:
         if len(cell) != rows or len(ue) != rows or values.shape != (rows, CHANNEL_COUNT):
             raise ValueError("the columns of a batch differ in shape")
         evidence = np.zeros(rows, records.EVIDENCE)
-        # Each other layout of an array would compile the kernel again.
         observe(
-            np.require(time_s, np.float64, "CAW"),
-            np.require(cell, np.int32, "CAW"),
-            np.require(ue, np.int64, "CAW"),
-            np.require(values, np.float64, "CAW"),
+            _plain(time_s, np.float64),
+            _plain(cell, np.int32),
+            _plain(ue, np.int64),
+            _plain(values, np.float64),
             self._settings,
             state.cells,
             state.references,
@@ -126,7 +131,7 @@ class LiveDetector:
         if len(self._events) < MOST_EVENTS_PER_ROW * rows:
             self._events = np.empty(2 * MOST_EVENTS_PER_ROW * rows, records.WATCH)
         decisions = np.zeros(rows, DECISION)
-        flags = NO_OVERRIDE if override is None else np.require(override, np.int8, "CAW")
+        flags = NO_OVERRIDE if override is None else _plain(override, np.int8)
         told = decide(evidence, flags, self._settings, state.runs, state.watches, decisions, self._events)
         for index in range(told):
             event = self._events[index]
