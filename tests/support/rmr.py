@@ -48,3 +48,21 @@ async def connected(port):
         yield reader, writer
     finally:
         writer.transport.abort()
+
+
+@asynccontextmanager
+async def bare_listener():
+    """Yield a port, and a queue with a reader for each connection to it."""
+    accepted, writers = asyncio.Queue(), []
+
+    def accept(reader, writer):
+        writers.append(writer)
+        accepted.put_nowait(reader)
+
+    server = await asyncio.start_server(accept, "127.0.0.1", 0)
+    try:
+        yield server.sockets[0].getsockname()[1], accepted
+    finally:
+        server.close()
+        for writer in writers:
+            writer.transport.abort()
