@@ -174,6 +174,8 @@ def test_a_value_cut_short_at_the_end_of_the_file_is_missing(tmp_path):
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("south", "Zürich").encode("cp1252"), "row 3.*not UTF-8"),
         (CLEAN.replace("south", "s" * 257), "row 3.*limit of 256"),
+        (pd.DataFrame({"time": [1], "cell": "a\0b", "cqi": 9}).to_parquet(), "row 1.*not UTF-8 text"),
+        (pd.DataFrame({"time": [1], "cqi": [[9, 8]]}).to_parquet(), "(nested|cast)"),
         ("x" * 200_000, "limit of 100,000 characters"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "gzip data is damaged"),
         (b"PAR1 and no more", "Parquet data is damaged"),
@@ -200,6 +202,12 @@ def test_gzip_is_bounded_by_what_it_expands_to(tmp_path):
         read_text(tmp_path, member, limits=Limits(max_bytes=100_000))
     with pytest.raises(InputError, match="200 times its size"):
         read_text(tmp_path, member * 100)
+
+
+def test_parquet_is_bounded_by_what_it_expands_to(tmp_path):
+    content = pd.DataFrame({"time": ["1" * 1000] * 1000, "cqi": 9}).to_parquet()
+    with pytest.raises(InputError, match="limit of 100,000 bytes"):
+        read_text(tmp_path, content, limits=Limits(max_bytes=100_000))
 
 
 def test_the_real_logs_read_as_pandas_reads_them(shared):

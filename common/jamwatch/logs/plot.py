@@ -64,7 +64,9 @@ def plot_detection(log: Log, detection: Detection, title: str, path: Path) -> No
 
     figure.axes[-1].set_xlabel(f"seconds from {np.datetime64(int(shown.time_s[0]), 's')} UTC")
     bands.margins(x=0.005)
-    scope = f"cell {log.cell_names[cell]} (of {len(log.cell_names)}), {len(ues)} of {np.count_nonzero(ue_weights)} UEs"
+    scope = (
+        f"cell {log.cell_names[cell]!r} (of {len(log.cell_names)}), {len(ues)} of {np.count_nonzero(ue_weights)} UEs"
+    )
     bands.set_title(f"{title}: {scope}", loc="left", parse_math=False)
     figure.legend(handles=_legend(), loc="outside lower center", ncols=5, frameon=False)
     with writing(path) as file:

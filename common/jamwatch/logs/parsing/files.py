@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from jamwatch.errors import InputError
 from jamwatch.logs.options import Limits
@@ -76,4 +77,11 @@ def _read_parquet(path: Path, choose: Choose, limits: Limits) -> Table:
         columns = {name: table[title] for name, title in chosen.items()}
     except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
         raise InputError(f"the Parquet data is damaged, or a column is nested ({error})") from error
+    check_bytes(sum(_spelt_out_bytes(chunk) for column in columns.values() for chunk in column.chunks), limits)
     return Table(columns, chosen, np.arange(1, table.num_rows + 1))
+
+
+def _spelt_out_bytes(chunk: pa.Array) -> int:
+    if not pa.types.is_dictionary(chunk.type):
+        return int(chunk.nbytes)
+    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0

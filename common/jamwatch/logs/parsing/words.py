@@ -51,8 +51,8 @@ def read_names(table: Table, name: str, default: str) -> tuple[NDArray[np.int32]
     names: dict[str, int] = {}
     renumbered = np.zeros(len(values), np.int32)
     for code in np.argsort(first_rows)[: np.count_nonzero(first_rows < len(codes))].tolist():
-        if "\N{REPLACEMENT CHARACTER}" in values[code]:
-            raise table.fault(name, first_rows[code], "is not UTF-8; from a spreadsheet, save it as 'CSV UTF-8'")
+        if "\N{REPLACEMENT CHARACTER}" in values[code] or "\0" in values[code]:
+            raise table.fault(name, first_rows[code], "is not UTF-8 text; from a spreadsheet, save it as 'CSV UTF-8'")
         if len(values[code]) > MAX_NAME_CHARACTERS:
             raise table.fault(name, first_rows[code], f"is longer than the limit of {MAX_NAME_CHARACTERS} characters")
         renumbered[code] = names.setdefault(from_text(values[code]) or default, len(names))
