@@ -75,7 +75,18 @@ async def test_forged_notifications_that_come_before_the_real_one_change_nothing
 
 async def test_with_tls_no_token_route_is_served_in_the_clear(ric, cell, program, tmp_path):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=xapp -addext".split()
+    options = [
+        "req",
+        "-x509",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:P-256",
+        "-nodes",
+        "-subj",
+        "/CN=xapp",
+        "-addext",
+    ]
     make = [program("openssl"), *options, "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
     subprocess.run(make, check=True, capture_output=True)  # noqa: ASYNC221
 
