@@ -117,12 +117,16 @@ def cell_parameters(policy_file: Path | None) -> Callable[[str], Parameters]:
     return lambda cell: policy.parameters if policy.scope.covers(cell) else Parameters()
 
 
+def warn_if_unused(policy_file: Path | None, parameters: Callable[[str], Parameters], log: Log) -> None:
+    if policy_file and not any(parameters(cell).model_fields_set for cell in log.cell_names):
+        warn(f"{policy_file} sets nothing for {', '.join(log.cell_names[:5])}; using the cold start")
+
+
 def detector(method: str, policy_file: Path | None, trace: bool = False) -> Decide:
     parameters = cell_parameters(policy_file)
 
     def decide(log: Log, advance: Advance) -> Detection:
-        if policy_file and not any(parameters(cell).model_fields_set for cell in log.cell_names):
-            warn(f"{policy_file} sets nothing for {', '.join(log.cell_names[:5])}; using the cold start")
+        warn_if_unused(policy_file, parameters, log)
         if method == "paper":
             from jamwatch.sem.paper import PaperParameters, detect_paper
 

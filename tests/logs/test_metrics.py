@@ -66,6 +66,11 @@ def test_a_healthy_ue_does_not_split_a_burst_nor_does_a_new_id():
     assert score((0, 0, ".##     ", "........", "........"), (0, 1, "     ##.", "........", "........")).bursts == 1
 
 
+@pytest.mark.parametrize(("between", "bursts"), [("?", 2), (" ", 1)])
+def test_long_unlabelled_time_splits_a_burst_and_silence_does_not(between, bursts):
+    assert score((0, 0, f"##{between * 20}##", "." * 24, "." * 24)).bursts == bursts
+
+
 def test_cells_are_scored_apart():
     events = score((0, 0, "..##", "..##", "..11"), (1, 0, "....", "....", "11.."))
     assert (events.bursts, events.incidents, events.false_incidents, events.clear_delays_s) == (1, 2, 1, ())

@@ -118,7 +118,7 @@ class EventScorer:
         self._time_s, cell, label = log.time_s[self.order], log.cell[self.order], log.label[self.order]
         self._starts_cell = np.diff(cell, prepend=-1) != 0
         self._on, self._off = label == 1, label == 0
-        self.first, self.last = _bursts(cell, log.ue[self.order], label)
+        self.first, self.last = _bursts(self._time_s, cell, log.ue[self.order], label)
 
         cell_end = np.searchsorted(cell, cell[self.last], side="right")
         self._clear_before = np.minimum(cell_end, np.append(self.first[1:], len(log)))
@@ -165,9 +165,13 @@ def _next_row(mask: NDArray[np.bool_], rows: NDArray[np.intp]) -> NDArray[np.int
 
 
 def _bursts(
-    cell: NDArray[np.int32], ue: NDArray[np.int64], label: NDArray[np.int8]
+    time_s: NDArray[np.float64], cell: NDArray[np.int32], ue: NDArray[np.int64], label: NDArray[np.int8]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first and last row of each burst. A row labelled 0 ends one, unless some UE is jammed across that row."""
+    """The first and last row of each burst.
+
+    A row labelled 0 ends one, unless some UE is jammed across that row. So does a long run of unknown labels.
+    Silence does not: a jammer can cause it.
+    """
     known = np.flatnonzero(label != UNKNOWN)
     by_ue = known[np.lexsort((ue[known], cell[known]))]
     row, following = by_ue[:-1], by_ue[1:]
@@ -177,5 +181,6 @@ def _bursts(
     all_clear = (label == 0) & (np.maximum.accumulate(jammed_until) <= np.arange(len(label)))
 
     on = np.flatnonzero(label == 1)
-    stretch = (np.cumsum(all_clear) + cell)[on]
+    lapsed = (np.diff(on, prepend=0) > 1) & (np.diff(time_s[on], prepend=0) > LONGEST_PERIOD_S)
+    stretch = (np.cumsum(all_clear) + cell)[on] + np.cumsum(lapsed)
     return on[np.diff(stretch, prepend=-1) != 0], on[np.diff(stretch, append=-1) != 0]
