@@ -60,15 +60,20 @@ class ServiceSettings(BaseSettings):
         """The certificate and the key, if TLS is on."""
         return (self.tls_cert_file, self.tls_key_file) if self.tls_cert_file and self.tls_key_file else None
 
+    def url(self, port: int) -> str:
+        """Where a client on this machine reaches the service."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+
 
 def default_data_dir(service: str) -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "jamwatch" / service
 
 
-def load_settings(model: type[Settings], **options: Any) -> Settings:
-    """Read the environment; options that are not None win. A mistake names the variable."""
+def load_settings(model: type[Settings], given: dict[str, Any] | None = None, /, **options: Any) -> Settings:
+    """Read the environment; `given` wins over it, and options that are not None over both."""
     try:
-        return model(**{name: value for name, value in options.items() if value is not None})
+        return model(**(given or {}) | {name: value for name, value in options.items() if value is not None})
     except SettingsError as error:
         raise InputError(f"{error}: lists and maps are written as JSON") from error
     except ValidationError as error:

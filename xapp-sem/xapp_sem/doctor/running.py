@@ -1,0 +1,122 @@
+"""The hops that only the running xApp knows about: routes, subscriptions, reports, saving, telling and policies."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter
+
+from jamwatch.api.views import CellView, NodeView, PolicyView, StatusView
+from jamwatch.policy import POLICY_TYPE_ID
+from xapp_sem.doctor.findings import Finding, some_of, variable
+from xapp_sem.doctor.platform import unreachable
+from xapp_sem.ric.peer import Peer, PeerError
+
+_NODES = TypeAdapter(list[NodeView])
+_OWN_PARTS = {
+    "state": ("saved state", "Detection goes on, but a restart would lose it. Check Redis, or the disk."),
+    "alarm_manager": ("alarm manager", f"Notices wait. Start it, or set {variable('alarm_url')} (`none` for off)."),
+    "webhook": ("webhook", f"Notices wait. Check the receiver, and {variable('webhook_url')}."),
+}
+
+
+@dataclass(frozen=True)
+class Observed:
+    """`earlier` holds each node as it was a few periods before the rest was read."""
+
+    status: StatusView
+    earlier: dict[str, NodeView]
+    nodes: list[NodeView]
+    cells: list[CellView]
+    policies: list[PolicyView]
+
+
+async def observe(xapp: Peer, watch_s: float) -> Observed:
+    earlier = {node.node: node for node in await xapp.read("/api/v1/nodes", _NODES)}
+    await asyncio.sleep(watch_s if earlier else 0)
+    return Observed(
+        await xapp.read("/api/v1/status", TypeAdapter(StatusView)),
+        earlier,
+        await xapp.read("/api/v1/nodes", _NODES),
+        await xapp.read("/api/v1/cells", TypeAdapter(list[CellView])),
+        await xapp.read("/api/v1/policies", TypeAdapter(list[PolicyView])),
+    )
+
+
+def check_attachment(seen: Observed) -> Iterator[Finding]:
+    status = seen.status
+    if status.profile == "osc":
+        if not status.registered:
+            remedy = "Nothing is routed to an xApp until the application manager lists it."
+            yield Finding("registration", "failed", status.problems.get("appmgr", "not registered"), remedy)
+        elif status.has_routes is False:
+            service = f"service-ricxapp-{status.instance}-rmr.ricxapp"
+            remedy = f"The routing manager must reach {service}:4561. Check it, that Service and the NetworkPolicy."
+            yield Finding("routes", "failed", "registered, but no route table has come", remedy)
+        else:
+            yield Finding("routes", "ok", f"registered as {status.instance}")
+    alike: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+    for node in seen.nodes:
+        alike[node.state, node.problem].append(node.node)
+    for (state, problem), names in alike.items():
+        text = f"{some_of(names)}: {state}" + (f"; {problem}" if problem else "")
+        if state == "subscribed":
+            yield Finding("subscription", "warning" if problem else "ok", text)
+        elif state == "subscribing":
+            yield Finding("subscription", "warning", text, "Run this again in ten seconds.")
+        else:
+            remedy = "It retries by itself. The gNB's log and the subscription manager's give the other side."
+            yield Finding("subscription", "failed", text, remedy)
+
+
+def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
+    pairs = [(seen.earlier.get(node.node, node), node) for node in seen.nodes if node.state == "subscribed"]
+    if heard := [now.node for then, now in pairs if now.indications > then.indications]:
+        yield Finding("indications", "ok", f"{some_of(heard)}: arriving")
+    if quiet := [now.node for then, now in pairs if now.indications == then.indications]:
+        remedy = (
+            f"A node with no UE in the slice sends nothing: attach one, and check {variable('slice_sst')} and _SD. "
+            "Otherwise the E2 termination cannot reach the xApp's RMR port."
+        )
+        yield Finding(
+            "indications", "warning" if heard else "failed", f"{some_of(quiet)}: none in {watch_s:g} s", remedy
+        )
+    if bad := [now.node for then, now in pairs if now.malformed_indications > then.malformed_indications]:
+        remedy = "The xApp's log gives the reason. `jamwatch decode` reads a captured one."
+        yield Finding("indications", "failed", f"{some_of(bad)}: cannot be decoded", remedy)
+    if shed := [now.node for then, now in pairs if now.dropped_indications > then.dropped_indications]:
+        yield Finding("indications", "warning", f"{some_of(shed)}: being dropped", "Add CPU or shards.")
+    if blind := [cell.cell for cell in seen.cells if cell.state == "blind"]:
+        remedy = "Their reports hold no usable radio value, and too little traffic to judge."
+        yield Finding("detection", "warning", f"{some_of(blind)}: blind", remedy)
+    elif heard:
+        yield Finding(
+            "detection", "ok", f"{seen.status.reports:,} reports decided, {seen.status.open_incidents} open incidents"
+        )
+
+
+def check_own_parts(seen: Observed) -> Iterator[Finding]:
+    for part, problem in seen.status.problems.items():
+        hop, remedy = _OWN_PARTS.get(part, ("xApp", "This is as the xApp sees it, from where it runs."))
+        yield Finding(hop, "failed", problem, remedy)
+    if seen.status.problems.keys().isdisjoint(_OWN_PARTS):
+        yield Finding("state, alarms", "ok", "no failure to save or to tell")
+
+
+async def check_policies(mediator: Peer, seen: Observed | None) -> list[Finding]:
+    try:
+        types = await mediator.read("/A1-P/v2/policytypes", TypeAdapter[list[int] | None](list[int] | None)) or []
+        if POLICY_TYPE_ID not in types:
+            return [Finding("A1", "ok", "cold start: the rApp creates the policy type at its first rollout")]
+        path = f"/A1-P/v2/policytypes/{POLICY_TYPE_ID}/policies"
+        listed = await mediator.read(path, TypeAdapter[list[str] | None](list[str] | None)) or []
+    except PeerError as error:
+        return [unreachable("A1", mediator, error)]
+    applied = {policy.policy_id for policy in seen.policies if policy.source == "mediator"} if seen else set(listed)
+    if lacking := [name for name in listed if name not in applied]:
+        remedy = (
+            "If the xApp's log shows no rejection, check that no other xApp claims the type and shards share Redis."
+        )
+        return [Finding("A1", "failed", f"the mediator has {some_of(lacking)}, which the xApp has not applied", remedy)]
+    return [Finding("A1", "ok", f"policies at the mediator{', all applied' if seen else ''}: {len(listed):,}")]
