@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST_ARGS ?= -n auto
 
-.PHONY: demo test lint generate packages
+.PHONY: demo test lint generate
 
 demo: .venv/installed-test
 	$(BIN)/jamwatch demo
@@ -17,13 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rewrites the files that follow from the code: the settings page and the xApp's descriptor.
+# Rewrites the files that follow from the code: the settings page, the values schemas and the descriptor.
 generate: .venv/installed-test
-	$(BIN)/python -m deploy.generate
-
-# Builds the charts and the rApp's CSAR into dist/. Needs helm.
-packages: .venv/installed-test
-	$(BIN)/python -m deploy.package
+	$(BIN)/python -m helm.generate
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
