@@ -68,6 +68,7 @@ async def record(folder: Path) -> list[Figure]:
     xapp_pb2_grpc.add_DetectionServicer_to_server(PacedStream(list(batches(large, ROWS_PER_BATCH))), server)
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     await server.start()
+    # The stand-in has no REST API, so the one poll that is made fails. Recording does not depend on it.
     xapp = {"xapp_urls": [f"http://{address}"], "xapp_grpc": [address], "xapp_token": "none is checked"}
     async with Rapp(RappSettings(port=0, data_dir=folder, poll_s=3600, **xapp)) as rapp:
         recorder, began_cpu_s = rapp.parts.shards[0].recorder, time.process_time()

@@ -1,6 +1,7 @@
 """The rApp as an async context manager: it serves, records and pushes for the length of the block."""
 
 import asyncio
+import sys
 from contextlib import AsyncExitStack
 from typing import Self
 
@@ -10,7 +11,6 @@ from jamwatch.service.http import serve_http
 from jamwatch.service.lifecycle import background
 from jamwatch.service.tokens import Tokens
 from rapp_optimizer.api.app import API_PREFIX, build_app
-from rapp_optimizer.data.schedules import MAX_SCHEDULE_BYTES
 from rapp_optimizer.parts import Parts
 from rapp_optimizer.peers import Peers
 from rapp_optimizer.periodic import repeating
@@ -41,11 +41,8 @@ class Rapp:
             self.tokens = self.parts.tokens
             await self._start_work(stack)
             settings = self.settings
-            # The upload routes count for themselves, and say what the limit is. These only bound a sender that lies.
-            limits = {
-                f"{API_PREFIX}/logs": settings.max_upload_mib << 21,
-                f"{API_PREFIX}/labels/import": 2 * MAX_SCHEDULE_BYTES,
-            }
+            # The routes that take a file count its bytes themselves, so that they can name their limit.
+            limits = dict.fromkeys((f"{API_PREFIX}/logs", f"{API_PREFIX}/labels/import"), sys.maxsize)
             app = await asyncio.to_thread(build_app, self.parts)
             serving = serve_http(app, settings.host, settings.port, tls=settings.tls, max_body_bytes_under=limits)
             self.port = await stack.enter_async_context(serving)

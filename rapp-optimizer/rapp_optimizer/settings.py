@@ -6,9 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, FilePath, SecretStr, StringConstraints, model_validator
 from pydantic_settings import SettingsConfigDict
 
-from jamwatch.service.settings import ServiceSettings, default_data_dir
+from jamwatch.service.settings import BaseUrl, ServiceSettings, default_data_dir
 
-BaseUrl = Annotated[str, StringConstraints(pattern=r"^https?://[^/\s]+\S*$")]
 HostAndPort = Annotated[str, StringConstraints(pattern=r"^[^/\s]+:\d+$")]
 
 
@@ -39,11 +38,9 @@ class RappSettings(ServiceSettings):
     a1_via: Literal["mediator", "pms-v2", "pms-r1", "xapp"] = Field(
         "mediator", description="Who takes policies: the A1 mediator, the Policy Management Service, or each xApp."
     )
-    mediator_url: BaseUrl = Field(
-        "http://127.0.0.1:10000", description="The A1 mediator. Policy types are created here, also with `pms-*`."
+    mediator_url:         "http://127.0.0.1:10000", description="The A1 mediator. Policy types are created here, also with `pms-*`."
     )
-    pms_url: BaseUrl = Field("http://127.0.0.1:8081", description="The Policy Management Service.")
-    pms_ric_id: str | None = Field(None, description="The RIC's name in that service. Needed if it has several.")
+    pms_url:     pms_ric_id: str | None = Field(None, description="The RIC's name in that service. Needed if it has several.")
     push_again_s: float = Field(15.0, gt=0, description="Time until a policy that an xApp lacks is pushed again.")
     auto_approve: bool = Field(False, description="Push what a search finds without asking anyone.")
 
@@ -67,8 +64,3 @@ class RappSettings(ServiceSettings):
         if len(self.xapp_urls) != len(self.xapp_grpc):
             raise ValueError("xapp_urls and xapp_grpc must list the same xApps, in the same order")
         return self
-
-    def url(self, port: int) -> str:
-        """Where a client on this machine reaches the rApp."""
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
-        return f"{'https' if self.tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"

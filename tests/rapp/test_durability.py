@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -15,6 +16,7 @@ from sqlalchemy import event
 
 from jamwatch.errors import InputError
 from rapp_optimizer.store.tables import Row
+from tests.support.network import Network
 from tests.support.programs import eventually
 from tests.support.rapp import ADMIN_TOKEN, T0, Api, log_csv, rapp_program, running_rapp
 
@@ -50,9 +52,33 @@ async def test_kill_9_in_the_middle_of_writes_loses_nothing_acknowledged(tmp_pat
         assert policy["rollout_id"] >= acknowledged["/rollouts"][-1]
 
 
+async def test_a_recording_outlives_kill_9_and_shows_what_was_missed(tmp_path):
+    async with Network(tmp_path / "network", cells=1) as network:
+        addresses = network.rapp.settings.model_dump(include={"xapp_urls", "xapp_grpc"})
+        xapp = {name: json.dumps(value) for name, value in addresses.items()} | {"xapp_token": ADMIN_TOKEN}
+        with rapp_program(tmp_path, recording_flush_s=0.1, **xapp) as rapp:
+            api = Api(rapp.url, ADMIN_TOKEN)
+
+            async def record(seconds):
+                await api.until("/status", lambda status: status["xapps"][0]["connected"])
+                await network.play(seconds)
+                await api.until("/status", lambda status: status["xapps"][0]["recorded_reports"] == seconds)
+
+            await record(10)
+            rapp.kill()
+            await network.play(20)
+            rapp.start()
+            await record(5)
+
+            (gap,) = (await api.get("/recordings"))["gaps"]
+            assert (gap["start_s"] - T0, gap["end_s"] - T0, gap["lost_reports"]) == (9, 30, 20)
+            assert len((await api.get("/reports")).splitlines()) == 1 + 15
+
+
 async def test_a_full_disk_is_named_and_what_was_saved_stays(tmp_path):
     async with running_rapp(tmp_path, reserve_mib=1 << 40) as rapp:
         assert "the disk is full" in (await rapp.api.post("/logs", content=log_csv(), status=507))["detail"]
+        assert "the disk is full" in (await rapp.api.get("/status"))["problems"][0]
         saved = [await rapp.api.post("/labels", LABEL)]
 
         # SQLite reports this limit exactly as it does a full disk.

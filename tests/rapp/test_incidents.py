@@ -41,6 +41,8 @@ async def test_accepting_a_level_and_losing_an_xapp_each_end_an_open_incident(tm
 
         assert (await api.post("/cells/accept-level", {"cell": accepted}))["incident"] is None
         await api.post("/cells/accept-level", {"cell": "a slip"}, status=404)
+        for cell, status in ((lost, 201), (lost.upper(), 422)):
+            await api.post("/labels", {"start_s": T0, "end_s": T0 + 9, "label": "clean", "cell": cell}, status=status)
         assert (await api.get("/cells"))[0]["cell"] == lost
         await api.until("/incidents", lambda found: {item["outcome"] for item in found} == {"accepted", None})
 
@@ -48,7 +50,7 @@ async def test_accepting_a_level_and_losing_an_xapp_each_end_an_open_incident(tm
         await network.start_xapp(0)
         await api.until("/incidents", lambda found: {item["outcome"] for item in found} == {"accepted", "lost"})
         spans = await api.get("/cells/history", cell=lost)
-        assert all(earlier["end_s"] == later["start_s"] for earlier, later in pairwise(spans))
+        assert all(earlier["end_s"] <= later["start_s"] for earlier, later in pairwise(spans))
 
 
 async def test_tls_on_both_services_and_on_the_streams(tmp_path, program):

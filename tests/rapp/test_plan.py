@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from jamwatch.policy import POLICY_TYPE_ID, parameters_for
+from jamwatch.policy import MODEL_POLICY_TYPE_ID, POLICY_TYPE_ID, parameters_for
 from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.fleet.cells import FleetCells
 from rapp_optimizer.rollout.models import Approval, Proposal
@@ -36,3 +36,18 @@ def test_rollback_leaves_no_trace_on_any_cell(steps):
                 expected = ranked[-1][2] if ranked else Parameters().gap_s
                 assert parameters_for(rollouts.deciding(POLICY_TYPE_ID), cell).gap_s == expected
         database.close()
+
+
+def test_a_model_policy_takes_the_same_stages_under_its_own_type(tmp_path):
+    database = Database(tmp_path)
+    database.migrate()
+    rollouts = Rollouts(database, [], FleetCells([], database))
+    model = Proposal(policy_type_id=MODEL_POLICY_TYPE_ID, content={"sha256": "a" * 64})
+    rollouts.propose(Proposal(content={}), "test", Approval())
+    rollouts.propose(model, "test", Approval(shadow_first=True))
+    assert [item.policy.get("mode") for item in rollouts.in_force()] == [None, "shadow"]
+
+    rollouts.roll_back(None, "test")
+    rollouts.propose(model, "test", Approval())
+    assert [item.policy.get("mode") for item in rollouts.in_force()] == [None, "deciding"]
+    database.close()

@@ -173,3 +173,14 @@ def test_a_range_past_the_row_limit_is_refused(store):
     store.record_stretches(1, 10_001)
     with pytest.raises(InputError, match="limit of 20,000 reports"):
         store.library.load(None)
+
+
+def test_a_damaged_or_lost_file_is_an_error_and_never_an_empty_log(store):
+    store.record_stretches(1, 10)
+    (path,) = store.files()
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(OSError, match=f"damaged.*{path.name}"):
+        store.library.load(None)
+    path.unlink()
+    with pytest.raises(FileNotFoundError):
+        store.library.load(None)

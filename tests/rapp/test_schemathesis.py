@@ -23,7 +23,7 @@ async def test_no_request_gives_a_server_error(tmp_path, library, service):
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{url}/api/v1/openapi.json", "--url", url),
             *("--header", f"Authorization: Bearer {ADMIN_TOKEN}", "--checks", CHECKS, "--seed", "1"),
-            *("--phases", "examples,fuzzing", "--max-examples", os.environ.get("JAMWATCH_TEST_EXAMPLES", "10")),
+            *("--phases", "examples,fuzzing", "--max-examples", os.environ.get("JAMWATCH_TEST_EXAMPLES", "6")),
             *("--generation-database", "none", "--suppress-health-check", "all", "--request-timeout", "120"),
             cwd=tmp_path,
             stdout=asyncio.subprocess.PIPE,

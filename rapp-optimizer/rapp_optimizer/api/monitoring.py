@@ -52,6 +52,10 @@ class Status(BaseModel):
 def get_status(parts: TheParts) -> Status:
     """The links to the xApps, the recording, the disk and A1."""
     problems = [f"{shard.link.name}: {problem}" for shard in parts.shards for problem in _problems(shard)]
+    if parts.pusher.problem:
+        problems.append(f"A1: {parts.pusher.problem}")
+    if (free_bytes := parts.folder.free_bytes()) <= parts.folder.reserve_bytes:
+        problems.append(f"the disk is full: {free_bytes >> 20:,} MiB are free, so uploads and recording have stopped")
     with parts.database.reading() as session:
         recording_bytes = int(session.scalar(select(func.sum(SegmentRow.size_bytes))) or 0)
     xapps = [
@@ -67,13 +71,13 @@ def get_status(parts: TheParts) -> Status:
         for shard in parts.shards
     ]
     return Status(
-        problems=problems + ([f"A1: {parts.pusher.problem}"] if parts.pusher.problem else []),
+        problems=problems,
         xapps=xapps,
         a1_via=parts.settings.a1_via,
         auto_approve=parts.settings.auto_approve,
         database=parts.database.engine.name,
         recording_bytes=recording_bytes,
-        disk_free_bytes=parts.folder.free_bytes(),
+        disk_free_bytes=free_bytes,
         now_s=time.time(),
     )
 

@@ -14,7 +14,7 @@ from jamwatch.logs.log import UNKNOWN
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import Id, Name, Note, Seconds, Signed, View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import LabelRow, UploadRow
+from rapp_optimizer.store.tables import CellSpanRow, LabelRow, UploadRow
 
 LabelValue = Literal["jammed", "clean", "unknown"]
 LABEL_CODES: dict[str, int] = {"jammed": 1, "clean": 0, "unknown": UNKNOWN}
@@ -63,6 +63,7 @@ class Labels:
     def add(self, drafts: Sequence[LabelDraft]) -> list[Label]:
         """All or none."""
         with self._database.writing() as session:
+            _require_known_cells(session, drafts)
             first_id = next_label_id(session)
             rows = [new_version(session, first_id + offset, draft) for offset, draft in enumerate(drafts)]
             session.add_all(rows)
@@ -71,7 +72,9 @@ class Labels:
     def correct(self, label_id: int, draft: LabelDraft) -> Label:
         """Also brings a withdrawn label back."""
         with self._database.writing() as session:
-            session.add(row := new_version(session, label_id, draft, _latest(session, label_id)))
+            if draft.cell != (latest := _latest(session, label_id)).cell:
+                _require_known_cells(session, [draft])
+            session.add(row := new_version(session, label_id, draft, latest))
         return Label.model_validate(row)
 
     def withdraw(self, label_id: int, author: str) -> Label:
@@ -149,6 +152,15 @@ def _latest(session: Session, label_id: int) -> LabelRow:
     if row := session.scalar(select(LabelRow).where(LabelRow.id == label_id, LabelRow.latest)):
         return row
     raise NotFoundError(f"there is no label {label_id}")
+
+
+def _require_known_cells(session: Session, drafts: Sequence[LabelDraft]) -> None:
+    """A misspelt cell would label nothing, and retention would then remove the reports that were meant."""
+    named = {draft.cell for draft in drafts if draft.log_id is None and draft.cell is not None}
+    seen = select(CellSpanRow.cell).distinct()
+    unknown = named and named.difference(session.scalars(seen.where(CellSpanRow.cell.in_(named))))
+    if unknown and (example := session.scalar(seen.limit(1))):
+        raise InputError(f"no xApp has reported a cell {min(unknown)!r}; its cells have names such as {example!r}")
 
 
 def _require_fit(draft: LabelDraft, upload: UploadRow | None) -> None:

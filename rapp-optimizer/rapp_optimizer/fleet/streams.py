@@ -6,13 +6,11 @@ from pathlib import Path
 
 import grpc
 import structlog
-from sqlalchemy.exc import OperationalError
 
 from jamwatch.api import xapp_pb2, xapp_pb2_grpc
 from jamwatch.api.conversions import incident_from_message
 from jamwatch.api.views import IncidentView
 from rapp_optimizer.data.incidents import Incidents
-from rapp_optimizer.errors import PeerError
 from rapp_optimizer.peers import Peers
 from rapp_optimizer.recording.recorder import Recorder
 
@@ -55,7 +53,7 @@ class XappStreams:
                 await read()
             except grpc.aio.AioRpcError as error:
                 problem = f"{error.code().name}: {error.details()}"
-            except (PeerError, OperationalError) as error:
+            except Exception as error:  # Whatever it is, the recording must not end for good.
                 problem = str(error).partition("\n")[0]
             if stream not in self.problems:
                 log.warning("a stream broke", xapp=self._recorder.xapp, stream=stream, cause=problem)

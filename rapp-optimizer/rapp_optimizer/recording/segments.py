@@ -70,9 +70,12 @@ def scan(
     columns: Sequence[str] = SCHEMA.names,
 ) -> Iterator[pa.RecordBatch]:
     files = ds.dataset([str(folder.root / segment.file) for segment in segments], schema=SCHEMA, format="parquet")
-    for fragment in files.get_fragments():
-        require_known_format(fragment.physical_schema, fragment.path)
-    yield from files.to_batches(columns=list(columns), filter=where)
+    try:
+        for fragment in files.get_fragments():
+            require_known_format(fragment.physical_schema, fragment.path)
+        yield from files.to_batches(columns=list(columns), filter=where)
+    except pa.ArrowInvalid as error:
+        raise OSError(f"a recording is damaged: {error}") from None
 
 
 def log_of(table: pa.Table) -> Log:
