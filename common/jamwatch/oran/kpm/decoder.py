@@ -11,7 +11,7 @@ from jamwatch.errors import InputError
 from jamwatch.oran.kpm import fields
 from jamwatch.oran.kpm.kernels.batch import ENVELOPE, decode_batch
 from jamwatch.oran.kpm.kernels.measurement import LONGEST_NAME
-from jamwatch.oran.kpm.kernels.refusals import MAX_BATCH_ROWS, explain
+from jamwatch.oran.kpm.kernels.refusals import MAX_BATCH_ROWS, Refusal, explain
 from jamwatch.oran.kpm.kernels.workspace import (
     MAX_MAPPED_NAMES,
     MAX_SUBSCRIBED_NAMES,
@@ -23,6 +23,7 @@ from jamwatch.oran.kpm.ue import ue_name
 
 Buffer = bytes | bytearray | memoryview
 _USUAL_ROW_BYTES = 100
+_OTHER_LAYOUT_SIGNS = (Refusal.TRUNCATED, Refusal.OUT_OF_RANGE, Refusal.LEFT_OVER, Refusal.VALUE_COUNT)
 
 
 class Reports(NamedTuple):
@@ -151,7 +152,9 @@ def list_reports(pdu: bytes, *, bare: bool = False) -> list[tuple[str, dict[str,
     at["by_position"] = True
     reports = decoder.decode([pdu])
     if reports.refused:
-        raise InputError(f"cannot decode the {'KPM message' if bare else 'indication'}: {explain(reports.refusal[0])}")
+        refusal = reports.refusal[0]
+        hint = " (KPM 2.03 and 3.00 are read, and ns-O-RAN's layout is not)" if refusal in _OTHER_LAYOUT_SIGNS else ""
+        raise InputError(f"cannot decode the {'KPM message' if bare else 'indication'}: {explain(refusal)}{hint}")
     rows: list[dict[str, float]] = [{} for _ in reports.ue]
     data = at["data"][: len(pdu)].tobytes()
     # The bare name goes to the value that a column would get: the one without a label.

@@ -27,7 +27,7 @@ _BYTES_PER_FRAGMENT_MARK = 4096
 
 def encode_header(time_s: float, stamp: Stamp, sender_name: str | None = None) -> bytes:
     """The stamp is OAI's for KPM 3.00 ("microseconds") or 2.03 ("seconds"), or srsRAN's ("ntp")."""
-    if not 0 <= time_s < WORD:
+    if not (-NTP_TO_UNIX_S if stamp == "ntp" else 0) <= time_s < WORD:
         raise InputError(f"a KPM time stamp is between 1970 and 2106, and {time_s} s is not")
     if stamp == "microseconds":
         high, low = divmod(round(time_s * 1e6), WORD)
@@ -35,7 +35,7 @@ def encode_header(time_s: float, stamp: Stamp, sender_name: str | None = None) -
     elif stamp == "seconds":
         written = struct.pack("<I", int(time_s))
     else:
-        written = struct.pack(">II", (int(time_s) + NTP_TO_UNIX_S) % WORD, int(time_s % 1 * WORD))
+        written = struct.pack(">II", (int(time_s // 1) + NTP_TO_UNIX_S) % WORD, int(time_s % 1 * WORD) % WORD)
     if sender_name is None:
         return b"\0" + written
     name = fields.ascii_text(sender_name, _LONGEST_SENDER_NAME)
@@ -111,7 +111,7 @@ class IndicationEncoder:
     def _format_3(self, ue: NDArray[np.int64], values: NDArray[np.float64], room: int) -> Iterator[bytes]:
         most_bytes = reports.MOST_OTHER_BYTES + reports.MOST_VALUE_BYTES * len(self._names) + len(self._tail)
         out, row_ends = np.empty(len(ue) * most_bytes, np.uint8), np.empty(len(ue), np.int64)
-        ue, values = np.require(ue, np.int64, "CW"), np.require(values, np.float64, "CW")
+        ue, values = np.require(ue, np.int64, ["C", "W"]), np.require(values, np.float64, ["C", "W"])
         written = reports.encode_reports(
             self._cursor, ue, values, self._manners, self._ran_ue_id, self._presence, self._tail, out, row_ends
         )

@@ -26,25 +26,26 @@ _YEAR_2112_HIGH_WORD = 1 << 20
 def take_stamp(at: Cursor, prefers_ntp: bool) -> float:
     """Unix seconds, or NaN. Nothing tells the stamp's width, so we keep the one that uses up the header exactly."""
     start, end = at.position, at.end
-    for stamp_words in (2, 1):
+    # Encoders also differ on whether an empty text is padded to a byte.
+    for stamp_words, pads_empty in ((2, False), (1, False), (2, True), (1, True)):
         at.position, at.end = start, end
-        first, second = _try_header(at, stamp_words)
+        first, second = _try_header(at, stamp_words, pads_empty)
         if first >= 0:
             return _long_stamp_s(first, second, prefers_ntp) if stamp_words == 2 else _short_stamp_s(first)
     return math.nan
 
 
 @portable
-def _try_header(at: Cursor, stamp_words: int) -> tuple[int, int]:
+def _try_header(at: Cursor, stamp_words: int, pads_empty: bool) -> tuple[int, int]:
     try:
-        return _take_header(at, stamp_words)
+        return _take_header(at, stamp_words, pads_empty)
     except Exception:  # Compiled code can catch nothing narrower.
         at.refusal = 0
         return -1, -1
 
 
 @portable
-def _take_header(at: Cursor, stamp_words: int) -> tuple[int, int]:
+def _take_header(at: Cursor, stamp_words: int, pads_empty: bool) -> tuple[int, int]:
     outer_extended = take(at, 1)
     require(at, take(at, 1) == 0, Refusal.UNKNOWN_FORMAT)
     extended, present = take(at, 1), take(at, 4)
@@ -53,6 +54,8 @@ def _take_header(at: Cursor, stamp_words: int) -> tuple[int, int]:
     for index in range(4):
         if present & (8 >> index):
             take_text(at, 0, _LONGEST_TEXTS[index])
+            if pads_empty:
+                align(at)
     skip_additions(at, extended)
     skip_additions(at, outer_extended)
     align(at)
