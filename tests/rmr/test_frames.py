@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from jamwatch.errors import InputError
 from jamwatch.oran.rmr import Message, MessageType
-from jamwatch.oran.rmr.frames import FrameReader, decode_frame, encode_frame
-from tests.support.rmr import indication, numbers
+from jamwatch.oran.rmr.frames import decode_frame, encode_frame
+from tests.support.rmr import contents, indication, numbers, read_stream
 
 names = st.text("abcdefgh_.:0123456789", max_size=31)
 int32 = st.integers(-(2**31), 2**31 - 1)
@@ -24,24 +24,6 @@ messages = st.builds(
     st.integers(0, 255),
     st.booleans(),
 )
-
-
-def read(stream, step):
-    """Everything that a reader finds in a stream that arrives `step` bytes at a time."""
-    reader, found, at = FrameReader(), [], 0
-    while at < len(stream):
-        space = reader.space()
-        piece = stream[at : at + min(step, len(space))]
-        space[: len(piece)] = piece
-        at += len(piece)
-        found.append(reader.advance(len(piece), 1.5))
-    return found
-
-
-def contents(found):
-    batches = [each.indications for each in found]
-    indications = [(b.payload(i), b.sub_id[i], b.meid[i].decode()) for b in batches for i in range(len(b))]
-    return indications, [message for each in found for message in each.messages]
 
 
 def expected_contents(sent):
@@ -78,7 +60,7 @@ def test_captured_frames_decode_to_their_stated_values(vectors):
 
 @pytest.mark.parametrize("step", [1, 333, 1 << 20])
 def test_captured_frames_survive_any_split(vectors, step):
-    found = read(b"".join(frame for frame, _ in vectors), step)
+    found = read_stream(b"".join(frame for frame, _ in vectors), step)
     assert contents(found) == expected_contents([stated(expect) for _, expect in vectors])
 
 
@@ -93,12 +75,12 @@ def test_our_frames_match_captured_ones_in_every_number(vectors):
 def test_any_messages_survive_any_split(sent, trace_bytes, step):
     frames = [encode_frame(message, trace_bytes) for message in sent]
     assert [decode_frame(frame) for frame in frames] == sent
-    assert contents(read(b"".join(frames), step)) == expected_contents(sent)
+    assert contents(read_stream(b"".join(frames), step)) == expected_contents(sent)
 
 
 def test_the_largest_frame_passes_and_one_byte_more_does_not():
     largest = Message(300, bytes((1 << 20) - 334))
-    assert contents(read(encode_frame(largest) * 6, 1 << 30))[1] == [largest] * 6
+    assert contents(read_stream(encode_frame(largest) * 6, 1 << 30))[1] == [largest] * 6
     with pytest.raises(InputError, match="over the limit"):
         encode_frame(replace(largest, payload=largest.payload + b"x"))
 
@@ -128,7 +110,7 @@ def patched(at, value, order="big"):
 def test_a_malformed_frame_is_refused_and_earlier_ones_are_kept(frame, reason):
     with pytest.raises(InputError, match=reason):
         decode_frame(frame)
-    [received] = read(encode_frame(indication("node", 1)) + frame, 1 << 20)
+    [received] = read_stream(encode_frame(indication("node", 1)) + frame, 1 << 20)
     assert reason in received.fault
     assert numbers(received.indications) == [("node", 1)]
 
@@ -147,4 +129,4 @@ def test_the_first_length_is_trusted_and_junk_after_a_nul_is_ignored():
     frame[8:50] = b"\xff" * 42
     frame[195:222] = b"\xff" * 27
     assert decode_frame(bytes(frame)) == indication("node", 7)
-    assert numbers(read(frame, 1000)[0].indications) == [("node", 7)]
+    assert numbers(read_stream(frame, 1000)[0].indications) == [("node", 7)]

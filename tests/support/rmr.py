@@ -4,7 +4,7 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from jamwatch.oran.rmr import Message, MessageType, RmrEndpoint, RmrSettings
-from jamwatch.oran.rmr.frames import decode_frame
+from jamwatch.oran.rmr.frames import FrameReader, decode_frame, field_text
 
 DEADLINE_S = 60
 
@@ -20,6 +20,26 @@ def indication(meid, number, size=8, sub_id=1):
 def numbers(batch):
     """The (node, number) of each indication made by `indication`."""
     return [(meid.decode(), int.from_bytes(batch.payload(i), "little")) for i, meid in enumerate(batch.meid)]
+
+
+def read_stream(stream, step):
+    """Everything that a reader finds in a stream that arrives `step` bytes at a time."""
+    reader, found, at = FrameReader(), [], 0
+    while at < len(stream):
+        space = reader.space()
+        piece = stream[at : at + min(step, len(space))]
+        space[: len(piece)] = piece
+        at += len(piece)
+        found.append(reader.advance(len(piece), 1.5))
+        if found[-1].fault:
+            break
+    return found
+
+
+def contents(found):
+    batches = [each.indications for each in found]
+    indications = [(b.payload(i), b.sub_id[i], field_text(b.meid[i])) for b in batches for i in range(len(b))]
+    return indications, [message for each in found for message in each.messages]
 
 
 async def soon(awaitable):

@@ -14,9 +14,8 @@ import structlog
 
 from jamwatch.errors import InputError
 from jamwatch.oran.rmr.connections import Connection, Connections, Resolve
-from jamwatch.oran.rmr.frames import Received, decode_frame, encode_frame, field_text
+from jamwatch.oran.rmr.frames import Received, encode_frame, field_text, load_kernels
 from jamwatch.oran.rmr.inbox import QueueLimits
-from jamwatch.oran.rmr.indications import Indications
 from jamwatch.oran.rmr.message import HEALTHY, Message, MessageType
 from jamwatch.oran.rmr.routes import Outcome, RouteTable
 from jamwatch.oran.rmr.settings import RmrSettings, look_up
@@ -50,7 +49,7 @@ class RmrEndpoint(Transport):
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def __aenter__(self) -> Self:
-        await asyncio.to_thread(_load_kernels)
+        await asyncio.to_thread(load_kernels)
         settings = self.settings
         try:
             self.port = await self.connections.listen(settings.bind_if, self.port)
@@ -198,10 +197,3 @@ class RmrEndpoint(Transport):
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-
-
-def _load_kernels() -> None:
-    """So that neither the first frame nor the first overload waits for the compiler."""
-    message = decode_frame(encode_frame(Message(MessageType.RIC_INDICATION)))
-    batch = Indications.of([message], 0.0)
-    batch.select(batch.sub_id > 0)

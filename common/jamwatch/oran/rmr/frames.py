@@ -9,7 +9,7 @@ from jamwatch.errors import InputError
 from jamwatch.oran.rmr.indications import MEID, Indications
 from jamwatch.oran.rmr.kernels import scan
 from jamwatch.oran.rmr.kernels.scan import HEADER_BYTES, MAX_FRAME_BYTES, MIN_FRAME_BYTES, TRANSPORT_BYTES
-from jamwatch.oran.rmr.message import Message
+from jamwatch.oran.rmr.message import Message, MessageType
 
 # Length (little-endian), length, marker, type, payload length, version, xid, src, meid, flags (little-endian),
 # the sizes of the header, trace, d1 and d2 areas, sub_id, srcip.
@@ -30,12 +30,7 @@ _FAULTS = {
 
 
 def encode_frame(message: Message, trace_bytes: int = 0) -> bytes:
-    return encode_header(message, len(message.payload), trace_bytes) + message.payload
-
-
-def encode_header(message: Message, payload_bytes: int, trace_bytes: int = 0) -> bytes:
-    """Everything that comes before a payload of that size."""
-    size = MIN_FRAME_BYTES + trace_bytes + _D1_BYTES + payload_bytes
+    size = MIN_FRAME_BYTES + trace_bytes + _D1_BYTES + len(message.payload)
     if size > MAX_FRAME_BYTES:
         raise InputError(_FAULTS[scan.TOO_LONG])
     header = _HEADER.pack(
@@ -43,7 +38,7 @@ def encode_header(message: Message, payload_bytes: int, trace_bytes: int = 0) ->
         size,
         b"$",
         message.message_type,
-        payload_bytes,
+        len(message.payload),
         _VERSION,
         message.xid,
         _field(message.src, 64),
@@ -56,7 +51,7 @@ def encode_header(message: Message, payload_bytes: int, trace_bytes: int = 0) ->
         message.sub_id,
         _field(message.src_ip, 64),
     )
-    return header + bytes(trace_bytes) + message.call_id.to_bytes(_D1_BYTES, "little")
+    return b"".join((header, bytes(trace_bytes), message.call_id.to_bytes(_D1_BYTES, "little"), message.payload))
 
 
 def decode_frame(frame: bytes) -> Message:
@@ -69,6 +64,13 @@ def decode_frame(frame: bytes) -> Message:
     if int.from_bytes(frame[:4], "little") != len(frame):
         raise InputError("there are bytes after the frame")
     return _message_at(memoryview(frame), 0)
+
+
+def load_kernels() -> None:
+    """So that neither the first frame nor the first overload waits for the compiler."""
+    message = decode_frame(encode_frame(Message(MessageType.RIC_INDICATION)))
+    batch = Indications.of([message], 0.0)
+    batch.select(batch.sub_id > 0)
 
 
 class Received(NamedTuple):

@@ -1,5 +1,6 @@
 """The RMR_* variables of OSC's library, and one of our own."""
 
+import re
 import socket
 from collections.abc import Mapping
 from pathlib import Path
@@ -58,7 +59,7 @@ class RmrSettings(BaseSettings):
     @property
     def host_name(self) -> str:
         if self.src_id:
-            return self.src_id
+            return re.sub(r":\d+$", "", self.src_id)
         return socket.gethostname().partition(".")[0] if self.bind_if in ("0.0.0.0", "::") else self.bind_if
 
 
