@@ -38,9 +38,11 @@ class RappSettings(ServiceSettings):
     a1_via: Literal["mediator", "pms-v2", "pms-r1", "xapp"] = Field(
         "mediator", description="Who takes policies: the A1 mediator, the Policy Management Service, or each xApp."
     )
-    mediator_url:         "http://127.0.0.1:10000", description="The A1 mediator. Policy types are created here, also with `pms-*`."
+    mediator_url: BaseUrl = Field(
+        "http://127.0.0.1:10000", description="The A1 mediator. Policy types are created here, also with `pms-*`."
     )
-    pms_url:     pms_ric_id: str | None = Field(None, description="The RIC's name in that service. Needed if it has several.")
+    pms_url: BaseUrl = Field("http://127.0.0.1:8081", description="The Policy Management Service.")
+    pms_ric_id: str | None = Field(None, description="The RIC's name in that service. Needed if it has several.")
     push_again_s: float = Field(15.0, gt=0, description="Time until a policy that an xApp lacks is pushed again.")
     auto_approve: bool = Field(False, description="Push what a search finds without asking anyone.")
 
