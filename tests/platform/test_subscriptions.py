@@ -110,6 +110,13 @@ async def test_a_notification_is_repeated_until_it_gets_exactly_200(xapp, link):
     assert (await soon(xapp.posted.get()))[1]["SubscriptionId"] == rest_id
 
 
+async def test_settled_waits_for_the_notification(ric, xapp, http, link):
+    await xapp.register()
+    await http.post(xapp.subscriptions_url, json=xapp.request())
+    await soon(ric.submgr.settled())
+    assert xapp.posted.qsize() == 1
+
+
 async def test_forgetting_tells_the_node_and_leaves_it_connected(ric, xapp, link):
     await xapp.register()
     await xapp.subscribed()

@@ -126,14 +126,15 @@ class Part:
         """The status for a request that does not fit the interface."""
         return 400
 
-    def spawn(self, work: Coroutine[Any, Any, Any]) -> None:
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any] | None:
         """Run until done, or until the part stops."""
         if not self.running:
             work.close()
-            return
+            return None
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+        return task
 
     async def wait(self, real_s: float) -> None:
         await asyncio.sleep(real_s * self.settings.time_scale)

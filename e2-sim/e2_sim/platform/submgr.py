@@ -1,7 +1,9 @@
 """The subscription manager: turns xApps' REST requests into E2 subscriptions, and tells them the outcome."""
 
+import asyncio
 import itertools
 import secrets
+from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,6 +69,7 @@ class SubscriptionManager(Part):
         super().__init__(settings, dns)
         self.subscriptions: dict[int, Subscription] = {}
         self._e2mgr, self._e2term, self._rtmgr = e2mgr, e2term, rtmgr
+        self._unsettled: set[asyncio.Task[None]] = set()
         self._rest: dict[str, _RestSubscription] = {}
         self._rest_id_of_body: dict[str, str] = {}
         self._ids_of_node: dict[str, set[int]] = {}
@@ -79,6 +82,11 @@ class SubscriptionManager(Part):
             self._remove(instance_id)
         for rest_id in [rest_id for rest_id, rest in self._rest.items() if rest.request.meid == meid]:
             self._drop_rest(rest_id)
+
+    async def settled(self) -> None:
+        """Wait until no request is being processed and no notification is pending."""
+        while self._unsettled:
+            await asyncio.wait(self._unsettled)
 
     def add_routes(self, app: FastAPI) -> None:
         @app.post("/ric/v1/subscriptions", status_code=201)
@@ -116,6 +124,11 @@ class SubscriptionManager(Part):
         for rest in self._rest.values():
             rest.in_progress = False
 
+    def _work_on(self, work: Coroutine[Any, Any, None]) -> None:
+        if task := self.spawn(work):
+            self._unsettled.add(task)
+            task.add_done_callback(self._unsettled.discard)
+
     def _node_changed(self, meid: str) -> None:
         if not self._e2mgr.is_connected(meid):
             self.forget(meid)
@@ -136,7 +149,7 @@ class SubscriptionManager(Part):
         rest = self._rest.setdefault(rest_id, _RestSubscription(request))
         if not rest.in_progress:
             rest.in_progress = True
-            self.spawn(self._process(rest_id, rest, request))  # Under way before the 201 is written.
+            self._work_on(self._process(rest_id, rest, request))  # Under way before the 201 is written.
         return rest_id
 
     async def _process(self, rest_id: str, rest: _RestSubscription, request: SubscriptionRequest) -> None:
@@ -148,7 +161,7 @@ class SubscriptionManager(Part):
             except _FailureError as failure:
                 outcome = {"E2EventInstanceId": 0, **failure.fields}
             instance = {"XappEventInstanceId": detail.xapp_event_instance_id, **outcome}
-            self.spawn(self._notify(request, {"SubscriptionId": rest_id, "SubscriptionInstances": [instance]}))
+            self._work_on(self._notify(request, {"SubscriptionId": rest_id, "SubscriptionInstances": [instance]}))
         rest.in_progress = False
 
     async def _establish(self, request: SubscriptionRequest, detail: Detail) -> tuple[int, str]:
