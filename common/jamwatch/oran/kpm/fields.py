@@ -1,5 +1,6 @@
 """Fields of the definitions, as Python values: text, integers, periods and name lists."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -56,7 +57,7 @@ def name_at(data: bytes | bytearray, name: int) -> str:
 
 
 def measurement_number(name: str) -> int | None:
-    return int(name[1:]) if name.startswith("#") and name[1:].isdecimal() else None
+    return int(name[1:]) if re.fullmatch("#[0-9]{1,9}", name) else None
 
 
 def ascii_text(text: str, longest: int = LONGEST_NAME) -> bytes:
