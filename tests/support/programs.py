@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import json
 import os
 import random
 import signal
@@ -37,6 +38,13 @@ async def eventually(condition, explain=lambda: ""):
                 return value
         await asyncio.sleep(0.1)
     raise AssertionError(f"it did not happen within {DEADLINE_S} s\n{explain()}")
+
+
+def environment(prefix, **settings):
+    return {
+        prefix + name.upper(): str(value) if isinstance(value, str | os.PathLike) else json.dumps(value)
+        for name, value in settings.items()
+    }
 
 
 class Program:
