@@ -10,7 +10,16 @@ from jamwatch.sem import ensemble
 from jamwatch.sem.live import baseline, learning, rounds
 from jamwatch.sem.live.outliers import judge
 from jamwatch.sem.live.records import JUDGED, LATE, NEW_ROUND, NEW_UE, REPORT, Record, Records
-from jamwatch.sem.live.signals import CHANNEL_OF, COUNT, DL_LOAD, HARM, SIGNAL_COUNT, UPLINK_HIT_SIGNS, read_signals
+from jamwatch.sem.live.signals import (
+    CHANNEL_OF,
+    COUNT,
+    DL_LOAD,
+    HARM,
+    IS_DIRECT,
+    SIGNAL_COUNT,
+    UPLINK_HIT_SIGNS,
+    read_signals,
+)
 from jamwatch.sem.live.ue_table import REFUSED, admit, find_slot, has_expired
 
 # Once firing, a UE stays so on this share of the evidence, for this long after the evidence was last in full.
@@ -28,8 +37,8 @@ def _test_count(ue: Record, track: Record, count: float, evidence: Record) -> No
         evidence.kind |= JUDGED
         evidence.detectors |= ensemble.COUNT
         evidence.signs |= 1 << CHANNEL_OF[COUNT]
-        if not evidence.links:
-            evidence.lead, evidence.lead_change = COUNT, math.nan
+        if not IS_DIRECT[evidence.lead]:
+            evidence.lead, evidence.lead_change, evidence.links = COUNT, math.nan, 0
     elif baseline.is_ready(track):
         fall = min(track.previous, track.level) - count
         if ensemble.count_stepped(fall, track.spread / ensemble.MAD_PER_SIGMA, 0.0):
