@@ -147,6 +147,12 @@ async def test_a_port_in_use_is_named(transport, peer):
             pass
 
 
+async def test_waiting_prints_nothing(transport, capfd):
+    async with transport():
+        await asyncio.sleep(0.3)
+    assert "nil buffer" not in capfd.readouterr().err
+
+
 def test_the_library_refuses_to_pretend_to_be_lossless():
     with pytest.raises(InputError, match="no lossless mode"):
         LibrmrTransport(0, lossless=True)

@@ -27,7 +27,7 @@ class Connection(asyncio.BufferedProtocol):
     transport: asyncio.Transport
 
     def __init__(self, owner: "Connections") -> None:
-        self.peer_src = ""
+        self.peer_src: str | None = None
         self.brought_indications = False
         self.active_s = time.time()
         self._owner = owner

@@ -99,7 +99,7 @@ class LibrmrTransport(Transport):
         for wait_ms in [_POLL_MS] + [0] * (self._limits.messages - 1):
             buffer = rmr.rmr_torcv_msg(self._context, None, wait_ms)
             if not buffer or buffer.contents.state != rmr.RMR_OK:
-                rmr.rmr_free_msg(buffer)
+                rmr.rmr_free_msg(buffer or None)  # Given a null pointer, the library prints a complaint.
                 break
             fields = buffer.contents
             common = fields.mtype, string_at(fields.payload, fields.len), fields.sub_id
@@ -137,7 +137,7 @@ class LibrmrTransport(Transport):
         buffer.contents.mtype = message_type
         buffer = how(self._context, buffer)
         sent = bool(buffer) and buffer.contents.state == self._rmr.RMR_OK
-        self._rmr.rmr_free_msg(buffer)
+        self._rmr.rmr_free_msg(buffer or None)
         return sent
 
 
