@@ -3,12 +3,14 @@
 import asyncio
 import signal
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from typing import Self
 
 import structlog
 
-from e2_sim.node.node import E2Node
+from e2_sim.e2ap.pcap import Capture, PcapWriter
+from e2_sim.node.node import E2Node, Send
 from e2_sim.node.player import FLAT_OUT, Player
 from e2_sim.node.stacks import STACKS
 from e2_sim.platform import Link, Platform, RanFunction
@@ -18,12 +20,16 @@ from e2_sim.settings import SimSettings
 from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
 from jamwatch.oran.kpm import slice_condition
+from jamwatch.oran.rmr.settings import split_address
 from jamwatch.service.lifecycle import background
 
 logger = structlog.get_logger()
 
 # The subscription manager has this many ids, and each node needs one.
 MAX_NODES = 65_534
+
+Attach = Callable[[E2Node, Capture | None], Awaitable[None]]
+"""Serves a RIC for the length of one connection."""
 
 
 class Simulator:
@@ -45,8 +51,11 @@ class Simulator:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
-            await stack.enter_async_context(self.platform)
-            await stack.enter_async_context(background(*map(self._stay_attached, self.nodes)))
+            attach = await self._start_attachment(stack)
+            pcap = stack.enter_context(PcapWriter(self.settings.pcap)) if self.settings.pcap else None
+            jobs = (self._stay_attached(node, attach, pcap.association() if pcap else None) for node in self.nodes)
+            await stack.enter_async_context(background(*jobs))
+            await asyncio.sleep(0)  # A job that is cancelled before its first step would never be awaited.
             self._stack = stack.pop_all()
         return self
 
@@ -65,26 +74,51 @@ class Simulator:
             self.player.start_at(time.time())
         logger.info("playing", rows=len(self.log), nodes=len(self.nodes), speed=self.settings.speed or "flat out")
         await self.player.play(self.settings.speed)
-        await self.platform.e2term.flush()
+        if self.platform.e2term.running:
+            await self.platform.e2term.flush()
+            # A short log can end before the xApp has heard that it is subscribed.
+            await self.platform.submgr.settled()
 
-    async def _stay_attached(self, node: E2Node) -> None:
+    async def _start_attachment(self, stack: AsyncExitStack) -> Attach:
+        if self.settings.e2_address is None:
+            await stack.enter_async_context(self.platform)
+            return self._attach_to_platform
+        from e2_sim.e2ap.attachment import sctp_socket, serve  # Its E2AP schema is slow to load.
+
+        host, port = split_address(self.settings.e2_address)
+        sctp_socket().close()  # With no SCTP, fail now: trying again cannot help.
+        return lambda node, capture: serve(node, host, port, capture)
+
+    async def _stay_attached(self, node: E2Node, attach: Attach, capture: Capture | None) -> None:
         while True:
             try:
-                await self._attach_to_platform(node)
+                await attach(node, capture)
             except ConnectionError as error:
-                logger.warning("a node cannot reach the RIC", node=node.name, reason=str(error))
-            finally:
-                node.link = None
+                logger.warning("a node is not attached to the RIC", node=node.name, reason=str(error))
             if node.stop_reason:
                 logger.error("a request stopped the gNB, as it would OAI's", node=node.name, reason=node.stop_reason)
                 return
             await asyncio.sleep(self.settings.reconnect_s)
 
-    async def _attach_to_platform(self, node: E2Node) -> None:
+    async def _attach_to_platform(self, node: E2Node, capture: Capture | None) -> None:
         function = RanFunction(node.function_id, node.function_definition, node.function_revision, node.function_oid)
         link = self.links[node.name] = await self.platform.connect(node, [function])
-        node.link = link.send_lossless if self.settings.speed == FLAT_OUT else link.send
+        send = link.send_lossless if self.settings.speed == FLAT_OUT else link.send
+        node.link = send if capture is None else _captured(node, send, capture)
         await link.wait_closed()
+        node.link = None
+
+
+def _captured(node: E2Node, send: Send, capture: Capture) -> Send:
+    """The stand-in needs no E2 Setup on the wire, but Wireshark needs one to know the indications for KPM."""
+    from e2_sim.e2ap.messages import setup_request
+
+    def capture_and_send(instance_id: int, pdu: bytes) -> Awaitable[None]:
+        capture(pdu)
+        return send(instance_id, pdu)
+
+    capture(setup_request(node))
+    return capture_and_send
 
 
 async def run_to_the_end(settings: SimSettings) -> None:

@@ -24,12 +24,13 @@ def replay(
     from jamwatch.service.logging import configure_logging
     from jamwatch_cli.embedded.replay import replay_log
     from jamwatch_cli.embedded.wiring import forget_deployment
-    from jamwatch_cli.log_runs import LogSource, cell_parameters, write_decisions
+    from jamwatch_cli.log_runs import LogSource, cell_parameters, warn_if_unused, write_decisions
     from jamwatch_cli.progress import Advance
 
     parameters = cell_parameters(policy)
 
     def decide(log: Log, advance: Advance) -> Detection:
+        warn_if_unused(policy, parameters, log)
         return asyncio.run(replay_log(log, parameters, lambda rows: advance(rows / len(log))))
 
     configure_logging("error")

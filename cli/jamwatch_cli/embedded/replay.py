@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from e2_sim.platform import PlatformSettings
 from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
 from jamwatch.policy import POLICY_TYPE_ID, Policy, Scope
@@ -24,7 +25,9 @@ async def replay_log(
 ) -> Detection:
     """What `detect_log` gives. `progress` is told how many rows are decided."""
     with tempfile.TemporaryDirectory(prefix="jamwatch-") as folder:
-        async with simulator(log) as sim, xapp_for(sim, Path(folder), a1_url=None, alarm_url=None) as xapp:
+        # At the real pace, the stand-in does not keep pushing its whole route table.
+        sim = simulator(log, platform=PlatformSettings.on_free_ports(time_scale=1))
+        async with sim, xapp_for(sim, Path(folder), a1_url=None, alarm_url=None) as xapp:
             cell_of_node = {node.name: cell for node, cell in zip(sim.nodes, log.cell_names, strict=True)}
             _enforce(xapp, {node: parameters(cell) for node, cell in cell_of_node.items()})
             witness = Witness(xapp, len(log), progress)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from jamwatch.logs.channels import CHANNELS
-from jamwatch.oran.kpm import OID_V2, OID_V3, UeKind
+from jamwatch.oran.kpm import OID_V2, OID_V3, Stamp, UeKind
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Stack:
     styles: tuple[int, ...] = (4,)
     oid: str = OID_V3
     ue_kind: UeKind = UeKind.GNB
-    stamp: Literal["microseconds", "seconds", "ntp"] = "microseconds"
+    stamp: Stamp = "microseconds"
     real_bits: Literal[32, 64] = 64
     missing: Literal["nan", "no_value"] = "nan"
     sender_name: str | None = None
@@ -30,7 +30,7 @@ class Stack:
 
     @property
     def is_du(self) -> bool:
-        """srsRAN reports from its DU, stamps the start of a period, states the granularity and counts nothing."""
+        """srsRAN reports from its DU. It stamps a period's start, states the granularity and numbers nothing."""
         return self.ue_kind == UeKind.DU
 
 

@@ -8,12 +8,10 @@ from e2_sim.node.nist import RsrpState
 from e2_sim.node.stacks import Stack
 from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS
 from jamwatch.oran.e2ap import IndicationIds
-from jamwatch.oran.kpm import Action, Condition, IndicationEncoder
+from jamwatch.oran.kpm import MESSAGE_FORMAT_OF_STYLE, Action, Condition, IndicationEncoder
 
 _CHANNEL_OF = {name: index for index, channel in enumerate(CHANNELS) for name in channel.kpm_names}
 _CHANNEL_OF |= {"CQI": CHANNEL_INDEX["cqi"]} | dict.fromkeys(("RSRP", "RSRQ", "PUCCH_SNR"), CHANNEL_INDEX["ul_snr"])
-_MESSAGE_FORMAT_OF_STYLE = {1: 1, 2: 1, 3: 2, 4: 3, 5: 3}
-_SEQUENCE_WRAPS_AT = 65536
 
 
 def check(stack: Stack, action: Action) -> None:
@@ -59,7 +57,7 @@ class Subscription:
             sender_name=stack.sender_name,
             granularity_ms=action.granularity_ms if stack.is_du else None,
             ran_ue_id=not stack.is_du,
-            message_format=_MESSAGE_FORMAT_OF_STYLE[action.style],
+            message_format=MESSAGE_FORMAT_OF_STYLE[action.style],
             conditions=action.conditions,
             max_bytes=max_bytes,
         )
@@ -81,7 +79,7 @@ class Subscription:
 
         pdus = self._encoder.encode(self._ids, time_s - self._stamp_lag_s, ue, measured, self._sequence)
         if self._sequence is not None:
-            self._sequence = (self._sequence + len(pdus)) % _SEQUENCE_WRAPS_AT
+            self._sequence += len(pdus)
         if self._placeholders and (measured[:, self._placeholders] < 0).any():
             # srsRAN fails to encode a negative placeholder, and sends what it had written.
             return [pdu[: len(pdu) // 2] for pdu in pdus]

@@ -54,7 +54,7 @@ SCENARIOS = PAPER | {
     "quiet": Scenario("no jammer", 3600, 3, None, _MIXED, noisy_share=0.3),
     "demo": Scenario("3 UEs, a 15 s burst each minute", 600, 3, _EACH_MINUTE, _MIXED),
     "near-and-far": Scenario(
-        "two cells: one near a jammer, one that barely hears it", 3600, 3, _EACH_MINUTE, _MIXED, 2, next_cell_loss_db=20
+        "two cells: one near a jammer, one that barely hears it", 3600, 3, _EACH_MINUTE, _MIXED, 2, next_cell_loss_db=24
     ),
 }
 

@@ -39,7 +39,7 @@ def generate(scenario: Scenario, seed: int = 0, channels: Collection[str] = CHAN
     rows += 0.0  # Rounding leaves negative zeros.
     digits = len(str(scenario.cells))
     return Log(
-        time_s=START_S + 1.0 + second,
+        time_s=np.add(second, START_S + 1, dtype=np.float64),
         cell=cell_of_row.astype(np.int32),
         ue=ue[reported],
         values=rows,
@@ -68,7 +68,7 @@ def _fill_cell(
     wanted = demand(rng, scenario)
     links = link(rng, jam, wanted.grant_prbs, scenario.moving)
 
-    present = _present(rng, scenario, links.up.any(axis=1))
+    present = _present(rng, scenario, links.up.max(axis=1))
     joined = present & np.diff(present, axis=0, prepend=False)
     attaching = joined & (np.arange(reports) > 0)[:, None]
     noisy = uniform(rng, (ues,)) < scenario.noisy_share

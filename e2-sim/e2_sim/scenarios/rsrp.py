@@ -1,5 +1,7 @@
 """The RSRP statistics of NIST's patched gNB: whole-dBm samples, of which it sees only those that it decodes."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -61,4 +63,4 @@ def statistics(samples: Floats, heard: Flags) -> dict[str, Floats]:
 
 def _error_db(sinr_db: Floats) -> Floats:
     """The spread of one sample: a floor, and the error of estimating a power in noise."""
-    return 0.1 + 4.34 * (2 / SYNC_SIGNAL_SUBCARRIERS) ** 0.5 * 10 ** (-sinr_db / 20)
+    return 0.1 + 4.34 * math.sqrt(2 / SYNC_SIGNAL_SUBCARRIERS) * 10 ** (-sinr_db / 20)

@@ -84,7 +84,8 @@ def scheduler_channels(rng: np.random.Generator, jam: Interference, link: Link, 
 
 def _mcs(snr_db: Floats) -> Floats:
     lowest_db, highest_db = MCS_SNR_DB
-    return TOP_MCS * ((snr_db - lowest_db) / (highest_db - lowest_db)).clip(0, 1)
+    mcs: Floats = TOP_MCS * ((snr_db - lowest_db) / (highest_db - lowest_db)).clip(0, 1)
+    return mcs
 
 
 def _bits_per_prb(snr_db: Floats) -> Floats:

@@ -1,0 +1,75 @@
+"""The xApp, as it runs in production, against a node that acts as each gNB."""
+
+import asyncio
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from e2_sim.scenarios.catalogue import SCENARIOS
+from e2_sim.scenarios.generator import generate
+from e2_sim.scenarios.scenario import download
+from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS, TRAFFIC_CHANNELS
+from jamwatch_cli.embedded.wiring import simulator, xapp_for
+from jamwatch_cli.embedded.witness import Witness
+from tests.support.programs import eventually
+
+UES = 3
+LOG = generate(replace(SCENARIOS["demo"], duration_s=60, traffic=(download(8),)))
+NIST_CHANNELS = tuple(name for name in CHANNEL_NAMES if name not in ("rsrq", "dl_sinr"))
+
+
+@pytest.mark.parametrize(
+    ("stack", "channels", "discarded"),
+    [("nist", NIST_CHANNELS, UES), ("oai", TRAFFIC_CHANNELS, 0), ("srsran", TRAFFIC_CHANNELS, 0)],
+)
+async def test_a_burst_opens_an_incident_that_then_clears(tmp_path, stack, channels, discarded):
+    async with simulator(LOG, stack=stack) as sim, xapp_for(sim, tmp_path, lossless=False) as xapp:
+        witness = Witness(xapp, len(LOG))
+        await xapp.subscribed(1)
+        await sim.play()
+        await witness.reach(len(LOG) - discarded)
+        [status] = xapp.monitor.detector.status()
+        await eventually(lambda: sim.platform.alarms.history)
+
+    assert sim.nodes[0].stop_reason is None
+    assert status.channels == channels
+    opened, closed = witness.incidents[:2]
+    burst_s = LOG.time_s[LOG.label == 1]
+    assert burst_s[0] < opened.opened_s < burst_s[-1] < closed.closed_s
+    assert closed.outcome == "cleared"
+
+
+async def test_the_xapps_request_gets_nists_nine_channels_in_step(tmp_path):
+    received = []
+    async with simulator(LOG, stack="nist") as sim, xapp_for(sim, tmp_path, lossless=False) as xapp:
+        xapp.monitor.batch_listeners.append(lambda time_s, cell, ue, values, decisions: received.append(values))
+        witness = Witness(xapp, len(LOG))
+        await xapp.subscribed(1)
+        await sim.play()
+        await witness.reach(len(LOG) - UES)
+    nine = slice(len(PAPER_CHANNELS))
+    np.testing.assert_allclose(np.concatenate(received)[:, nine], LOG.values[UES:, nine], atol=1e-9)
+
+
+@pytest.mark.parametrize(("xapps_slice", "reports"), [({}, 0), ({"slice_sd": "00a0b0"}, len(LOG))])
+async def test_oai_reports_only_the_slice_that_is_asked_for(tmp_path, xapps_slice, reports):
+    async with simulator(LOG, stack="oai", slice_sd="00A0B0") as sim, xapp_for(sim, tmp_path, **xapps_slice) as xapp:
+        witness = Witness(xapp, len(LOG))
+        await xapp.subscribed(1)
+        sent, link = [], sim.nodes[0].link
+        sim.nodes[0].link = lambda *indication: sent.append(indication) or link(*indication)
+        await sim.play()
+        await witness.reach(reports)
+    assert len(sent) * UES == witness.rows == reports
+
+
+async def test_a_node_that_loses_its_link_comes_back_and_flat_out_play_waits_for_it(tmp_path):
+    async with simulator(LOG, reconnect_s=0.05) as sim, xapp_for(sim, tmp_path, poll_s=0.05) as xapp:
+        witness = Witness(xapp, len(LOG))
+        await sim.player.play(0, for_s=10)
+        await witness.reach(sim.player.rows_played)
+        sim.links[sim.nodes[0].name].disconnect()
+        await asyncio.wait_for(sim.play(), 120)
+        await witness.reach(len(LOG))
+    np.testing.assert_array_equal(witness.time_s, LOG.time_s)
