@@ -1,9 +1,10 @@
+import httpx
 import pytest
-from e2_sim.platform import Platform, PlatformSettings
 
+from e2_sim.platform import Platform, PlatformSettings
 from tests.support.programs import eventually
 from tests.support.saving import running
-from xapp_sem.notify.alarm_manager import JAMMING, TELEMETRY_LOST
+from xapp_sem.notify.alarm_manager import JAMMING, TELEMETRY_LOST, AlarmManager
 
 
 @pytest.fixture
@@ -28,12 +29,24 @@ async def test_incidents_and_lost_telemetry_are_raised_and_cleared(tmp_path, man
         await eventually(lambda: not manager.active)
 
 
-async def test_an_alarm_that_the_manager_forgot_is_raised_again(tmp_path, manager):
+async def test_an_alarm_that_has_gone_from_the_manager_is_raised_again(tmp_path, manager):
+    async with running(tmp_path, alarm_url=manager.url) as shard:
+        shard.jam()
+        await eventually(lambda: not shard.state.notices)
+        async with httpx.AsyncClient(trust_env=False) as client:
+            await AlarmManager(client, manager.url).clear((JAMMING, "north"), "by someone else", 1)
+        assert manager.history[1]["AlarmAction"] == "CLEAR"
+        await eventually(lambda: active(manager) == {(JAMMING, "north")})
+
+
+async def test_an_alarm_is_cleared_on_a_manager_that_has_restarted(tmp_path, manager):
     async with running(tmp_path, alarm_url=manager.url) as shard:
         shard.jam()
         await eventually(lambda: not shard.state.notices)
         await manager.restart()
-        await eventually(lambda: active(manager) == {(JAMMING, "north")})
+        shard.recover()
+        await eventually(lambda: not shard.state.notices)
+        assert not manager.active
 
 
 async def test_an_incident_that_came_and_went_while_the_manager_was_down_reaches_its_history(tmp_path, manager):

@@ -107,6 +107,22 @@ async def test_lost_telemetry_is_told_after_the_grace_period_and_its_end_after_a
     ]
 
 
+async def test_a_retired_cell_stays_quiet_until_it_has_come_back(tmp_path, inbox):
+    settings = {"webhook_url": inbox.url, "telemetry_grace_s": 0}
+    async with running(tmp_path, **settings) as first, silences_of(first, tmp_path) as api:
+        assert (await api.delete("/outages/north")).status_code == 404
+        first.notifier.telemetry("north", False)
+        await eventually(inbox.events)
+        assert (await api.delete("/outages/north")).status_code == 204
+        await eventually(lambda: not first.state.notices)
+    async with running(tmp_path, **settings) as second:
+        second.notifier.telemetry("north", False)
+        assert second.state.outages["north"].retired and not second.state.notices
+        second.notifier.telemetry("north", True)
+        second.notifier.telemetry("north", False)
+        await eventually(lambda: inbox.events() == ["telemetry.lost", "telemetry.retired", "telemetry.lost"])
+
+
 async def test_a_silenced_incident_is_recorded_on_any_shard_and_not_told(tmp_path, inbox):
     async with (
         running(tmp_path, owns=lambda _: False) as first,

@@ -12,26 +12,29 @@ from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.ric.request import kpm_offer, request_for
 from xapp_sem.settings import XappSettings
 
+HOPS = {"e2mgr": "E2 manager", "submgr": "subscription manager", "appmgr": "application manager", "a1": "A1"}
 _CALLS_AT_ONCE = 8
 
 
-def unreachable(hop: str, peer: Peer, error: PeerError) -> Finding:
-    return Finding(hop, "failed", str(error), f"Start it, or set {variable(f'{peer.name}_url')} to where it runs.")
+def unreachable(peer: Peer, error: PeerError) -> Finding:
+    return Finding(
+        HOPS[peer.name], "failed", str(error), f"Start it, or set {variable(f'{peer.name}_url')} to where it runs."
+    )
 
 
-async def check_answers(hop: str, peer: Peer, path: str) -> list[Finding]:
+async def check_answers(peer: Peer, path: str) -> list[Finding]:
     try:
         await peer.call("GET", path)
     except PeerError as error:
-        return [unreachable(hop, peer, error)]
-    return [Finding(hop, "ok", "it answers")]
+        return [unreachable(peer, error)]
+    return [Finding(HOPS[peer.name], "ok", "it answers")]
 
 
 async def check_nodes(e2mgr: Peer, settings: XappSettings) -> list[Finding]:
     try:
         nodes = sorted(await e2_manager.connected_nodes(e2mgr))
     except PeerError as error:
-        return [unreachable("E2 manager", e2mgr, error)]
+        return [unreachable(e2mgr, error)]
     findings = [Finding("E2 manager", "ok", f"connected nodes: {len(nodes):,}")]
     if not nodes:
         remedy = "Point the gNB's E2 agent at the E2 termination's SCTP address, and look for E2 Setup in its log."

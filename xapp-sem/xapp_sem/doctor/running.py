@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from jamwatch.api.views import CellView, NodeView, PolicyView, StatusView
 from jamwatch.policy import POLICY_TYPE_ID
 from xapp_sem.doctor.findings import Finding, some_of, variable
-from xapp_sem.doctor.platform import unreachable
+from xapp_sem.doctor.platform import HOPS, unreachable
 from xapp_sem.ric.peer import Peer, PeerError
 
 _NODES = TypeAdapter(list[NodeView])
@@ -98,7 +98,8 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
 
 def check_own_parts(seen: Observed) -> Iterator[Finding]:
     for part, problem in seen.status.problems.items():
-        hop, remedy = _OWN_PARTS.get(part, ("xApp", "This is as the xApp sees it, from where it runs."))
+        remedy = f"The xApp uses {variable(f'{part}_url')}." if part in HOPS else ""
+        hop, remedy = _OWN_PARTS.get(part, (HOPS.get(part, "xApp"), remedy))
         yield Finding(hop, "failed", problem, remedy)
     if seen.status.problems.keys().isdisjoint(_OWN_PARTS):
         yield Finding("state, alarms", "ok", "no failure to save or to tell")
@@ -112,7 +113,7 @@ async def check_policies(mediator: Peer, seen: Observed | None) -> list[Finding]
         path = f"/A1-P/v2/policytypes/{POLICY_TYPE_ID}/policies"
         listed = await mediator.read(path, TypeAdapter[list[str] | None](list[str] | None)) or []
     except PeerError as error:
-        return [unreachable("A1", mediator, error)]
+        return [unreachable(mediator, error)]
     applied = {policy.policy_id for policy in seen.policies if policy.source == "mediator"} if seen else set(listed)
     if lacking := [name for name in listed if name not in applied]:
         remedy = (

@@ -24,14 +24,14 @@ async def walk(settings: XappSettings, url: str | None = None, token_file: Path 
 
         findings = await platform.check_nodes(part("e2mgr", settings.e2mgr_url), settings)
         submgr = part("submgr", settings.submgr_url)
-        findings += await platform.check_answers("subscription manager", submgr, "/ric/v1/subscriptions")
+        findings += await platform.check_answers(submgr, "/ric/v1/subscriptions")
         if settings.profile == "osc":
             appmgr = part("appmgr", settings.appmgr_url)
-            findings += await platform.check_answers("application manager", appmgr, "/ric/v1/xapps")
+            findings += await platform.check_answers(appmgr, "/ric/v1/xapps")
+        seen = None
         try:
             seen = await _observe(settings, url, token_file, watch_s)
         except PeerError as error:
-            seen = None
             remedy = "Start it with `jamwatch xapp`, or give its address with --url."
             if error.status == 401:
                 remedy = f"Give its token with --token-file, or in {variable('read_token')}."

@@ -40,8 +40,6 @@ class AlarmManager:
 
     async def send(self, notice: Notice) -> None:
         if notice.event in ("incident.opened", "telemetry.lost"):
-            # The manager forgets definitions when it restarts, and drops an undefined alarm without a word.
-            await self._define()
             await self._request("POST", "RAISE", alarm_key(notice), summary(notice), notice.time_s)
         else:
             await self.clear(alarm_key(notice), summary(notice), notice.time_s)
@@ -67,6 +65,8 @@ class AlarmManager:
         (await self._client.post(f"{self._url}/define", json={"alarmdefinitions": definitions})).raise_for_status()
 
     async def _request(self, method: str, action: str, key: AlarmKey, text: str, time_s: float) -> None:
+        # A restart can cost the manager its definitions, and it then ignores a raise or a clear without a word.
+        await self._define()
         kind, cell = key
         alarm: dict[str, Any] = {
             "managedObjectId": "RIC",

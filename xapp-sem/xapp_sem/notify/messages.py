@@ -7,6 +7,11 @@ from xapp_sem.state.records import Notice
 
 WEBHOOK_FORMAT_VERSION = 1
 
+_TELEMETRY = {
+    "telemetry.lost": "is lost, so jamming there would go unseen",
+    "telemetry.restored": "is back",
+    "telemetry.retired": "is no longer expected: an operator retired the cell",
+}
 _ENDINGS = {
     "cleared": "has cleared",
     "accepted": "has ended: an operator accepted the new level",
@@ -17,8 +22,7 @@ _ENDINGS = {
 def summary(notice: Notice) -> str:
     incident = notice.incident
     if incident is None:
-        lost = notice.event == "telemetry.lost"
-        return f"Telemetry from {notice.cell} is {'lost, so jamming there would go unseen' if lost else 'back'}"
+        return f"Telemetry from {notice.cell} {_TELEMETRY.get(notice.event)}"
     if incident.outcome:
         return f"Incident {incident.id} on {notice.cell} {_ENDINGS[incident.outcome]}"
     return (

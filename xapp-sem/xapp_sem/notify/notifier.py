@@ -86,6 +86,13 @@ class Notifier(Collector):
             if outage.told:
                 self._tell(_outage_notice(outage, "telemetry.restored"))
 
+    def retire(self, cell: str) -> None:
+        """Stop telling people about a cell in an outage. If its node ever returns, it is watched as before."""
+        outage = self.state.outages[cell]
+        self.state.outages.put(cell, outage.model_copy(update={"told": False, "retired": True}))
+        if outage.told:
+            self._tell(_outage_notice(outage, "telemetry.retired"))
+
     def collect(self) -> Iterator[Metric]:
         alarms = GaugeMetricFamily("jamwatch_xapp_alarms", "Cells that people are being told about.", labels=["kind"])
         raised = CounterMetricFamily("jamwatch_xapp_alarms_raised", "Times that people were told.", labels=["kind"])
@@ -150,7 +157,7 @@ class Notifier(Collector):
                 self._record(record.incident)
         overdue_s = time.time() - self._settings.telemetry_grace_s
         for cell, outage in list(self.state.outages.items()):
-            if not outage.told and outage.since_s <= overdue_s and not self._silence_of(cell):
+            if not (outage.told or outage.retired) and outage.since_s <= overdue_s and not self._silence_of(cell):
                 self.state.outages.put(cell, outage.model_copy(update={"told": True}))
                 self._tell(_outage_notice(outage, "telemetry.lost"))
 

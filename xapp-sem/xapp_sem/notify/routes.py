@@ -1,4 +1,4 @@
-"""REST routes for silences."""
+"""REST routes that keep people from being told: silences, and retiring a cell."""
 
 import secrets
 import time
@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from jamwatch.policy.models import MAX_SCOPE_CELLS, CellName
 from jamwatch.service.tokens import Tokens
 from xapp_sem.notify.notifier import Notifier
-from xapp_sem.state.records import Silence
+from xapp_sem.state.records import Outage, Silence
 
 MAX_SILENCES = 1000
 MAX_DURATION_S = 7 * 86_400
@@ -57,6 +57,21 @@ def silence_routes(notifier: Notifier, tokens: Tokens) -> APIRouter:
             raise HTTPException(404, "no silence has this id")
         silence = state.silences[name]
         state.silences.put(name, silence.model_copy(update={"end_s": min(silence.end_s, time.time())}))
+        await state.flush()
+
+    @router.get("/outages", dependencies=[Depends(tokens.require_read)])
+    async def list_outages() -> list[Outage]:
+        """This shard's cells whose node or subscription is gone."""
+        return list(state.outages.values())
+
+    @router.delete(
+        "/outages/{cell:path}", dependencies=admin, status_code=204, responses={404: {"description": "None"}}
+    )
+    async def retire_cell(cell: str) -> None:
+        """Say that the cell is gone for good, which clears its lost-telemetry alarm."""
+        if cell not in state.outages:
+            raise HTTPException(404, "this xApp has lost no such cell")
+        notifier.retire(cell)
         await state.flush()
 
     return router

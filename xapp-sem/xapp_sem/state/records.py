@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 MAX_CELL_BYTES = 256 << 20
 
 Destination = Literal["alarm_manager", "webhook"]
-Event = Literal["incident.opened", "incident.closed", "telemetry.lost", "telemetry.restored"]
+Event = Literal["incident.opened", "incident.closed", "telemetry.lost", "telemetry.restored", "telemetry.retired"]
 
 
 class Record(BaseModel):
@@ -92,11 +92,12 @@ class IncidentRecord(CellRecord):
 
 
 class Outage(CellRecord):
-    """A cell whose node or subscription is gone."""
+    """A cell whose node or subscription is gone. It is `retired` once an operator has said that this is for good."""
 
     group = "outage"
     since_s: float
     told: bool = False
+    retired: bool = False
 
 
 class Notice(CellRecord):
