@@ -5,6 +5,7 @@ the sender's write to the decision. In the second part, a gRPC client has stoppe
 """
 
 import asyncio
+import json
 import sys
 from contextlib import AsyncExitStack
 
@@ -79,8 +80,8 @@ def _rapp(load: Rig, xapp: XappProcess) -> Program:
     settings = {
         "PORT": free_port(),
         "DATA_DIR": load.ric.folder / "rapp",
-        "XAPP_GRPC": f"127.0.0.1:{xapp.ports['grpc_port']}",
-        "XAPP_URLS": xapp.url,
+        "XAPP_GRPC": json.dumps([f"127.0.0.1:{xapp.ports['grpc_port']}"]),
+        "XAPP_URLS": json.dumps([xapp.url]),
         "XAPP_TOKEN": TOKEN,
         "MEDIATOR_URL": load.ric.platform.a1.url,
     }

@@ -91,9 +91,7 @@ class Xapp:
     def url(self) -> str:
         """Where the API is, as seen from this machine."""
         settings = self.settings
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-        scheme, port = ("https", settings.https_port) if settings.tls else ("http", settings.http_port)
-        return str(httpx.URL(scheme=scheme, host=host, port=port))
+        return settings.url(settings.https_port if settings.tls else settings.http_port)
 
     def incidents(self) -> list[Incident]:
         """Those that are remembered, oldest first."""
@@ -172,5 +170,5 @@ def _transport(settings: XappSettings) -> Transport:
     if settings.transport == "ricxappframe":
         from jamwatch.oran.rmr.librmr import LibrmrTransport
 
-        return LibrmrTransport(settings.rmr_port, lossless=settings.lossless)
+        return LibrmrTransport(settings.rmr_port, settings.rmr(), lossless=settings.lossless)
     return RmrEndpoint(settings.rmr_port, settings.rmr(), lossless=settings.lossless)

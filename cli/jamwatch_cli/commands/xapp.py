@@ -19,10 +19,9 @@ def xapp(
 
     from jamwatch.service.lifecycle import run_until_signalled
     from jamwatch.service.logging import configure_logging
-    from jamwatch.service.settings import load_settings
+    from xapp_sem.controls import settings_with_controls
     from xapp_sem.service import as_own_process
-    from xapp_sem.settings import XappSettings
 
-    settings = load_settings(XappSettings, profile=profile, host=host, data_dir=data_dir)
+    settings = settings_with_controls(profile=profile, host=host, data_dir=data_dir)
     configure_logging(settings.log_level)
     asyncio.run(run_until_signalled(as_own_process(settings)))

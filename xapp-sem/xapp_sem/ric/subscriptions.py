@@ -26,7 +26,7 @@ from xapp_sem.settings import XappSettings
 # Longer than the subscription manager's own three tries of 2 s, during which it already lists the subscription.
 ANSWER_WAIT_S = 10.0
 STOP_WAIT_S = 10.0
-_CALLS_AT_ONCE = 8
+_CALLS_AT_ONCE = 4
 _MAX_EARLY_NOTIFICATIONS = 64
 _LEAST_ROUND_GAP_S = 0.1
 
@@ -88,6 +88,7 @@ class Subscriptions:
             self._take_connections(connected)
         listed = await self._submgr.watch(subscription_manager.listed(self._submgr, self._settings))
         if listed is not None:
+            await asyncio.sleep(0)  # Parsing a long list was turn enough; reports go first.
             for node in self.nodes.values():
                 if node.state == "subscribed":
                     self._check(node, listed.get(node.name, {}))
