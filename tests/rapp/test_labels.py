@@ -88,7 +88,7 @@ async def test_a_schedule_labels_only_what_it_says_and_coverage_follows(rapp):
 
     await rapp.api.post("/labels/import", content=schedule, log_id=log_id)
     coverage = await rapp.api.get("/coverage")
-    assert (coverage["jammed_reports"], coverage["clean_reports"]) == (40, 0)
+    assert (coverage["jammed_reports"], coverage["clean_reports"], coverage["bursts"]) == (40, 0, 2)
     assert "clean" in " ".join(coverage["needs"])
 
     await rapp.api.post("/labels/import", content=schedule, log_id=log_id, clean_between=True)
