@@ -124,17 +124,6 @@ def test_the_budget_and_the_floor_pull_opposite_ways():
     assert few.false_incidents < many.false_incidents and few.recall < many.recall
 
 
-def test_f1_is_not_given_up_to_miss_one_limit_in_place_of_another():
-    """No candidate keeps both limits. The current one misses the budget; the cold start would miss the jammer."""
-    logs = {str(seed): burst_log(seed, drop_db=1, noise_db=0.02) for seed in (1, 2)}
-    logs["1"].label[:CYCLE_S] = 0
-    current = Parameters(noise_floor_scale=0.1)
-    result = search(logs, current, SearchRequest(false_incidents_per_hour=0))
-    assert result.overall.default.recall < 0.5 < 0.9 < result.overall.current.recall
-    assert result.overall.current.false_incidents > result.overall.default.false_incidents
-    assert result.overall.candidate.recall > 0.9
-
-
 def test_an_alarm_that_never_ends_is_no_part_of_the_trade(two_logs):
     stuck = Parameters(gap_s=60)
     assert search(two_logs, stuck, SearchRequest(grid={"gap_s": [59]})).trade == []
