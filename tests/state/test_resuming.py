@@ -13,7 +13,7 @@ from tests.support.programs import eventually
 from tests.support.saving import CLEAN_DB, JAMMED_DB, running
 from xapp_sem.state import saved
 from xapp_sem.state.records import Baselines, IncidentRecord, PolicyRecord
-from xapp_sem.state.stores import FileStore
+from xapp_sem.state.stores import FileStore, StoreError
 from xapp_sem.state.tables import SharedTable
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "state-v1.sqlite3"
@@ -98,6 +98,17 @@ async def test_a_corrupt_file_is_set_aside_and_named(tmp_path):
     assert (tmp_path / "state.corrupt").read_bytes().startswith(b"not a database")
     async with running(tmp_path) as shard:
         assert shard.outcomes() == {incident.id: None}
+
+
+def test_a_header_that_is_damaged_into_saying_read_only_does_not_stop_saving(tmp_path):
+    damaged = bytearray(SAMPLE.read_bytes())
+    damaged[18] = 3  # the version needed to write
+    (tmp_path / "state.sqlite3").write_bytes(damaged)
+    file = FileStore(tmp_path / "state.sqlite3")
+    with pytest.raises(StoreError, match="is corrupt"):
+        file.write({("cell", "a"): b"new"})
+    file.write({("cell", "a"): b"new"})
+    assert file.read("cell", ["a"]) == {"a": b"new"}
 
 
 async def test_a_full_disk_is_named_and_loses_nothing(tmp_path, monkeypatch):

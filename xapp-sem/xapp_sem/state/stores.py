@@ -1,5 +1,6 @@
 """Where bytes are kept, by group and name. Every call may block, so the event loop never makes one."""
 
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -135,11 +136,18 @@ class FileStore:
         except OSError as error:
             raise StoreError(f"{self._path}: {error.strerror}") from error
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
+            if not self._is_damage(getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)):
                 raise StoreError(f"{self._path}: {error}") from error
             kept = self._path.replace(self._path.with_suffix(".corrupt"))
             raise StoreError(f"{self._path} is corrupt ({error}); it is kept as {kept}, and begun anew") from error
 
-
-# A plain SQLITE_ERROR can only mean a damaged table or header here, since the statements are fixed.
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+    def _is_damage(self, code: int) -> bool:
+        """The statements are fixed, so a plain error means damage. A damaged header can also say "read-only"."""
+        if code == sqlite3.SQLITE_READONLY:
+            return os.access(self._path, os.W_OK)
+        return code & 0xFF in (
+            sqlite3.SQLITE_CORRUPT,
+            sqlite3.SQLITE_NOTADB,
+            sqlite3.SQLITE_ERROR,
+            sqlite3.SQLITE_CONSTRAINT,
+        )
