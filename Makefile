@@ -26,5 +26,5 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed-test .venv/installed-dev: .venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[$*]' $(PINS)
+	$(BIN)/pip install -qq --disable-pip-version-check --editable '.[$*]' $(PINS)
 	@touch $@
