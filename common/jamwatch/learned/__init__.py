@@ -1,0 +1,5 @@
+"""What it takes to run a learned model. Training uses the same `history` and `features`.
+
+A report joins its UE's `history`; `features` describes that window; the `model` scores it; and `runner` hands the
+report back to SEM where `likeness` finds it outside what the model's `card` describes.
+"""

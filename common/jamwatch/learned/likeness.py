@@ -1,0 +1,77 @@
+"""Whether reports are like a model's training data."""
+
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jamwatch.learned.card import Range, TrainingData
+from jamwatch.learned.history import Windows
+from jamwatch.learned.kernels.statistics import WINDOW
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS
+
+Flags = NDArray[np.bool_]
+
+# SEM gives these no harmful direction, yet a jammer adds power, and makes the same traffic take more PRBs.
+_RAISED_BY_JAMMING = ("rssi", "dl_prbs", "ul_prbs")
+
+
+class Fault(NamedTuple):
+    kind: Literal["missing_channels", "unlike_training"]
+    text: str
+
+
+class Likeness:
+    """Tests each report for every one of `faults`: a channel missing, a channel out of range, and last the period."""
+
+    def __init__(self, training: TrainingData, ranges: dict[str, Range]) -> None:
+        self._always_reported = np.array([each.always_reported for each in training.channels.values()])
+        self._lowest, self._highest = np.array(list(ranges.values())).T
+        self._shortest_s, self._longest_s = training.period_s
+        self.faults = [
+            *(Fault("missing_channels", f"{name} is not reported") for name in ranges),
+            *(Fault("unlike_training", _outside(name, *each)) for name, each in ranges.items()),
+            Fault("unlike_training", f"reports are not {self._shortest_s:.3g} to {self._longest_s:.3g} s apart"),
+        ]
+
+    @classmethod
+    def of_clean_reports(cls, training: TrainingData) -> Self:
+        """For reports that are known to be clean."""
+        return cls(training, {name: each.clean for name, each in training.channels.items()})
+
+    @classmethod
+    def of_any_reports(cls, training: TrainingData) -> Self:
+        """For reports that may be jammed, however hard: a channel may go any distance in the way that jamming moves it.
+
+        Jamming leaves RSRP where it is, so a weaker site still shows as unlike.
+        """
+        return cls(training, {name: _open(name, *each.clean_or_jammed) for name, each in training.channels.items()})
+
+    def test(self, windows: Windows) -> Flags:
+        """found[report, fault]. A channel is missing once a UE's whole window lacks it."""
+        latest, absent = windows.levels[:, :, -1], absent_in(windows)
+        missing = absent & (self._always_reported | absent.all(axis=1, keepdims=True))
+        off_period = (windows.gap_s < self._shortest_s) | (windows.gap_s > self._longest_s)
+        return np.column_stack([missing, (latest < self._lowest) | (latest > self._highest), off_period])
+
+
+def absent_in(windows: Windows) -> Flags:
+    absent = np.isnan(windows.levels[:, :, -1])
+    absent[absent] = np.isnan(windows.levels[absent][:, -WINDOW:]).all(axis=1)
+    return absent
+
+
+def _open(name: str, lowest: float, highest: float) -> Range:
+    if name.startswith("rsrp_") and name != "rsrp_count":
+        # A jammer garbles single samples, which drags the lower statistics and spares the upper ones.
+        return (lowest if name in ("rsrp_q3", "rsrp_max", "rsrp_mean") else -np.inf), highest
+    rises = name in _RAISED_BY_JAMMING or CHANNELS[CHANNEL_INDEX[name]].harm > 0
+    return (lowest, np.inf) if rises else (-np.inf, highest)
+
+
+def _outside(name: str, lowest: float, highest: float) -> str:
+    low, high = (f"{10 ** (end / 10):,.1f}" if name in TRAFFIC_CHANNELS else f"{end:.4g}" for end in (lowest, highest))
+    where = (
+        f"above {high}" if lowest == -np.inf else f"below {low}" if highest == np.inf else f"outside {low} to {high}"
+    )
+    return f"{name} is {where} {CHANNELS[CHANNEL_INDEX[name]].unit}".rstrip()
