@@ -5,7 +5,7 @@ import pytest
 from tests.support.programs import Program
 from tests.support.rmr import soon
 from tests.support.xapp import client, running_ric
-from xapp_sem.detection.pace import load_kernels
+from xapp_sem.detection.warm_up import load_kernels
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -92,3 +92,18 @@ async def test_nodes_and_ues_past_the_limits_are_refused_and_said_to_be(ric):
         status = (await api.get("/api/v1/status")).json()
         assert (status["nodes"], status["refused_reports"]) == (1, 8)
         assert "max_nodes" in status["problems"]["nodes"]
+
+
+async def test_a_fault_in_one_batch_is_counted_and_the_next_is_decided(cell, xapp):
+    xapp.monitor.decider = lambda *_: 1 / 0
+    await cell.report(xapp, 1)
+    xapp.monitor.decider = None
+    await cell.report(xapp, 1)
+    assert (xapp.intake.dropped["fault"], xapp.monitor.reports) == (1, 2)
+
+
+async def test_an_xapp_that_has_lost_a_job_fails_its_liveness_probe(xapp, api):
+    assert (await api.get("/ric/v1/health/alive")).status_code == 200
+    xapp.clock.tick = lambda _: 1 / 0
+    await until(lambda: xapp.has_lost_a_job)
+    assert (await api.get("/ric/v1/health/alive")).status_code == 503

@@ -54,6 +54,18 @@ async def test_a_silence_that_the_platform_cannot_explain_is_lost_telemetry(ric,
         assert not xapp.incidents()
 
 
+async def test_a_short_absence_of_the_platform_does_not_hide_vanished_ues(ric, cell):
+    async with ric.xapp(clock="arrival") as xapp:
+        await soon(xapp.subscribed(1))
+        await ric.platform.submgr.stop()
+        await report_live([cell], 60)
+        await asyncio.sleep(0.5)
+        await ric.platform.submgr.start()
+
+        await until(xapp.incidents)
+        assert states(xapp) == {cell.name: "jammed"}
+
+
 async def test_a_broken_link_to_the_e2_termination_is_no_incident(ric, cell):
     async with ric.xapp(clock="arrival") as xapp:
         await soon(xapp.subscribed(1))

@@ -24,7 +24,8 @@ from xapp_sem.api.streams import Streams, serve_streams
 from xapp_sem.detection.clocks import clock_for
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Monitor
-from xapp_sem.detection.pace import Pace, load_kernels
+from xapp_sem.detection.pace import Pace
+from xapp_sem.detection.warm_up import load_kernels
 from xapp_sem.notify.notifier import Notifier
 from xapp_sem.policies.book import PolicyBook
 from xapp_sem.policies.mediator import MediatorLink

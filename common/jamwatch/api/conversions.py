@@ -9,7 +9,6 @@ from numpy.typing import DTypeLike, NDArray
 from jamwatch.api import xapp_pb2
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX, CHANNEL_NAMES
-from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.results import DECISION, Decisions, Incident
 
 _DECISION_COLUMNS = DECISION.names or ()
@@ -32,12 +31,6 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.time_s)
-
-    def log(self) -> Log:
-        """The reports as an unlabelled log, in which a UE's name is its number."""
-        numbers, ue = np.unique(self.ue, return_inverse=True)
-        label = np.full(len(self), UNKNOWN, np.int8)
-        return Log(self.time_s, self.cell, ue, self.values, label, self.cell_names, list(map(str, numbers.tolist())))
 
 
 def batch_to_message(batch: Batch) -> xapp_pb2.ReportBatch:

@@ -101,7 +101,7 @@ class Streams(xapp_pb2_grpc.DetectionServicer):
 
     def _send_incident(self, incident: Incident) -> None:
         for reader in self._incident_readers:
-            if reader.weight < MAX_WAITING_INCIDENTS:
+            if reader.weight <= MAX_WAITING_INCIDENTS:
                 reader.put(incident_to_message(incident), 1)
 
     def _gather(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, decisions: Decisions) -> None:

@@ -1,6 +1,6 @@
 """The hot path: a batch of indications is checked against our subscriptions, decoded, timed and decided.
 
-No Python runs per indication, and every indication that is not decided is counted under a reason.
+The work is on whole arrays, and every indication that is not decided is counted under a reason.
 """
 
 import time
@@ -23,6 +23,7 @@ from xapp_sem.ric.subscription_manager import MAX_E2_ID
 from xapp_sem.settings import XappSettings
 
 LATENCY_BOUNDS_S = np.array([0.25, 0.5, 1, 2, 3, 5, 10, 25, 50, 100, 250, 1000, 5000]) / 1000
+DROP_REASONS = ("overload", "malformed", "unknown_subscription", "first_report", "fault")
 MAX_HELD_BYTES = 16 << 20
 _HELD_OVERHEAD_BYTES = 1024
 _LOG_EVERY_S = 10.0
@@ -36,7 +37,7 @@ class Intake:
     def __init__(self, settings: XappSettings, monitor: Monitor, clock: ArrivalClock) -> None:
         cells = settings.max_nodes
         self.received = 0
-        self.dropped: Counter[str] = Counter(overload=0, malformed=0, unknown_subscription=0, first_report=0)
+        self.dropped: Counter[str] = Counter(dict.fromkeys(DROP_REASONS, 0))
         self.accepted, self.shed, self.malformed = np.zeros((3, cells), np.int64)
         self.heard_s = np.full(cells, -np.inf)  # on the monotonic clock
         self.latency_counts = np.zeros(len(LATENCY_BOUNDS_S) + 1, np.int64)
@@ -105,8 +106,15 @@ class Intake:
         if not ours.all():
             self._hold(batch.select(~ours))
             batch, cell = batch.select(ours), cell[ours]
-        if len(batch):
+        if not len(batch):
+            return
+        try:
             self._decide(batch, cell)
+        except Exception:
+            # A fault of ours that one node's reports set off must not end detection for the rest.
+            self.dropped["fault"] += len(batch)
+            self._monitor.excuse_gap(np.unique(cell).tolist())
+            self._log_at_times("a batch of indications failed", so_far=self.dropped["fault"], exc_info=True)
 
     def _decide(self, batch: Indications, cell: Cells) -> None:
         reports = self._decoder.decode_spans(batch.data.data, batch.start, batch.end, self._name_lists[cell])

@@ -9,13 +9,9 @@ import math
 import time
 from collections.abc import Callable
 
-import numpy as np
 import structlog
 
-from jamwatch.logs.channels import CHANNEL_COUNT
-from jamwatch.oran.kpm import FunctionDefinition, IndicationDecoder
 from jamwatch.oran.rmr import Transport
-from jamwatch.sem.live import LiveDetector
 from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
 from xapp_sem.detection.clocks import ArrivalClock
 from xapp_sem.detection.intake import Intake
@@ -23,7 +19,7 @@ from xapp_sem.detection.monitor import Monitor
 from xapp_sem.settings import XappSettings
 
 TICK_S = 0.25
-_PAUSE_S = 2.0
+_PAUSE_S = 3.0  # A shorter one, added to any period, is less than a silence.
 _SLOW_ROUND_S = 2.0
 
 log = structlog.get_logger()
@@ -44,11 +40,7 @@ class Pace:
             batch = await self._rmr.receive_indications()
             if not self._settings.lossless:
                 self._excuse_our_side(float(batch.arrival_s[0]))
-            try:
-                self._intake.take(batch)
-            except Exception:
-                # Ending here would leave a healthy-looking xApp that detects nothing.
-                log.exception("a batch of indications failed", indications=len(batch))
+            self._intake.take(batch)
             self._taken_until_s = float(batch.arrival_s[-1])
 
     async def let_time_pass(self, verified_s: Callable[[], float]) -> None:
@@ -62,8 +54,6 @@ class Pace:
             self._update_telemetry(is_verified)
             if is_verified:
                 until_s -= unverified_s
-            else:
-                self._monitor.excuse_gap()
             if self._rmr.backlog:
                 until_s = min(until_s, self._taken_until_s)
             self._excuse_our_side(until_s)
@@ -84,18 +74,12 @@ class Pace:
                 self._excused_until_s = -math.inf
 
     def _update_telemetry(self, is_verified: bool) -> None:
-        """While the platform cannot be asked, only its reports show that a node is still there."""
-        silence_s = max(LEAST_SILENCE_S, SILENT_PERIODS * self._settings.period_ms / 1000)
+        """While the platform cannot be asked, only its reports show that a node is still there.
+
+        A cell counts as lost just before its silence would be judged, and no sooner: one slow answer must not hide
+        a jammer.
+        """
+        silence_s = max(LEAST_SILENCE_S, SILENT_PERIODS * self._settings.period_ms / 1000) - 2 * TICK_S
         is_heard = (self._intake.heard_s[: len(self._monitor.cell_names)] > time.monotonic() - silence_s).tolist()
         for cell in self._intake.e2_ids:
             self._monitor.set_telemetry(cell, is_verified or is_heard[cell])
-
-
-def load_kernels() -> None:
-    """Run every compiled step once, so that no report waits for the compiler or its cache."""
-    detector = LiveDetector(max_cells=1, max_ues=1)
-    cell = np.array([detector.cell_index("cell")], np.int32)
-    detector.step(np.zeros(1), cell, np.zeros(1, np.int64), np.zeros((1, CHANNEL_COUNT)))
-    detector.restore_cell("cell", detector.snapshot_cell(0))
-    IndicationDecoder({}, CHANNEL_COUNT).decode([b""])
-    FunctionDefinition.decode(FunctionDefinition(()).encode())

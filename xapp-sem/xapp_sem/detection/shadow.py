@@ -1,9 +1,12 @@
 """Runs shadow policies on a second detector, and counts how they compare. Nothing here reaches a person."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import NDArray
 
 from jamwatch.api.views import ShadowView
+from jamwatch.errors import InputError
 from jamwatch.policy import Policy
 from jamwatch.sem.live import LiveDetector
 from jamwatch.sem.results import Decisions
@@ -47,7 +50,8 @@ class Shadow:
         rows = np.flatnonzero(self._runs[cell])
         # A shadow starts from the cell's present baselines, as the policy would if it were deciding.
         for index in np.unique(cell[self._needs_copy[cell]]).tolist():
-            self.detector.restore_cell(self._deciding.cell_names[index], self._deciding.snapshot_cell(index))
+            with suppress(InputError):  # At the limit of UEs it learns its own, and the decision goes ahead.
+                self.detector.restore_cell(self._deciding.cell_names[index], self._deciding.snapshot_cell(index))
             self._needs_copy[index] = False
         decisions = self.detector.step(time_s[rows], cell[rows], ue[rows], values[rows])
         for incident in self.detector.take_incidents():
