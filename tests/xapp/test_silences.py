@@ -103,7 +103,7 @@ async def test_a_pause_of_the_xapp_itself_is_no_incident(ric, cell, command):
 async def test_a_step_of_the_system_clock_is_told_and_costs_no_baseline(ric, cell, monkeypatch, clock, step_s):
     async with ric.xapp(clock=clock) as xapp:
         await soon(xapp.subscribed(1))
-        await report_live([cell], 12)
+        await report_live([cell], 80)
         real_time = time.time
         monkeypatch.setattr(time, "time", lambda: real_time() + step_s)
         await report_live([cell], 8)
@@ -132,7 +132,7 @@ async def test_a_stamp_that_stands_still_is_replaced_by_arrival(ric):
     cell = await ric.add_cell(replace(SNR_ONLY, stamp="seconds"))
     async with ric.xapp() as xapp:
         await soon(xapp.subscribed(1))
-        for snr_db in [30, 31] * 6 + [JAMMED_DB]:
+        for snr_db in [30, 31] * 40 + [JAMMED_DB]:
             cell.time_s = 1_700_000_000.0
             await report_live([cell], 1, snr_db)
         await until(lambda: xapp.monitor.flagged_reports == 4)
