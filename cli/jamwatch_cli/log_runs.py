@@ -75,6 +75,15 @@ class LogSource:
                 del log  # Or two would be in memory while the next is read.
         return results
 
+    def by_name(self, cells: list[str] | None = None) -> dict[str, Log]:
+        """Every log at once, for work that needs them all. Each of `cells` must be in one."""
+        logs = {stem.as_posix(): log for stem, log in self.each(lambda log, stem, advance: log)}
+        self.finish()
+        present = {name for log in logs.values() for name in log.cell_names}
+        if absent := sorted(set(cells or ()) - present):
+            raise InputError(f"no log has the cell {absent[0]!r}; they have {', '.join(sorted(present)[:10])}")
+        return logs
+
     def finish(self) -> None:
         if self._failures:
             raise typer.Exit(2)

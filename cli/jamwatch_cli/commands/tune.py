@@ -58,11 +58,7 @@ def tune(
 
     source = LogSource(logs, column, date_order, labels, policy)
     source.other_inputs += filter(None, [out, grid])
-    by_name = {stem.as_posix(): log for stem, log in source.each(lambda log, stem, advance: log)}
-    source.finish()
-    present = {name for log in by_name.values() for name in log.cell_names}
-    if absent := sorted(set(cell or ()) - present):
-        raise InputError(f"no log has the cell {absent[0]!r}; they have {', '.join(sorted(present)[:10])}")
+    by_name = source.by_name(cell)
 
     with Progress() as progress:
         advance = progress.part("search", 0, 1)

@@ -1,0 +1,113 @@
+"""The comparison: both validations of every method, then the verdict, then the model if it has earned a hand-over."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from jamwatch.learned.extras import has_extra, require_extra
+from jamwatch.learned.model import LearnedModel
+from jamwatch.logs.log import Log
+from jamwatch.sem.live.detector import COLD_START
+from jamwatch.sem.parameters import Parameters
+from rapp_optimizer.learning import export, splits
+from rapp_optimizer.learning.corpus import Corpus, channels_of, corpus_of, usable_logs
+from rapp_optimizer.learning.coverage import described, profile_of
+from rapp_optimizer.learning.folds import Contest, Fold, validation_of
+from rapp_optimizer.learning.request import FAMILIES, KINDS, ComparisonRequest, Kind
+from rapp_optimizer.learning.result import ComparisonResult
+from rapp_optimizer.learning.verdict import verdict_on
+from rapp_optimizer.tuning.evaluation import Cancelled, Meter
+
+__all__ = ["Cancelled", "Comparison", "compare"]
+
+# A held-out log's fold trains on more rows than a single log's, and takes about this much longer.
+_SINGLE_WORK, _MULTI_WORK = 1, 3
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`model` is the ONNX file, if the verdict recommends one."""
+
+    result: ComparisonResult
+    model: bytes | None
+
+
+def compare(
+    logs: Mapping[str, Log],
+    request: ComparisonRequest = export.DEFAULT_REQUEST,
+    *,
+    present: Mapping[str, Log] | None = None,
+    current: Parameters = COLD_START,
+    progress: Callable[[float], None] | None = None,
+    cancelled: Callable[[], bool] | None = None,
+) -> Comparison:
+    """Compare on the labelled rows of `logs`, given by name. Blocks until done, or raises Cancelled.
+
+    `present` holds the latest reports of the cells that a model would serve, and needs no labels. Tuning starts from
+    `current`. `progress` is told the share done. `cancelled` is asked after each model and each of SEM's candidates.
+    """
+    kinds = kinds_for(request)
+    corpus = corpus_of(usable_logs(logs, request.cells))
+    meter = Meter(progress, cancelled)
+    meter.expect(len(corpus.logs) * (len(kinds) + 1) * (_SINGLE_WORK + _MULTI_WORK) + _MULTI_WORK)
+    with export.one_thread():
+        contest = Contest(corpus, kinds, request, current, lambda: meter.advance(_SINGLE_WORK), cancelled)
+        single = validation_of(*_folds(contest, splits.single_environment))
+        contest = Contest(corpus, kinds, request, current, lambda: meter.advance(_MULTI_WORK), cancelled)
+        held_out, skipped = _folds(contest, splits.leave_one_log_out)
+
+        profiles = {name: profile_of(log, corpus.channels) for name, log in corpus.logs.items()}
+        verdict, model = verdict_on(contest, held_out, skipped, profiles, present), None
+        if verdict.recommended and verdict.model:
+            model = export.trained_on_everything(corpus, verdict.model, request, described(profiles, corpus.channels))
+
+    family = "ml" if kinds[0] in FAMILIES["ml"] else "dl"
+    hardest = min(single.folds, key=lambda fold: fold.scores[f"{family}_by_test"].f1 or 0.0, default=None)
+    result = ComparisonResult(
+        request=request,
+        channels=corpus.channels,
+        feature_count=corpus.features.shape[1],
+        notes=_notes(logs, corpus, request, kinds),
+        single_environment=single,
+        multi_environment=validation_of(held_out, skipped),
+        hardest_log=hardest.log if hardest else None,
+        verdict=verdict,
+        # Loading it here finds a bad export before an xApp does.
+        model_sha256=LearnedModel(model).sha256 if model else None,
+    )
+    if progress:
+        progress(1.0)
+    return Comparison(result, model)
+
+
+def kinds_for(request: ComparisonRequest) -> list[Kind]:
+    """The models to train. Raises InputError, naming the extra, if a library is missing."""
+    require_extra("ml", "comparing SEM with learned models")
+    kinds = [kind for kind in KINDS if kind in (request.models or (KINDS if has_extra("dl") else FAMILIES["ml"]))]
+    for kind in kinds:
+        export.require_libraries(kind)
+    return kinds
+
+
+def _folds(contest: Contest, split_of: Callable[[Corpus, int], splits.Split]) -> tuple[list[Fold], dict[str, str]]:
+    folds, skipped = [], {}
+    for index, name in enumerate(contest.corpus.logs):
+        try:
+            folds.append(contest.fold(index, split_of(contest.corpus, index)))
+        except splits.Unsplittable as error:
+            skipped[name] = str(error)
+            for _ in range(len(contest.kinds) + 1):
+                contest.advance()
+    return folds, skipped
+
+
+def _notes(logs: Mapping[str, Log], corpus: Corpus, request: ComparisonRequest, kinds: list[Kind]) -> list[str]:
+    notes = []
+    if unlabelled := [name for name in logs if name not in corpus.logs]:
+        notes.append(
+            f"Left out for want of labels{' in the chosen cells' * bool(request.cells)}: {', '.join(unlabelled)}."
+        )
+    if partial := sorted({name for log in corpus.logs.values() for name in channels_of(log)} - set(corpus.channels)):
+        notes.append(f"The models do not use {', '.join(partial)}, which some logs lack. SEM does.")
+    if request.models is None and len(kinds) < len(KINDS):
+        notes.append('The five networks were left out. They need the extra "dl": pip install ".[dl]".')
+    return notes

@@ -1,0 +1,68 @@
+"""Trains a model on all the logs and writes its file: one ONNX graph, with its card in the metadata."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from jamwatch.errors import InputError
+from jamwatch.learned.card import CARD_KEY, FORMAT_VERSION, VERSION_KEY, ModelCard, TrainingData
+from jamwatch.learned.extras import require_extra
+from jamwatch.learned.features import Scaling
+from jamwatch.logs.log import Log
+from rapp_optimizer.learning.corpus import SEQUENCE_LENGTH, Corpus, corpus_of, usable_logs
+from rapp_optimizer.learning.coverage import described, profile_of
+from rapp_optimizer.learning.models.contract import Model
+from rapp_optimizer.learning.request import FAMILIES, ComparisonRequest, Kind
+from rapp_optimizer.learning.result import TITLES
+from rapp_optimizer.learning.splits import Unsplittable, everything
+from rapp_optimizer.learning.training import Trainer
+
+DEFAULT_REQUEST = ComparisonRequest()
+
+
+def train_model(logs: Mapping[str, Log], kind: Kind, request: ComparisonRequest = DEFAULT_REQUEST) -> bytes:
+    """A model file that no comparison has vouched for."""
+    require_libraries(kind)
+    corpus = corpus_of(usable_logs(logs, request.cells))
+    profiles = {name: profile_of(log, corpus.channels) for name, log in corpus.logs.items()}
+    with one_thread():
+        return trained_on_everything(corpus, kind, request, described(profiles, corpus.channels))
+
+
+def require_libraries(kind: Kind) -> None:
+    require_extra("dl" if kind in FAMILIES["dl"] else "ml", f"training {TITLES[kind]}")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The models are too small to gain from more, and their sums then come out the same on every run."""
+    # Only libraries that are loaded can be limited, and this loads SciPy's BLAS and OpenMP.
+    import sklearn.svm  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
+
+
+def trained_on_everything(corpus: Corpus, kind: Kind, request: ComparisonRequest, training: TrainingData) -> bytes:
+    try:
+        trainer = Trainer(corpus, everything(corpus), request)
+    except Unsplittable as error:
+        raise InputError(f"cannot train a model: {error}") from None
+    return model_file(kind, trainer.fit(kind), trainer.scaling, training)
+
+
+def model_file(kind: Kind, model: Model, scaling: Scaling, training: TrainingData) -> bytes:
+    card = ModelCard(
+        kind=kind,
+        channels=list(training.channels),
+        sequence_length=SEQUENCE_LENGTH if kind in FAMILIES["dl"] else 1,
+        feature_mean=scaling.mean.tolist(),
+        feature_scale=scaling.scale.tolist(),
+        training=training,
+    )
+    graph = model.graph()
+    # The converters list these in no fixed order, which would change the file's hash from run to run.
+    graph.opset_import.sort(key=lambda opset: opset.domain)
+    graph.metadata_props.add(key=VERSION_KEY, value=str(FORMAT_VERSION))
+    graph.metadata_props.add(key=CARD_KEY, value=card.model_dump_json())
+    return bytes(graph.SerializeToString())
