@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+import httpx
 import numpy as np
 import pytest
 
@@ -10,6 +11,7 @@ from e2_sim.scenarios.catalogue import SCENARIOS
 from e2_sim.scenarios.generator import generate
 from e2_sim.scenarios.scenario import download
 from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS, TRAFFIC_CHANNELS
+from jamwatch.oran.kpm import Action, Condition, encode_trigger
 from jamwatch_cli.embedded.wiring import simulator, xapp_for
 from jamwatch_cli.embedded.witness import Witness
 from tests.support.programs import eventually
@@ -73,3 +75,23 @@ async def test_a_node_that_loses_its_link_comes_back_and_flat_out_play_waits_for
         await asyncio.wait_for(sim.play(), 120)
         await witness.reach(len(LOG))
     np.testing.assert_array_equal(witness.time_s, LOG.time_s)
+
+
+async def test_a_request_meant_for_srsran_takes_an_oai_node_down_for_good():
+    action = Action(4, ("DRB.UEThpDl",), 1000, (Condition("ul_rsrp", "less", 1000),))
+    actions = [{"ActionID": 1, "ActionType": "report", "ActionDefinition": list(action.encode())}]
+    detail = {"XappEventInstanceId": 1, "EventTriggers": list(encode_trigger(1000)), "ActionToBeSetupList": actions}
+    async with simulator(LOG, stack="oai", reconnect_s=0.001) as sim, httpx.AsyncClient(trust_env=False) as client:
+        [node], ric = sim.nodes, sim.platform
+        request = {
+            "ClientEndpoint": {"Host": "127.0.0.1", "HTTPPort": httpx.URL(ric.e2mgr.url).port, "RMRPort": 4560},
+            "Meid": node.name,
+            "RANFunctionID": node.function_id,
+            "E2SubscriptionDirectives": {"E2TimeoutTimerValue": 1, "RMRRoutingNeeded": False},
+            "SubscriptionDetails": [detail],
+        }
+        assert (await client.post(f"{ric.submgr.url}/ric/v1/subscriptions", json=request)).status_code == 201
+        await ric.submgr.settled()
+        [state] = (await client.get(f"{ric.e2mgr.url}/v1/nodeb/states")).json()
+    assert state["connectionStatus"] == "DISCONNECTED"
+    assert "S-NSSAI" in node.stop_reason
