@@ -13,7 +13,8 @@ from contextlib import suppress
 
 import httpx
 
-DEADLINE_S = 120
+# In a fresh clone, a service that is being waited for may first have to compile its kernels.
+DEADLINE_S = 300
 _given_ports = set()
 
 
