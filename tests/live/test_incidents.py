@@ -193,3 +193,15 @@ def test_a_jam_under_way_at_the_start_is_missed_and_the_next_one_caught():
     cell = Timeline(300).jam(0, 100).jam(130, 160)
     assert cell.spans() == [(134, 165)]
     assert np.array_equal(cell.jammed, cell.rows(130, 160))
+
+
+def test_a_ue_is_judged_soon_after_it_attaches_at_a_short_period():
+    cell = Timeline(3, period_s=0.05).jam(1, 3)
+    cell.detect()
+    assert np.array_equal(cell.jammed, cell.rows(1, 3))
+
+
+def test_flags_that_ride_on_one_strong_report_do_not_page():
+    cell = Timeline(200).jam(60, 61).add(61, 68, ul_snr=-7)
+    assert cell.spans() == []
+    assert np.array_equal(cell.jammed, cell.rows(60, 68))

@@ -8,7 +8,7 @@ and silence, are neither.
 import math
 
 from jamwatch.compiled import compiled
-from jamwatch.sem.live.records import CLEARED, OPENED, UNCONFIRMED, Record, Records
+from jamwatch.sem.live.records import CARRIED, CLEARED, OPENED, UNCONFIRMED, Record, Records
 from jamwatch.sem.live.rounds import VANISHING_UES, silence_s
 
 _LEAK_PER_S = 0.125
@@ -124,7 +124,8 @@ def count_flag(watch: Record, settings: Record, evidence: Record, events: Record
         watch.pauses += 1
         watch.longest_pause_s = min(max(watch.longest_pause_s, pause_s), _LONGEST_PAUSE_S)
     # However slow the reports, one round is not sustained evidence.
-    watch.heat_s += min(watch.period_s, settings.incident_open_s / 2)
+    heat_s = min(watch.period_s, settings.incident_open_s / 2)
+    watch.heat_s += heat_s / 3 if evidence.kind & CARRIED else heat_s
     if watch.heat_s < 0.95 * settings.incident_open_s:
         return told
     watch.affected = max(watch.flagged, watch.last_flagged)

@@ -38,7 +38,7 @@ def latest_of(incidents: Iterable[Incident]) -> list[Incident]:
     return sorted({each.id: each for each in incidents}.values(), key=lambda each: (each.opened_s, each.cell))
 
 
-def _trace_by_channel(log: Log, by_signal: NDArray[np.float32]) -> Trace:
+def trace_by_channel(log: Log, by_signal: NDArray[np.float32]) -> Trace:
     level = by_signal[:, 0]
     threshold = level + signals.HARM.astype(np.float32) * by_signal[:, 1]
     trace = Trace(*np.full((2, len(log), CHANNEL_COUNT), np.nan, np.float32))
@@ -79,6 +79,6 @@ def detect_log(
     return Detection(
         decisions,
         latest_of(detector.take_incidents()),
-        _trace_by_channel(log, by_signal) if trace else None,
+        trace_by_channel(log, by_signal) if trace else None,
         detector.cells_never_judged(),
     )

@@ -19,7 +19,7 @@ from jamwatch.sem.live.signals import COUNT, CQI, DL_EFFICIENCY, DL_LOAD, DL_MCS
 # RSRP comes in whole dB, so a still UE wobbles by this much.
 _STILL_FALL_DB, _STILL_SPREAD_DB = 1.0, 0.3
 _MOST_UNSTEADINESS_DB = 8.0
-# A spread learnt over this short a time is doubled.
+# A spread learnt over this short a time is doubled, and less so as it ages.
 _YOUNG_S = 3.0
 # Far under its usual load a link carries small packets, whose bits per PRB say nothing.
 _LIGHT_LOAD_DB, _STRUGGLING_LOAD_DB = 6.0, 3.0
@@ -114,7 +114,7 @@ def judge(
         if recovering and signal in (CQI, DL_MCS, DL_EFFICIENCY):
             continue
 
-        youth = 1 + _YOUNG_S / baseline.learnt_s
+        youth = 1 + _YOUNG_S / max(baseline.learnt_s, _YOUNG_S)
         mad = max(baseline.spread, ensemble.MAD_PER_SIGMA * floor) * youth
         harm = _harm(signal, value - baseline.level) - explained
         margins[signal] = settings.z_threshold * mad / ensemble.MAD_PER_SIGMA + explained

@@ -51,8 +51,9 @@ EVIDENCE = _record(
     u4="signs",
     u1="kind detectors lead links",
 )
-# Bits of `kind`. A row of neither REPORT nor LATE only tells the time.
-REPORT, LATE, NEW_UE, NEW_ROUND, JUDGED, ACCEPTED = 1, 2, 4, 8, 16, 32
+# Bits of `kind`. A row of neither REPORT nor LATE only tells the time. A CARRIED one fires only because
+# earlier ones did.
+REPORT, LATE, NEW_UE, NEW_ROUND, JUDGED, CARRIED, ACCEPTED = 1, 2, 4, 8, 16, 32, 64
 
 # Tier 2. A watch is a cell's incident, open or building up; an event is a copy of one as it opens or ends.
 FLAG = _record(f8="run_start_s run_end_s")

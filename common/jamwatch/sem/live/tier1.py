@@ -9,7 +9,7 @@ from jamwatch.compiled import compiled, kernel
 from jamwatch.sem import ensemble
 from jamwatch.sem.live import baseline, learning, rounds
 from jamwatch.sem.live.outliers import judge
-from jamwatch.sem.live.records import JUDGED, LATE, NEW_ROUND, NEW_UE, REPORT, Record, Records
+from jamwatch.sem.live.records import CARRIED, JUDGED, LATE, NEW_ROUND, NEW_UE, REPORT, Record, Records
 from jamwatch.sem.live.signals import (
     CHANNEL_OF,
     COUNT,
@@ -84,6 +84,7 @@ def _test_report(
         evidence.score /= _STAYING_SHARE
     if evidence.score > 1:
         evidence.detectors |= ensemble.BASELINE
+        evidence.kind |= CARRIED * (not is_sure)
     is_gap = is_empty and ue.learnt_reports == baseline.WARMUP_REPORTS
     if is_gap or _is_abrupt(tracks, signals, margins, settings):
         evidence.detectors |= ensemble.ABRUPT
