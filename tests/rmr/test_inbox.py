@@ -76,3 +76,13 @@ async def test_many_single_indications_keep_their_order():
     for number in range(1500):
         put(inbox, [indication("gnb", number)])
     assert [number for batch in await emptied(inbox) for _, number in numbers(batch)] == list(range(1500))
+
+
+async def test_shedding_does_not_fall_into_step_with_senders_that_take_turns():
+    inbox, served = Inbox(QueueLimits(indications=200, batch=5), lossless=False), Counter()
+    five_rounds = Indications.of([indication(f"gnb{n % 20}", 0) for n in range(100)], 0.0)
+    for _ in range(1000):
+        inbox.put_indications(five_rounds)
+        served.update((await inbox.take_indications()).meid.tolist())
+    assert len(served) == 20
+    assert min(served.values()) > 0.7 * max(served.values())

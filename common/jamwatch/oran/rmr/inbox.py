@@ -1,17 +1,21 @@
 """Where received messages wait: a bounded queue that sheds indications fairly, and never anything else."""
 
 import asyncio
+import random
 from collections import Counter, deque
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jamwatch.oran.rmr.frames import field_text
 from jamwatch.oran.rmr.indications import Indications
 from jamwatch.oran.rmr.message import Message
 
 OTHER_NODES = "(other nodes)"
-_KEPT_AFTER_SHEDDING = 0.75  # Shedding sorts the queue, so it makes room for a while.
+# Shedding sorts the queue, so it makes room for a while. A fixed amount would fall into step with senders that take
+# turns, and leave the same nodes at the head each time.
+_KEPT_AFTER_SHEDDING = (0.6, 0.8)
 _MAX_CHUNKS = 256
 
 
@@ -34,6 +38,7 @@ class Inbox:
         self.dropped: Counter[str] = Counter()
         self._limits = limits
         self._lossless = lossless
+        self._random = random.Random(0)
         self._chunks: deque[Indications] = deque()
         self._small_chunks = 0
         self._backlog_bytes = 0
@@ -115,25 +120,34 @@ class Inbox:
 
     def _shed(self) -> None:
         """Give each node an equal share of the queue, and what it leaves unused to the others. The newest stay."""
-        limits, queued = self._limits, Indications.join(self._chunks)
-        share = np.maximum(np.diff(queued.bounds) / limits.indication_bytes, 1 / limits.indications)[::-1]
-        names, node = np.unique(queued.meid[::-1], return_inverse=True)
-        by_node = np.argsort(node, kind="stable")
-        before = np.cumsum(share[by_node]) - share[by_node]
-        newer_of_node = np.empty(len(queued))
-        newer_of_node[by_node] = before - before[np.searchsorted(node[by_node], node[by_node])]
-        # Rounding makes equal shares tie, so that age decides between them and not the node's name.
-        ranked = np.argsort(newer_of_node.round(9), kind="stable")
-        shed = ranked[max(1, int(np.searchsorted(np.cumsum(share[ranked]), _KEPT_AFTER_SHEDDING, "right"))) :]
-        for meid, count in zip(names.tolist(), np.bincount(node[shed]).tolist(), strict=False):
+        limits, chunks = self._limits, self._chunks
+        sizes = np.concatenate([chunk.end - chunk.start for chunk in chunks])
+        names, node = np.unique(np.concatenate([chunk.meid for chunk in chunks]), return_inverse=True)
+        share = np.maximum(sizes / limits.indication_bytes, 1 / limits.indications)
+        keep = _fairly_kept(node[::-1], share[::-1], self._random.uniform(*_KEPT_AFTER_SHEDDING))[::-1]
+        for meid, count in zip(names.tolist(), np.bincount(node[~keep]).tolist(), strict=False):
             if count:
                 self._count_drops(field_text(meid), count)
-        keep = np.ones(len(queued), bool)
-        keep[shed] = False
-        kept = queued.select(keep[::-1])
-        self._chunks, self._small_chunks = deque([kept]), 0
-        self.backlog, self._backlog_bytes = len(kept), len(kept.data)
+        # Most chunks stay whole or go whole, so few payloads are copied.
+        masks = np.split(keep, np.cumsum([len(chunk) for chunk in chunks])[:-1])
+        pairs = zip(chunks, masks, strict=True)
+        self._chunks = deque(chunk if mask.all() else chunk.select(mask) for chunk, mask in pairs if mask.any())
+        self._small_chunks = len(self._chunks)
+        self.backlog, self._backlog_bytes = int(keep.sum()), int(sizes[keep].sum())
 
     def _count_drops(self, meid: str, count: int) -> None:
         for counter in self.dropped, self._untold_drops:
             counter[meid if meid in counter or len(counter) < self._limits.counted_nodes else OTHER_NODES] += count
+
+
+def _fairly_kept(node: NDArray[np.intp], share: NDArray[np.float64], room: float) -> NDArray[np.bool_]:
+    """Which indications fit into `room`, taking from each node in turn. They are given newest first."""
+    by_node = np.argsort(node, kind="stable")
+    before = np.cumsum(share[by_node]) - share[by_node]
+    newer_of_node = np.empty(len(node))
+    newer_of_node[by_node] = before - before[np.searchsorted(node[by_node], node[by_node])]
+    # Rounding makes equal shares tie, so that age decides between them and not the node's name.
+    ranked = np.argsort(newer_of_node.round(9), kind="stable")
+    keep = np.zeros(len(node), bool)
+    keep[ranked[: max(1, int(np.searchsorted(np.cumsum(share[ranked]), room, "right")))]] = True
+    return keep
