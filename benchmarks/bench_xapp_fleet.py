@@ -17,6 +17,7 @@ from benchmarks.figures import Figure
 from benchmarks.xapp_load.rig import TOKEN, Rig, XappProcess, rig
 from jamwatch.api import xapp_pb2, xapp_pb2_grpc
 from jamwatch.service.lifecycle import background
+from tests.support.environment import environment
 from tests.support.programs import Program, eventually, free_port
 
 NODES, UES = 1000, 50
@@ -85,7 +86,7 @@ def _rapp(load: Rig, xapp: XappProcess) -> Program:
         "XAPP_TOKEN": TOKEN,
         "MEDIATOR_URL": load.ric.platform.a1.url,
     }
-    env = {f"JAMWATCH_RAPP_{name}": str(value) for name, value in settings.items()}
+    env = environment("JAMWATCH_RAPP_", settings)
     return Program([sys.executable, "-m", "jamwatch_cli", "rapp"], load.ric.folder / "rapp.log", env)
 
 

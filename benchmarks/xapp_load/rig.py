@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from benchmarks.xapp_load.traffic import NAMES, Traffic
 from e2_sim.node.stacks import Stack
 from jamwatch.service.logging import configure_logging
+from tests.support.environment import environment
 from tests.support.programs import Program, eventually, free_port
 from tests.support.xapp import Ric, metric_values, running_ric
 
@@ -34,7 +35,7 @@ class XappProcess:
         self._http = http
         folder = Path(tempfile.mkdtemp(dir=ric.folder))
         given = ric.settings(**self.ports, **settings, data_dir=folder, admin_token=TOKEN)
-        env = {f"JAMWATCH_XAPP_{name.upper()}": str(value) for name, value in given.items()}
+        env = environment("JAMWATCH_XAPP_", given)
         del env["JAMWATCH_XAPP_CLOCK"], env["JAMWATCH_XAPP_POLL_S"]
         self.program = Program([sys.executable, "-m", *module], folder / "log", env | {"PYTHONPATH": str(_ROOT)})
 

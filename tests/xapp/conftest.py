@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from tests.support.environment import environment
 from tests.support.programs import Program
 from tests.support.rmr import soon
 from tests.support.xapp import client, running_ric
@@ -42,7 +43,7 @@ def command(tmp_path):
     """`jamwatch xapp` as a process of its own."""
 
     def program(ric, **overrides):
-        env = {f"JAMWATCH_XAPP_{name.upper()}": str(value) for name, value in ric.settings(**overrides).items()}
+        env = environment("JAMWATCH_XAPP_", ric.settings(**overrides))
         return Program([sys.executable, "-m", "jamwatch_cli", "xapp"], tmp_path / "xapp.log", env)
 
     return program
