@@ -9,7 +9,7 @@ COPY --from=build /opt/jamwatch /opt/jamwatch
 # Kernels are compiled for any CPU of this architecture, since those for the builder's would not load on another.
 ENV PATH=/opt/jamwatch/bin:$PATH HOME=/tmp NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/tmp/kernels \
     JAMWATCH_XAPP_DATA_DIR=/var/lib/jamwatch JAMWATCH_RAPP_DATA_DIR=/var/lib/jamwatch
-# Between them, these commands run every kernel.
+# These commands run every kernel but those of learned models, which compile in the background as a model loads.
 RUN jamwatch sim generate demo log6 --out /tmp/logs \
     && jamwatch detect /tmp/logs --out /tmp/results \
     && jamwatch detect /tmp/logs --out /tmp/results --method paper \

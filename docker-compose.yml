@@ -37,6 +37,7 @@ services:
       JAMWATCH_XAPP_E2MGR_URL: http://sim:3800
       JAMWATCH_XAPP_A1_URL: http://sim:10000
       JAMWATCH_XAPP_ALARM_URL: http://sim:8083
+      JAMWATCH_XAPP_RAPP_URL: http://rapp:8090
       DBAAS_SERVICE_HOST: redis
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["xapp:/var/lib/jamwatch"]

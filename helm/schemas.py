@@ -11,7 +11,7 @@ DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 _NOT_FOR_VALUES = {
     *("host", "port", "data_dir", "admin_token", "read_token", "tls_cert_file", "tls_key_file"),
     *("name", "shard_count", "shard_index", "callback_host", "webhook_url", "webhook_token", "redis_password"),
-    *("http_port", "https_port", "grpc_port", "rmr_port", "route_port"),
+    *("http_port", "https_port", "grpc_port", "rmr_port", "route_port", "rapp_ca_file"),
     *("database_url", "xapp_urls", "xapp_grpc", "xapp_token", "xapp_token_file", "ca_file"),
     *("e2_address", "platform"),
 }

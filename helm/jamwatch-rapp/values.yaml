@@ -46,5 +46,5 @@ resources:
 
 networkPolicy:
   enabled: true
-  # These, and the release's own namespace, reach the API, the console and metrics.
+  # These reach the API, the console and metrics, as do the release's namespace and the xApp's, which fetches models.
   clientNamespaces: [monitoring]

@@ -21,6 +21,7 @@ settings:
   e2mgr_url: http://service-ricplt-e2mgr-http.ricplt:3800
   a1_url: http://service-ricplt-a1mediator-http.ricplt:10000
   alarm_url: http://service-ricplt-alarmmanager-http.ricplt:8080
+  rapp_url: http://jamwatch-rapp.nonrtric:8090
 # A Secret of further variables, such as JAMWATCH_XAPP_WEBHOOK_URL.
 envFromSecret: ""
 
@@ -35,6 +36,8 @@ redis:
 tokensSecret: ""
 # A kubernetes.io/tls Secret. It turns TLS on for gRPC, and moves the API to port 8443.
 tlsSecret: ""
+# If settings.rapp_url is https: a Secret with the ca.crt to trust.
+rappCaSecret: ""
 
 resources:
   requests: {cpu: 500m, memory: 512Mi}

@@ -11,6 +11,7 @@ tests:
       - {series: 'jamwatch_xapp_alarms{kind="jamming"}', values: 0x60}
       - {series: 'jamwatch_xapp_alarms_raised_total{kind="jamming"}', values: 4x60}
       - {series: 'jamwatch_xapp_nodes{state="subscribed"}', values: 1x60}
+      - {series: 'jamwatch_xapp_model_cells{mode="deciding",state="running"}', values: 1x60}
       - {series: 'jamwatch_xapp_part_up{part="e2mgr"}', values: 1x37 0 0 0 0 1x20}
       - {series: 'jamwatch_xapp_dropped_indications_total{reason="first_report"}', values: 0+1x60}
     promql_expr_test:
@@ -57,6 +58,7 @@ tests:
       - {series: 'jamwatch_xapp_notices_pending{destination="webhook"}', values: 2x60}
       - {series: 'jamwatch_xapp_policy_revision{instance="a"}', values: 1x60}
       - {series: 'jamwatch_xapp_policy_revision{instance="c"}', values: 2x60}
+      - {series: 'jamwatch_xapp_model_cells{mode="deciding",state="load_error"}', values: 1x60}
       - {series: jamwatch_rapp_recording_ok, values: 0x60}
       - {series: jamwatch_rapp_unconfirmed_revision_age_seconds, values: 0+60x60}
     promql_expr_test:
@@ -76,3 +78,4 @@ tests:
           - {labels: '{alertname="JamwatchShardsDisagree"}', value: 1}
           - {labels: '{alertname="JamwatchNotRecording"}', value: 1}
           - {labels: '{alertname="JamwatchRolloutStuck"}', value: 1}
+          - {labels: '{alertname="JamwatchModelNotDeciding"}', value: 1}

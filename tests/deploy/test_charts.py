@@ -60,9 +60,9 @@ def test_the_rules_and_the_dashboard_can_come_with_the_chart(run):
 async def test_the_charts_install_upgrade_and_run(program, run, tmp_path):
     """One story, since an API server is slow to start."""
     async with running_cluster(program, run, tmp_path) as cluster:
-        assert "token was not found" in cluster.deploy("rapp")
+        assert "token was not found" in cluster.deploy("rapp", "tlsSecret=tls", "xapp.caSecret=ca")
         cluster.deploy("sim")
-        cluster.deploy("xapp", "tlsSecret=tls")
+        cluster.deploy("xapp", "tlsSecret=tls", "rappCaSecret=ca")
         tokens = {key: secret["data"] for key, secret in cluster.objects("secrets").items() if "tokens" in key[1]}
         assert len(tokens) == 2
 

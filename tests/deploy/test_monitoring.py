@@ -3,6 +3,7 @@ import re
 
 import httpx
 import yaml
+from prometheus_client.parser import text_string_to_metric_families
 
 from helm.generate import ROOT
 from rapp_optimizer.service import Rapp
@@ -40,10 +41,12 @@ async def test_every_metric_and_label_value_that_is_used_is_served(tmp_path):
         settings = RappSettings(port=0, data_dir=tmp_path / "rapp", xapp_token=xapp.tokens.admin, **peers)
         async with Rapp(settings) as rapp, httpx.AsyncClient(trust_env=False) as client:
             served = "".join([(await client.get(f"{service.url}/metrics")).text for service in (xapp, rapp)])
-    used = re.findall(
-        r'(jamwatch_\w+)(?:\{(\w+)=~?"(.*?)"\})?', " ".join([*QUERIES, *(rule["expr"] for rule in RULES)])
-    )
-    series = {
-        f'{name}{{{label}="{value}"}}' if label else name for name, label, values in used for value in values.split("|")
-    }
-    assert [each for each in series if not re.search(f"^{re.escape(each)}[ {{]", served, re.MULTILINE)] == []
+    families = list(text_string_to_metric_families(served))
+    samples = [sample for family in families for sample in family.samples]
+    expressions = " ".join([*QUERIES, *(rule["expr"] for rule in RULES)])
+    for name, selector in re.findall(r"(jamwatch_\w+)(?:\{(.*?)\})?", expressions):
+        labelled = [sample.labels for sample in samples if sample.name == name]
+        # That of the learned models has no sample until there is one.
+        assert labelled or name in {family.name for family in families}, name
+        for label, values in re.findall(r'(\w+)[=!]~?"(.*?)"', selector) if labelled else ():
+            assert set(values.split("|")) <= {labels[label] for labels in labelled}, name

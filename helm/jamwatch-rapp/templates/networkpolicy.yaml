@@ -9,5 +9,5 @@ spec:
     matchLabels: {{- include "jamwatch.labels" . | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
-    {{- include "jamwatch.ingress" (list (append .Values.networkPolicy.clientNamespaces .Release.Namespace) (list "http")) | indent 4 }}
+    {{- include "jamwatch.ingress" (list (concat (list .Release.Namespace .Values.xapp.namespace) (.Values.networkPolicy.clientNamespaces | default list)) (list "http")) | indent 4 }}
 {{- end }}

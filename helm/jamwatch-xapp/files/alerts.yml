@@ -68,6 +68,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: Shards run different policy revisions.}
+      - alert: JamwatchModelNotDeciding
+        expr: sum by (state) (jamwatch_xapp_model_cells{mode="deciding",state!~"running|loading"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "SEM decides in place of a learned model in {{ $value }} cells: {{ $labels.state }}."}
   - name: jamwatch-rapp
     rules:
       - alert: JamwatchNotRecording

@@ -45,6 +45,9 @@ spec:
             {{- if .Values.tlsSecret }}
             {{- $_ := merge $own (dict "tls_cert_file" "/etc/jamwatch/tls/tls.crt" "tls_key_file" "/etc/jamwatch/tls/tls.key") }}
             {{- end }}
+            {{- if .Values.rappCaSecret }}
+            {{- $_ := set $own "rapp_ca_file" "/etc/jamwatch/ca/ca.crt" }}
+            {{- end }}
             {{- include "jamwatch.env" (list "JAMWATCH_XAPP_" $own) | indent 12 }}
             {{- include "jamwatch.env" (list "JAMWATCH_XAPP_" .Values.settings) | indent 12 }}
             {{- include "jamwatch.secretEnv" (list "JAMWATCH_XAPP_ADMIN_TOKEN" (include "xapp.tokensSecret" .) "admin-token") | indent 12 }}
@@ -65,9 +68,15 @@ spec:
             {{- if .Values.tlsSecret }}
             - {name: tls, mountPath: /etc/jamwatch/tls, readOnly: true}
             {{- end }}
+            {{- if .Values.rappCaSecret }}
+            - {name: ca, mountPath: /etc/jamwatch/ca, readOnly: true}
+            {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
         - {name: data, emptyDir: {}}
+        {{- with .Values.rappCaSecret }}
+        - {name: ca, secret: {secretName: {{ quote . }}}}
+        {{- end }}
         {{- with .Values.tlsSecret }}
         - {name: tls, secret: {secretName: {{ quote . }}}}
         {{- end }}
