@@ -11,6 +11,8 @@ from rapp_optimizer.data.library import Library
 from rapp_optimizer.fleet.cells import FleetCells
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.fleet.streams import XappStreams
+from rapp_optimizer.handover.comparisons import Comparisons
+from rapp_optimizer.handover.model_files import ModelFiles
 from rapp_optimizer.jobs.queue import JobQueue
 from rapp_optimizer.jobs.runner import JobRunner
 from rapp_optimizer.peers import Peers
@@ -18,6 +20,7 @@ from rapp_optimizer.recording.housekeeping import Housekeeping
 from rapp_optimizer.recording.recorder import Recorder
 from rapp_optimizer.rollout.pusher import Pusher
 from rapp_optimizer.rollout.rollouts import Rollouts
+from rapp_optimizer.sessions import Sessions
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
@@ -38,7 +41,9 @@ class Parts:
         self.settings = settings
         self.database = database
         self.folder = folder
+        self.peers = peers
         self.tokens = Tokens(settings, folder.root)
+        self.sessions = Sessions(self.tokens)
 
         self.library = Library(settings, database, folder)
         self.labels = Labels(database)
@@ -60,6 +65,8 @@ class Parts:
         self.pusher = Pusher(database, links, policy_sender(settings, peers), settings.push_again_s)
         self.jobs = JobQueue(database, settings.auto_search_labels, settings.auto_search_quiet_s)
         self.runner = JobRunner(settings, database, self.rollouts, self.flush_recordings)
+        self.model_files = ModelFiles(folder)
+        self.comparisons = Comparisons(database, self.rollouts, self.model_files)
 
     def flush_recordings(self) -> None:
         """Make the last few seconds readable too."""

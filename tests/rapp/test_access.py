@@ -20,7 +20,8 @@ async def test_every_route_but_health_and_metrics_needs_a_token_and_changes_need
                 url = re.sub(r"{\w+}", "1", path)
                 anonymous, reading = [(await client.request(method, url, headers=h)).status_code for h in ({}, reader)]
                 assert anonymous == (200 if path in OPEN_PATHS else 401), (method, path)
-                assert reading in ((200, 404) if method == "get" else (403,)), (method, path)
+                for_readers = method == "get" or path.endswith("/session")
+                assert (reading not in (401, 403) and reading < 500) if for_readers else reading == 403, (method, path)
 
 
 async def test_input_past_a_limit_is_refused_and_the_limit_is_named(tmp_path):

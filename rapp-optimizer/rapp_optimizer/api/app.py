@@ -5,9 +5,20 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request
 
-from rapp_optimizer.api import cells, jobs, labels, logs, monitoring, rollouts
-from rapp_optimizer.api.common import authorise
+from rapp_optimizer.api import (
+    access,
+    cells,
+    comparisons,
+    jobs,
+    labels,
+    logs,
+    monitoring,
+    period_report,
+    rollouts,
+    timelines,
+)
 from rapp_optimizer.api.problems import RESPONSES, answer_problems
+from rapp_optimizer.console.serving import add_console
 from rapp_optimizer.parts import Parts
 
 API_PREFIX = "/api/v1"
@@ -27,12 +38,16 @@ def build_app(parts: Parts) -> FastAPI:
     )
     app.state.parts = parts
     answer_problems(app)
-    guarded = APIRouter(prefix=API_PREFIX, dependencies=[Depends(authorise)], responses=RESPONSES)
-    for resource in (monitoring, cells, logs, labels, jobs, rollouts):
+    guarded = APIRouter(prefix=API_PREFIX, dependencies=[Depends(access.authorise)], responses=RESPONSES)
+    # An incident's id may hold slashes, so its route in `cells` would match its evidence too.
+    for resource in (monitoring, timelines, cells, logs, labels, jobs, comparisons, rollouts, period_report):
         guarded.include_router(resource.router)
     guarded.add_api_route("/openapi.json", _specification, include_in_schema=False)
     app.include_router(guarded)
+    app.include_router(comparisons.files_router, prefix=API_PREFIX, responses=RESPONSES)
+    app.include_router(access.router, prefix=API_PREFIX, responses=RESPONSES)
     app.include_router(monitoring.open_router)
+    add_console(app)
     return app
 
 

@@ -1,4 +1,4 @@
-"""What the routes share: the parts, access, query parameters, and receiving a file."""
+"""What the routes share: the parts, query parameters, and receiving a file."""
 
 import asyncio
 import tempfile
@@ -12,7 +12,6 @@ from fastapi import Depends, HTTPException, Query, Request
 from starlette.requests import ClientDisconnect
 
 from jamwatch.errors import InputError
-from jamwatch.service.tokens import Bearer
 from rapp_optimizer.fields import LAST_TIME_S, Seconds
 from rapp_optimizer.parts import Parts
 from rapp_optimizer.store.folder import DataFolder
@@ -32,11 +31,6 @@ async def _parts(request: Request) -> Parts:
 
 
 TheParts = Annotated[Parts, Depends(_parts)]
-
-
-async def authorise(request: Request, bearer: Bearer, parts: TheParts) -> None:
-    """Either token may GET; all else takes the admin token."""
-    await (parts.tokens.require_read if request.method == "GET" else parts.tokens.require_admin)(bearer)
 
 
 @dataclass

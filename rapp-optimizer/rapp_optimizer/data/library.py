@@ -64,6 +64,9 @@ class Library:
             if cells is not None:
                 wanted &= np.isin(log.cell_names, cells)[log.cell]
             log = log if wanted.all() else log.take(wanted)
+        return self.with_labels(log, log_id, start_s, end_s)
+
+    def with_labels(self, log: Log, log_id: int | None, start_s: float, end_s: float) -> Log:
         with self._database.reading() as session:
             intervals = [interval_of(row) for row in labels_on(session, log_id, start_s, end_s)]
         present = set(log.cell_names)

@@ -1,0 +1,80 @@
+"""The two HTML pages, and the content security policy that they keep to."""
+
+import hashlib
+from base64 import b64encode
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from rapp_optimizer.reporting.period import PeriodReport
+from rapp_optimizer.reporting.tables import Value, moment, tables_of
+
+STATIC = Path(__file__).parent / "static"
+MAX_ROWS_SHOWN = 1000
+
+_REPORT_STYLE = "".join(
+    (STATIC / "styles" / f"{name}.css").read_text() for name in ("theme", "text", "cards", "tables")
+)
+
+
+def _allowing(style: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(style.encode()).digest()).decode()}'"
+
+
+_REPORT_POLICY = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_allowing(_REPORT_STYLE)}"
+# Plotly adds its rules to an empty style element.
+CONTENT_SECURITY_POLICY = (
+    f"{_REPORT_POLICY} {_allowing('')} 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; "
+    "frame-ancestors 'none'"
+)
+
+
+def _duration(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours:,} h {minute} min" if hours else f"{minute} min {second} s" if minute else f"{second} s"
+
+
+def _shown(value: Value, column: str = "") -> str:
+    if value is None:
+        return "\N{EN DASH}"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S}"
+    if isinstance(value, str):
+        return value
+    return _duration(value) if column.endswith("_s") else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+_templates.filters["shown"] = _shown
+
+
+@cache
+def console_page() -> str:
+    def files(pattern: str) -> list[str]:
+        return sorted(path.relative_to(STATIC).as_posix() for path in STATIC.glob(pattern))
+
+    return _templates.get_template("console.html").render(
+        styles=files("styles/*.css"), modules=files("scripts/**/*.js"), plotly_version=version("plotly")
+    )
+
+
+def report_page(report: PeriodReport, zone: ZoneInfo) -> str:
+    """One file, with no script, that can be mailed or printed."""
+    return _templates.get_template("report.html").render(
+        start=moment(report.start_s, zone),
+        end=moment(report.end_s, zone),
+        zone=zone.key,
+        total=report.total,
+        tables=tables_of(report, zone),
+        max_rows=MAX_ROWS_SHOWN,
+        style=Markup(_REPORT_STYLE),
+        policy=_REPORT_POLICY,
+    )

@@ -1,0 +1,73 @@
+// Calls the rApp's public API, as the signed-in user.
+
+import { forget, recall, remember } from "./preferences.js";
+
+const READ_TIMEOUT_MS = 120_000;
+
+export function queryOf(values) {
+  return new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
+}
+
+async function call(method, path, query, { headers, ...options } = {}) {
+  const url = `../api/v1${path}?${queryOf(query)}`;
+  const answer = await fetch(url, { method, headers: { "X-Jamwatch-Key": recall("key") ?? "", ...headers }, ...options })
+    .catch(() => Promise.reject(new Error("The rApp does not answer.")));
+  if (answer.ok) return answer;
+  if (answer.status === 401 && path !== "/session") endSession();
+  const { detail } = await answer.json().catch(() => ({ detail: `the rApp answered with status ${answer.status}` }));
+  throw Object.assign(new Error(`${detail[0].toUpperCase()}${detail.slice(1)}.`), { status: answer.status });
+}
+
+function read(path, query, timeoutMs = READ_TIMEOUT_MS) {
+  return call("GET", path, query, { signal: AbortSignal.timeout(timeoutMs) });
+}
+
+export async function get(path, query = {}, timeoutMs) {
+  return (await read(path, query, timeoutMs)).json();
+}
+
+export async function getText(path, query = {}) {
+  return (await read(path, query)).text();
+}
+
+export async function send(method, path, body = {}) {
+  const options = { headers: { "Content-Type": "application/json" }, body: JSON.stringify({ ...body, author: recall("author") }) };
+  return (await call(method, path, {}, options)).json();
+}
+
+export async function sendFile(path, file, query) {
+  const options = { headers: { "Content-Type": "application/octet-stream" }, body: file };
+  return (await call("POST", path, { ...query, author: recall("author") }, options)).json();
+}
+
+export function remove(path) {
+  return call("DELETE", path, { author: recall("author") });
+}
+
+export async function download(name, path, query) {
+  const href = URL.createObjectURL(await (await read(path, query)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+export async function signIn(token) {
+  const headers = { Authorization: `Bearer ${token.trim()}` };
+  const session = await (await call("POST", "/session", {}, { headers })).json();
+  remember("key", session.key);
+  remember("role", session.role);
+}
+
+/** Without its key the cookie is useless, so this signs out even if the rApp is down. */
+export async function signOut() {
+  const removing = call("DELETE", "/session", {}, { keepalive: true });
+  forget("key");
+  await removing.finally(endSession);
+}
+
+function endSession() {
+  forget("key");
+  location.reload();
+}
+
+export const isSignedIn = () => Boolean(recall("key"));
+export const mayChange = () => recall("role") === "admin";

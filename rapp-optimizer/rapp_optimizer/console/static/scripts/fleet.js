@@ -1,0 +1,30 @@
+// The cells and the rApp's problems, polled once for the bar and every view.
+
+import { get } from "./api.js";
+import { nowS } from "./format.js";
+
+const EVERY_MS = 1000;
+const PATIENCE_MS = 10_000;
+const changes = new EventTarget();
+
+/** While `cutOff`, the cells are as they were at `heardS`. */
+export const fleet = { cells: [], problems: [], xapps: [], cutOff: false, heardS: null };
+
+async function refresh() {
+  try {
+    const [cells, { problems, xapps }] = await Promise.all(["/cells", "/status"].map((path) => get(path, {}, PATIENCE_MS)));
+    Object.assign(fleet, { cells, problems, xapps, cutOff: false, heardS: nowS() });
+  } catch {
+    fleet.cutOff = true;
+  }
+  setTimeout(refresh, EVERY_MS);
+  changes.dispatchEvent(new Event("change"));
+}
+
+export const startWatchingFleet = refresh;
+
+/** Calls `listener` now, and after each poll. */
+export function onFleet(listener, signal) {
+  changes.addEventListener("change", listener, { signal });
+  listener();
+}

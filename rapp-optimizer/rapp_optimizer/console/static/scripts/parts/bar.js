@@ -1,0 +1,49 @@
+// The bar above every view: trouble at a glance, the clock, preferences and signing out.
+
+import { mayChange, signOut } from "../api.js";
+import { fill, h, region } from "../dom.js";
+import { fleet, onFleet } from "../fleet.js";
+import { LOCAL_ZONE, nowS, recently, timeOfDay, whole } from "../format.js";
+import { recall, remember } from "../preferences.js";
+import { showView } from "../router.js";
+import { badge } from "./badges.js";
+import { showProblem } from "./messages.js";
+
+const byId = (id) => document.getElementById(id);
+
+export function applyTheme() {
+  document.documentElement.dataset.theme = recall("theme");
+}
+
+export function startBar() {
+  byId("bar").hidden = false;
+  byId("who").textContent = mayChange() ? recall("author") : "Read-only";
+  byId("sign-out").onclick = signOut;
+  byId("skip").onclick = () => byId("view").focus();
+  fill(byId("zone"), h("option", "UTC"), LOCAL_ZONE !== "UTC" && h("option", { value: "local" }, LOCAL_ZONE));
+  for (const name of ["zone", "theme"]) {
+    byId(name).value = recall(name);
+    byId(name).onchange = () => {
+      remember(name, byId(name).value);
+      applyTheme();
+      showView();
+    };
+  }
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showView);
+
+  const alarm = region((counts) => counts.map(([state, count]) => badge(state, `${whole(count)} ${state}`)), "span.row");
+  fill(byId("alarm"), alarm);
+  onFleet(() => {
+    const counts = ["jammed", "silent", "blind"]
+      .map((state) => [state, fleet.cells.filter((cell) => cell.state === state).length])
+      .filter(([, count]) => count && !fleet.cutOff);
+    alarm.show(counts);
+    document.title = [fleet.cutOff ? "Cut off" : counts[0]?.toReversed().join(" "), "Jamwatch"].filter(Boolean).join(" · ");
+    document.body.classList.toggle("cut-off", fleet.cutOff);
+    const since = fleet.heardS ? ` What you see is from ${recently(fleet.heardS)}.` : "";
+    showProblem("fleet", fleet.cutOff ? `The rApp does not answer.${since} Trying again…` : fleet.problems.join("; "));
+  });
+  const tick = () => (byId("clock").textContent = timeOfDay(nowS()));
+  tick();
+  setInterval(tick, 1000);
+}

@@ -1,0 +1,41 @@
+// Shows the view that the address names, as in #/incident?id=...
+
+import { queryOf } from "./api.js";
+import { fill, h } from "./dom.js";
+import { notice } from "./parts/widgets.js";
+
+const RETRY_MS = 5000;
+const view = document.getElementById("view");
+let views;
+let leaving = new AbortController();
+
+export function link(name, parameters = {}) {
+  return `#/${name}?${queryOf(parameters)}`.replace(/\?$/, "");
+}
+
+/** Changes the address without drawing the view again, so that a reload or a colleague sees the same. */
+export function noteAddress(name, parameters) {
+  history.replaceState(null, "", link(name, parameters));
+}
+
+/** Each of `byName` takes the address's parameters and a signal that tells when it is left, and returns its content. */
+export function startRouter(byName) {
+  views = byName;
+  addEventListener("hashchange", () => showView().then(() => view.focus({ preventScroll: true })));
+  return showView();
+}
+
+export async function showView() {
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  const [path, query] = location.hash.slice(2).split("?");
+  const name = Object.hasOwn(views, path) ? path : "cells";
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash.startsWith(`#/${name}`) ? "page" : null;
+  fill(view, h("p.empty", "Loading…"));
+  const content = await views[name](Object.fromEntries(new URLSearchParams(query)), signal).catch((error) => {
+    const mayPass = !(error.status < 500);
+    if (mayPass) setTimeout(() => signal.aborted || showView(), RETRY_MS);
+    return [h("h1", "This cannot be shown"), notice("bad", error.message, mayPass && " Trying again…")];
+  });
+  if (!signal.aborted) fill(view, h(".stack", content));
+}

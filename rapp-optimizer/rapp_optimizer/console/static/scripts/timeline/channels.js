@@ -1,0 +1,103 @@
+// The channels of a timeline as one Plotly figure, a panel each.
+
+import { colour, remPx } from "../parts/plotly.js";
+import { ticksOf } from "./axis.js";
+
+const PANEL_PADDING = 0.08;
+const AXIS_REM = 3;
+const LEAST_SHOWN = 3;
+const MOST_SHOWN = 4;
+// What to look at where the detector saw nothing.
+const TELLING = ["ul_snr", "dl_sinr", "cqi", "dl_mcs", "dl_kbps", "ul_kbps", "rsrp_count", "rsrq"];
+
+/** Those that moved, most often first, and RSRP, which tells interference from fading. */
+export function channelsToShow(timeline, moved) {
+  const byName = new Map(timeline.channels.map((channel) => [channel.name, channel]));
+  const bySigns = timeline.channels.filter((channel) => channel.signs).sort((a, b) => b.signs - a.signs).map(({ name }) => name);
+  const chosen = new Set(moved?.length ? [...bySigns, ...moved].filter((name) => moved.includes(name)) : bySigns.slice(0, MOST_SHOWN));
+  for (const name of TELLING) if (chosen.size < LEAST_SHOWN && byName.has(name)) chosen.add(name);
+  const shown = [...chosen.add("rsrp_mean")].map((name) => byName.get(name)).filter(Boolean);
+  return shown.length ? shown : timeline.channels;
+}
+
+/** The runs of columns in which `series` has values, split where reports are missing. */
+function runsOf(timeline, series) {
+  const longestStepS = 2.5 * Math.max(timeline.period_s, timeline.column_s);
+  const runs = [];
+  let lastS = -Infinity;
+  timeline.time_s.forEach((timeS, column) => {
+    if (series[column] == null) return;
+    if (timeS - lastS > longestStepS) runs.push([]);
+    runs.at(-1).push(column);
+    lastS = timeS;
+  });
+  return runs;
+}
+
+/** `pointsOf(run)` gives the [column, value] pairs of one unbroken stroke. */
+function stroke(timeline, series, pointsOf) {
+  const [x, y] = [[], []];
+  for (const run of runsOf(timeline, series)) {
+    // A lone point would not be drawn, so each stroke lasts into its last column.
+    const points = pointsOf(run);
+    x.push(...points.map(([column]) => timeline.time_s[column] - timeline.start_s));
+    y.push(...points.map(([, value]) => value));
+    x.push(x.at(-1) + Math.max(timeline.column_s, timeline.period_s / 4), null);
+    y.push(y.at(-1), null);
+  }
+  return { x, y, mode: "lines" };
+}
+
+function tracesOf(timeline, channel, inks) {
+  const { low, high, baseline, threshold, others_low: othersLow, others_high: othersHigh } = channel;
+  const along = (series, run) => run.map((column) => [column, series[column]]);
+  const band = stroke(timeline, othersLow, (run) => [...along(othersLow, run), ...along(othersHigh, run).reverse()]);
+  const extremes = stroke(timeline, low, (run) => run.flatMap((column) => [[column, high[column]], [column, low[column]]]));
+  const width = remPx() / 11;
+  return [
+    { ...band, fill: "toself", fillcolor: inks.others, line: { color: inks.others, width } },
+    { ...stroke(timeline, threshold, (run) => along(threshold, run)), line: { color: inks.threshold, width, dash: "6px,4px" } },
+    { ...extremes, line: { color: inks.value, width } },
+    { ...stroke(timeline, baseline, (run) => along(baseline, run)), line: { color: inks.baseline, width: 1.4 * width, dash: "2px,3px" } },
+  ];
+}
+
+/** A threshold that is far beyond every value is left off, as it would flatten them. */
+function rangeOf(channel) {
+  const known = (...series) => series.flat().filter((value) => value != null);
+  const values = known(channel.low, channel.high, channel.others_low, channel.others_high, channel.baseline);
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const reach = Math.max(2 * (most - least), channel.unit === "dB" ? 20 : Math.abs(most) / 2);
+  const near = known(channel.threshold).filter((value) => value > least - reach && value < most + reach);
+  const [bottom, top] = [Math.min(least, ...near), Math.max(most, ...near)];
+  const margin = 0.08 * (top - bottom) || 1;
+  return [bottom - margin, top + margin];
+}
+
+export function channelFigure(timeline, channels) {
+  const inks = { value: colour("text"), baseline: colour("accent"), threshold: colour("warn"), others: colour("muted", 0.24) };
+  const grid = { gridcolor: colour("line", 0.6), zeroline: false, automargin: false };
+  const tickvals = ticksOf(timeline).timesS.map((timeS) => timeS - timeline.start_s);
+  const layout = {
+    margin: { l: AXIS_REM * remPx(), r: 0, t: 0, b: 0 },
+    showlegend: false,
+    xaxis: { ...grid, type: "linear", range: [0, timeline.end_s - timeline.start_s], tickvals, showticklabels: false },
+  };
+  const data = channels.flatMap((channel, index) => {
+    const suffix = index ? index + 1 : "";
+    const domain = [index + 1 - PANEL_PADDING, index + PANEL_PADDING].map((edge) => 1 - edge / channels.length);
+    layout[`yaxis${suffix}`] = { ...grid, type: "linear", domain, range: rangeOf(channel), nticks: 4, ticksuffix: " " };
+    return tracesOf(timeline, channel, inks).map((trace) => ({ ...trace, yaxis: `y${suffix}` }));
+  });
+  return { data, layout };
+}
+
+/** The values in the column under `timeS`. */
+export function readingAt(timeline, channel, timeS) {
+  const column = timeline.time_s.findLastIndex((startS) => startS <= timeS);
+  const isNear = timeS - timeline.time_s[column] < 2 * Math.max(timeline.period_s, timeline.column_s);
+  if (!isNear || channel.low[column] == null) return "no report";
+  const short = (series) => series[column] != null && `${Number(series[column].toPrecision(3))}`;
+  const [value, baseline, threshold] = [[...new Set([channel.low, channel.high].map(short))].join(" to "), short(channel.baseline), short(channel.threshold)];
+  return [`${value} ${channel.unit}`, baseline && `baseline ${baseline}`, threshold && `threshold ${threshold}`].filter(Boolean).join("\n");
+}

@@ -1,0 +1,103 @@
+// A cell's timeline: lanes and channels on one time axis, across which the user can drag to select.
+
+import { fill, h, keepingFocus } from "../dom.js";
+import { capitalised, dateTime, timeOfDay, wallTime, zone } from "../format.js";
+import { checkbox, select } from "../parts/controls.js";
+import { loadPlotly, plotIn } from "../parts/plotly.js";
+import { empty, notice } from "../parts/widgets.js";
+import { axis, place } from "./axis.js";
+import { channelFigure, channelsToShow, readingAt } from "./channels.js";
+import { cellLanes, ueLanes, voteLanes } from "./lanes.js";
+
+const LEAST_DRAG_PX = 3;
+
+function legend() {
+  const lines = { value: "This UE", baseline: "Baseline", threshold: "Threshold", others: "Other UEs" };
+  const bars = { "odd.hatched": "Labelled jammed", good: "Labelled clean" };
+  return h(
+    ".row.legend.grow",
+    Object.entries(lines).map(([kind, text]) => h("span", h(`span.key.${kind}`), text)),
+    Object.entries(bars).map(([kind, text]) => h("span", h("span.key", h(`span.span.${kind}`)), text)),
+  );
+}
+
+/** Returns its `element`, `show(timeline, names of the channels that moved)` and `select(startS, endS)`. */
+export async function timelineChart(signal, { onSelect, onUe }) {
+  let timeline, moved, channels, dragFrom;
+  let selected = [];
+  const [above, names, below, notes] = [h("div"), h("div"), h("div"), h(".stack")];
+  const plot = h(".plot", { role: "img", "aria-label": "The channels, each with its baseline and threshold" });
+  const selection = h(".selection", { hidden: true });
+  const cursor = h(".cursor", { hidden: true }, h("time"));
+  const surface = h(".surface", selection, cursor);
+  const everyChannel = h("input", { onchange: draw });
+  const uePicker = select([], { "aria-label": "The UE to draw", onchange: () => onUe(uePicker.value) });
+  const body = h(
+    ".stack",
+    h(".timeline", above, h(".panels", names, plot), below, surface),
+    h(".row", legend(), uePicker, checkbox("All channels", everyChannel)),
+  );
+  const redrawPlot = plotIn(plot, await loadPlotly(), signal, () => channelFigure(timeline, channels));
+
+  function draw() {
+    body.hidden = !timeline.reports;
+    const nothing = `No reports from ${dateTime(timeline.start_s)} to ${dateTime(timeline.end_s)} ${zone()}.`;
+    fill(notes, timeline.warnings.map((warning) => notice("warn", warning)), body.hidden && empty(nothing));
+    if (body.hidden) return;
+    channels = everyChannel.checked ? timeline.channels : channelsToShow(timeline, moved);
+    fill(above, cellLanes(timeline));
+    fill(names, channels.map(({ title, unit }) => h(".panel-name", h("strong", capitalised(title)), h("span.reading", unit))));
+    const date = h("span.small.muted", `${wallTime(timeline.start_s).slice(0, 10)}, ${zone()}`);
+    keepingFocus(below, () => fill(below, voteLanes(timeline), ueLanes(timeline, onUe), h(".line", date, axis(timeline))));
+    if (document.activeElement !== uePicker) fill(uePicker, timeline.ues.map(({ ue }) => h("option", { value: ue }, `UE ${ue}`)));
+    uePicker.value = timeline.ue;
+    drawSelection();
+    redrawPlot();
+  }
+
+  function drawSelection() {
+    selection.hidden = !(timeline && selected[0] < selected[1]);
+    if (!selection.hidden) place(selection, timeline, ...selected);
+  }
+
+  function timeAt(event) {
+    const { left, width } = surface.getBoundingClientRect();
+    const share = Math.min(Math.max((event.clientX - left) / width, 0), 1);
+    return timeline.start_s + share * (timeline.end_s - timeline.start_s);
+  }
+
+  function read(timeS) {
+    cursor.hidden = timeS == null;
+    if (!cursor.hidden) place(cursor, timeline, timeS).firstChild.textContent = timeOfDay(timeS);
+    names.querySelectorAll(".reading").forEach((reading, index) => {
+      reading.textContent = cursor.hidden ? channels[index].unit : readingAt(timeline, channels[index], timeS);
+    });
+  }
+
+  surface.onpointerdown = (event) => {
+    if (event.button) return;
+    surface.setPointerCapture(event.pointerId);
+    dragFrom = { x: event.clientX, timeS: timeAt(event) };
+  };
+  surface.onpointermove = (event) => {
+    read(timeAt(event));
+    if (!dragFrom || Math.abs(event.clientX - dragFrom.x) < LEAST_DRAG_PX) return;
+    selected = [dragFrom.timeS, timeAt(event)].sort((a, b) => a - b);
+    drawSelection();
+    onSelect(...selected);
+  };
+  surface.onlostpointercapture = () => (dragFrom = null);
+  surface.onpointerleave = () => read(null);
+
+  return {
+    element: h(".stack", notes, body),
+    show(...given) {
+      [timeline, moved] = given;
+      draw();
+    },
+    select(...bounds) {
+      selected = bounds;
+      drawSelection();
+    },
+  };
+}

@@ -1,0 +1,28 @@
+// The form that starts a search or a comparison.
+
+import { send } from "../api.js";
+import { h } from "../dom.js";
+import { fleet } from "../fleet.js";
+import { change, field, numberIn, select } from "../parts/controls.js";
+import { card } from "../parts/widgets.js";
+import { link } from "../router.js";
+
+export function startCard() {
+  const names = fleet.cells.map(({ cell }) => cell).sort();
+  const cell = select([["", "Every cell"], ...names.map((name) => [name, name])]);
+  const recall = h("input", { type: "number", min: 0, max: 1, step: "any", value: 0.9 });
+  const falseRate = h("input", { type: "number", min: 0, step: "any", value: 0.25 });
+  const start = (kind, more = () => ({})) => async () => {
+    const request = { cells: cell.value ? [cell.value] : null, recall_floor: numberIn(recall, "Least recall"), ...more() };
+    location.hash = link("tuning", { job: (await send("POST", `/jobs/${kind}`, request)).id });
+  };
+  const search = start("search", () => ({ false_incidents_per_hour: numberIn(falseRate, "Most false incidents") }));
+  return card(
+    "New job",
+    h("p.small.muted", "It uses everything that is labelled, and changes nothing until you roll it out."),
+    field("Tune for", cell),
+    field("Least recall on any log", recall),
+    field("Most false incidents per cell-hour", falseRate),
+    h(".row", change("Start a search", search, "primary"), change("Compare models", start("compare"))),
+  );
+}

@@ -1,0 +1,39 @@
+// Every incident, newest first, a page at a time.
+
+import { get } from "../api.js";
+import { h, region } from "../dom.js";
+import { fleet } from "../fleet.js";
+import { capitalised, dateTime, zone } from "../format.js";
+import { badge } from "../parts/badges.js";
+import { select } from "../parts/controls.js";
+import { incidentLink, lengthOf, stateBadge } from "../parts/incident_list.js";
+import { empty, table } from "../parts/widgets.js";
+import { poll } from "../polling.js";
+import { link } from "../router.js";
+
+const PAGE = 50;
+
+export async function incidents({ cell, offset: given }, signal) {
+  const offset = Number(given ?? 0);
+  const columns = [
+    [`Onset (${zone()})`, (incident) => h("a", { href: incidentLink(incident) }, dateTime(incident.onset_s)), "time"],
+    ["Cell", (incident) => incident.cell],
+    ["Why it opened", (incident) => capitalised(incident.reason)],
+    ["Length", lengthOf, "number"],
+    ["State", stateBadge],
+    ["Verdict", (incident) => (incident.verdict ? badge(incident.verdict) : h("span.muted", "Not reviewed"))],
+  ];
+  const list = region((found) => [
+    found.length ? table(columns, found.slice(0, PAGE)) : empty("No incident so far. One appears here as soon as a cell is jammed."),
+    (offset > 0 || found.length > PAGE) && h(
+      ".row",
+      offset > 0 && h("a", { href: link("incidents", { cell, offset: Math.max(offset - PAGE, 0) }) }, "Newer"),
+      found.length > PAGE && h("a", { href: link("incidents", { cell, offset: offset + PAGE }) }, "Older"),
+    ),
+  ], "section.card");
+  await poll(signal, 2000, async () => list.show(await get("/incidents", { cell, offset, limit: PAGE + 1 })));
+  const names = [...new Set([cell ?? [], fleet.cells.map((each) => each.cell)].flat())].sort();
+  const onchange = (event) => (location.hash = link("incidents", { cell: event.target.value || null }));
+  const picker = select([["", "Every cell"], ...names.map((name) => [name, name])], { value: cell ?? "", onchange, "aria-label": "Cell" });
+  return [h(".row", h("h1", "Incidents"), picker), list];
+}

@@ -1,0 +1,120 @@
+// Labelling: choose a recording or an upload, and drag across its timeline.
+
+import { get, remove, send } from "../api.js";
+import { fill, h } from "../dom.js";
+import { fleet } from "../fleet.js";
+import { counted, duration, policyName } from "../format.js";
+import { coverageCard } from "../labelling/coverage.js";
+import { scheduleCard, uploadCard } from "../labelling/files.js";
+import { labelList } from "../labelling/label_list.js";
+import { sourceOf } from "../labelling/source.js";
+import { button, change, checkbox, field, select, timeRange } from "../parts/controls.js";
+import { confirmed, tell } from "../parts/messages.js";
+import { card, empty } from "../parts/widgets.js";
+import { link, noteAddress } from "../router.js";
+import { timelineChart } from "../timeline/timeline.js";
+
+function pickers(source) {
+  const go = (parameters) => (location.hash = link("labelling", parameters));
+  const logs = [["", "The recordings"], ...source.uploads.map((upload) => [upload.id, `${upload.name} (log ${upload.id})`])];
+  const cells = source.cells.map((cell) => [cell, cell || "(no name)"]);
+  const deleteUpload = async () => {
+    if (!(await confirmed("Delete this log?", "Its reports are removed, and its labels withdrawn.", "Delete the log"))) return;
+    await remove(`/logs/${source.logId}`);
+    go({});
+    return "The log is deleted.";
+  };
+  return [
+    source.logId && change("Delete log", deleteUpload, "quiet"),
+    select(logs, { value: source.logId ?? "", onchange: (event) => go({ log: event.target.value || null }), "aria-label": "Source" }),
+    cells.length > 0 && select(cells, { value: source.cell, onchange: (event) => go({ log: source.logId, cell: event.target.value }), "aria-label": "Cell" }),
+  ];
+}
+
+async function workbench(source, coverage, signal) {
+  const { logId, cell } = source;
+  let { shown } = source;
+  let ue;
+  let asked = 0;
+  const bounds = timeRange((times) => chart.select(...times));
+  const onUe = (name) => {
+    ue = name;
+    show(shown).catch((error) => tell(error.message, "bad"));
+  };
+  const chart = await timelineChart(signal, { onSelect: bounds.set, onUe });
+  const [summary, note, everyCell] = [h("span.muted.grow"), h("input", { maxLength: 2000 }), h("input")];
+  const refresh = () => Promise.all([show(shown), coverage.refresh()]);
+  const labels = labelList(refresh);
+
+  async function show(range) {
+    const turn = ++asked;
+    const [timeline, standing] = await Promise.all([
+      get("/timeline", { log_id: logId, cell, ue, ...range }),
+      get("/labels", { log_id: logId, cell: cell || null, start_s: Math.max(range.start_s, 0), end_s: Math.max(range.end_s, 0) }),
+    ]);
+    if (turn !== asked || signal.aborted) return;
+    shown = range;
+    chart.show(timeline);
+    labels.show(standing);
+    const about = [duration(range.end_s - range.start_s), counted(timeline.reports, "report"), timeline.policy_revisions.map(policyName).join(", then ")];
+    fill(summary, about.filter(Boolean).join(" · "));
+  }
+
+  function selected(...times) {
+    bounds.set(...times);
+    chart.select(...times);
+  }
+
+  async function moveTo(range) {
+    await show(range);
+    if (!signal.aborted) noteAddress("labelling", { log: logId, cell, ...shown });
+  }
+
+  const shifted = (startShare, endShare) => () => {
+    const lengthS = shown.end_s - shown.start_s;
+    return moveTo({ start_s: shown.start_s + startShare * lengthS, end_s: shown.end_s + endShare * lengthS });
+  };
+  const label = (value) => async () => {
+    const range = bounds.get();
+    await send("POST", "/labels", { ...range, label: value, log_id: logId, cell: everyCell.checked ? null : cell || null, note: note.value });
+    selected();
+    await refresh();
+    return `${duration(range.end_s - range.start_s)} labelled as ${value}.`;
+  };
+  await show(shown);
+
+  const moves = [
+    button("Earlier", shifted(-0.5, -0.5), "quiet"),
+    button("Later", shifted(0.5, 0.5), "quiet"),
+    button("Zoom to selection", () => moveTo(bounds.get()).then(() => selected()), "quiet"),
+    button("Zoom out", shifted(-1, 1), "quiet"),
+    button(logId ? "Whole log" : "Latest", async () => moveTo(await source.usualRange()), "quiet"),
+  ];
+  const actions = [change("Jammed", label("jammed"), "primary"), change("Clean", label("clean")), change("Unknown", label("unknown"))];
+  return {
+    refresh,
+    cards: [
+      h(
+        "section.card",
+        { "aria-label": "Timeline" },
+        h(".row", summary, h("div", moves)),
+        h(".row.fields", bounds.fields, field("Note", note), actions),
+        h(".row", h("span.small.muted.grow", "Drag across the timeline, or type the times. Time with no label counts as unknown."), checkbox("Label every cell", everyCell)),
+        chart.element,
+      ),
+      card("Labels in this stretch", labels),
+    ],
+  };
+}
+
+export async function labelling(parameters, signal) {
+  const source = await sourceOf(parameters, fleet.cells.map(({ cell }) => cell).sort());
+  const coverage = coverageCard();
+  const nothing = h("section.card", empty("Nothing has been recorded yet. Upload a log to label it, or wait for an xApp's reports."));
+  const { cards, refresh } = source.shown ? await workbench(source, coverage, signal) : { cards: nothing, refresh: coverage.refresh };
+  coverage.refresh();
+  return [
+    h(".row", h("h1", "Labelling"), pickers(source)),
+    h(".split", h(".stack", cards), h(".stack", coverage.element, uploadCard(), scheduleCard(source.logId, refresh))),
+  ];
+}

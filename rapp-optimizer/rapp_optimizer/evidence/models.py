@@ -1,0 +1,70 @@
+"""A timeline, and the evidence for an incident, as the API gives them."""
+
+from pydantic import BaseModel, Field
+
+from rapp_optimizer.data.incidents import JudgedIncident
+
+MAX_UES_LISTED = 200
+
+Spans = list[tuple[float, float]]
+Series = list[float | None]
+
+
+class ChannelTrack(BaseModel):
+    """Each series has a value for each of the timeline's `time_s`. All but the last two are of the timeline's `ue`."""
+
+    name: str
+    title: str
+    unit: str
+    signs: int = Field(description="The cell's flagged reports in which this channel had moved the harmful way.")
+    low: Series = Field(description="The least value in the column. With `high`, this keeps the shortest burst.")
+    high: Series
+    baseline: Series = Field(description="On a throughput, what the report's PRBs should carry.")
+    threshold: Series = Field(description="Past this the channel is a sign, before any allowance for fading.")
+    others_low: Series = Field(description="The least value of the cell's other UEs.")
+    others_high: Series
+
+
+class UeTrack(BaseModel):
+    ue: str
+    reports: int
+    flagged_reports: int
+    present: Spans
+    flagged: Spans
+
+
+class Votes(BaseModel):
+    """When each detector fired on the timeline's `ue`."""
+
+    baseline: Spans
+    count: Spans
+    abrupt: Spans
+
+
+class Timeline(BaseModel):
+    """Spans are exact, except that those less than a column apart are joined."""
+
+    cell: str
+    start_s: float
+    end_s: float
+    column_s: float
+    period_s: float = Field(description="The usual time between two reports of a UE.")
+    reports: int
+    time_s: list[float] = Field(description="The first report of each column that has any.")
+    ue: str | None = Field(description="The UE that is drawn. Null if there are no reports.")
+    channels: list[ChannelTrack]
+    votes: Votes
+    ues: list[UeTrack] = Field(description=f"The {MAX_UES_LISTED} with the most flags, and `ue`.")
+    ue_count: int
+    flagged: Spans = Field(description="When any UE was flagged.")
+    in_incident: Spans
+    labelled_jammed: Spans
+    labelled_clean: Spans
+    policy_revisions: list[int] = Field(description="Those that decided, in order; 0 is the cold start.")
+    warnings: list[str] = Field(description="Why the baselines may not be those that the xApp had.")
+
+
+class Evidence(BaseModel):
+    incident: JudgedIncident
+    timeline: Timeline
+    elsewhere: list[JudgedIncident] = Field(description="Incidents of other cells that overlap it, newest first.")
