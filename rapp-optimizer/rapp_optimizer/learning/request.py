@@ -10,7 +10,7 @@ from jamwatch.policy.models import MAX_SCOPE_CELLS, CellName
 MlKind = Literal["lightgbm", "xgboost", "random_forest", "logistic_regression", "svm"]
 DlKind = Literal["cnn", "tcn", "gru", "lstm", "cnn_lstm"]
 Kind = Literal[MlKind, DlKind]
-# Ties go to the first, so the cheapest to serve come first.
+# Ties go to the first, so the trees come first: they are cheap to serve, and do not extrapolate.
 FAMILIES: dict[str, tuple[Kind, ...]] = {"ml": get_args(MlKind), "dl": get_args(DlKind)}
 KINDS: tuple[Kind, ...] = get_args(Kind)
 

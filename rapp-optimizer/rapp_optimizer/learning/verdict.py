@@ -13,6 +13,8 @@ from rapp_optimizer.learning.request import ComparisonRequest, Kind
 from rapp_optimizer.learning.result import TITLES, Condition, Verdict
 
 LEAST_HELD_OUT_LOGS = 3
+# Closer validation scores are a tie, which goes to the first of the kinds.
+VALIDATION_TIE = 0.005
 _MOST_NAMED = 3
 
 
@@ -28,7 +30,8 @@ def verdict_on(
     if not with_jamming:
         return Verdict(recommended=False, model=None, message=_refusal([held_out]), conditions=[held_out])
 
-    kind = max(contest.kinds, key=lambda kind: fmean(fold.result.validation_f1[kind] for fold in folds))
+    merits = {kind: fmean(fold.result.validation_f1[kind] for fold in folds) for kind in contest.kinds}
+    kind = next(kind for kind, merit in merits.items() if merit >= max(merits.values()) - VALIDATION_TIE)
     difference = fmean(_lead(fold, kind, "f1") for fold in with_jamming)
     pairs = [(fold.test, fold.flags[kind], fold.flags["sem_tuned"]) for fold in with_jamming]
     interval = f1_difference_interval(pairs, contest.request.seed)
@@ -83,14 +86,19 @@ def _matches_sem(
         f"On held-out logs, {TITLES[kind]} less tuned SEM is {difference:+.3f} in F1 (95% interval {interval[0]:+.3f} "
         f"to {interval[1]:+.3f}) and {specificity:+.3f} in specificity; neither may be under {-request.margin:+.3f}."
     )
-    needed = ""
+    needs = [
+        f"Label more {what} in conditions like those of {_furthest_behind(kind, folds, metric)}."
+        for what, metric, lead in (("jamming", "f1", difference), ("clean time", "specificity", specificity))
+        if lead < -request.margin
+    ]
     if interval[0] < -request.margin <= difference:
-        needed = "Label more logs and bursts: the mean matches, but the interval is too wide to be sure."
-    elif min(interval[0], specificity) < -request.margin:
-        metric, what = ("f1", "jamming") if interval[0] < -request.margin else ("specificity", "clean time")
-        behind = sorted((_lead(fold, kind, metric), fold.result.log) for fold in folds)
-        needed = f"Label more {what} in conditions like those of {_named([log for lead, log in behind if lead < 0])}."
-    return Condition(name="matches_sem", met=not needed, finding=finding, data_needed=needed)
+        needs.append("Label more logs and bursts: the mean F1 matches, but its interval is too wide to be sure.")
+    return Condition(name="matches_sem", met=not needs, finding=finding, data_needed=" ".join(needs))
+
+
+def _furthest_behind(kind: Kind, folds: list[Fold], metric: str) -> str:
+    leads = sorted((_lead(fold, kind, metric), fold.result.log) for fold in folds)
+    return _named([log for lead, log in leads if lead < 0])
 
 
 def _recall_floor(kind: Kind, folds: list[Fold], request: ComparisonRequest) -> Condition:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from rapp_optimizer.learning.corpus import SEQUENCE_LENGTH
 from rapp_optimizer.learning.request import Kind
 
 WIDTH = 24
@@ -58,7 +57,7 @@ class _Newest(nn.Module):
 _BODIES: dict[Kind, Callable[[], list[nn.Module]]] = {
     "lstm": lambda: [_Recurrent(nn.LSTM), _Newest()],
     "gru": lambda: [_Recurrent(nn.GRU), _Newest()],
-    "cnn": lambda: [_Convolution(), nn.Flatten(), nn.Linear(SEQUENCE_LENGTH * WIDTH, WIDTH), nn.ReLU()],
+    "cnn": lambda: [_Convolution(), _Convolution(), _Newest()],
     "cnn_lstm": lambda: [_Convolution(), _Recurrent(nn.LSTM), _Newest()],
     # The dilations reach back over the whole sequence, and the residual path lets the newest step through at once.
     "tcn": lambda: [*(_Convolution(dilation, residual=True) for dilation in (1, 2, 4)), _Newest()],

@@ -1,12 +1,12 @@
 """Logistic regression and the SVM. Both are a few matrix products, here and in their graphs."""
 
+import math
 from typing import Any
 
 import numpy as np
 from onnx import ModelProto, numpy_helper, parser
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from jamwatch.learned.card import INPUT_NAME, OUTPUT_NAME
@@ -30,34 +30,42 @@ class Logistic:
 
 
 class SupportVectors:
-    """An RBF kernel as wide as the scaled features are many. A narrower one sees no neighbour in a new log."""
+    """An RBF kernel in which each feature counts by how far apart it holds the classes.
+
+    With equal weights, a new site's levels put every report far from all the support vectors, and all get one answer.
+    """
 
     def __init__(self, training: Examples) -> None:
-        count = len(training.label)
-        kept = np.argsort(training.label, kind="stable")[:: -(-count // _MOST_SVM_ROWS)]
-        vectors, self._gamma = training.latest[kept], 0.5 / training.latest.shape[1]
+        vectors, label = training.latest, training.label
+        apart = np.square(vectors[label == 1].mean(axis=0) - vectors[label == 0].mean(axis=0))
+        self._relevance = apart / max(np.sqrt(2 * apart @ apart), np.float32(1e-6))
+        kept = np.argsort(label, kind="stable")[:: math.ceil(len(label) / _MOST_SVM_ROWS)]
+        points = vectors[kept] * self._relevance
         # BLAS computes the kernel many times faster than libsvm does.
         fitted = SVC(C=3, kernel="precomputed")
-        fitted.fit(rbf_kernel(vectors, gamma=self._gamma), training.label[kept], sample_weight=training.weights[kept])
-        self._support, self._weights, self._bias = vectors[fitted.support_], fitted.dual_coef_.T, fitted.intercept_
+        fitted.fit(_likeness(points, points), label[kept], sample_weight=training.weights[kept])
+        self._support, self._weights, self._bias = points[fitted.support_], fitted.dual_coef_.T, fitted.intercept_
 
     def probabilities(self, examples: Examples) -> Probabilities:
         """The margin through a sigmoid: not calibrated, but a half is the SVM's own boundary."""
-        vectors, support = examples.latest, self._support
-        distances = _squares(vectors)[:, None] - 2 * vectors @ support.T + _squares(support)
-        return np.asarray(expit(np.exp(-self._gamma * distances) @ self._weights + self._bias)[:, 0])
+        likeness = _likeness(examples.latest * self._relevance, self._support)
+        return np.asarray(expit(likeness @ self._weights + self._bias)[:, 0])
 
     def graph(self) -> ModelProto:
         steps = f"""
-            own_squares = ReduceSumSquare<axes = [1]>({INPUT_NAME})
-            but_own = Gemm<alpha = -2.0, transB = 1>({INPUT_NAME}, support, squares)
-            distances = Add(but_own, own_squares)
-            exponents = Mul(distances, minus_gamma)
+            points = Mul({INPUT_NAME}, relevance)
+            own_squares = ReduceSumSquare<axes = [1]>(points)
+            products = Gemm<alpha = 2.0, beta = -1.0, transB = 1>(points, support, squares)
+            exponents = Sub(products, own_squares)
             likeness = Exp(exponents)
             margin = Gemm(likeness, weights, bias)
         """
-        kernel = {"support": self._support, "squares": _squares(self._support), "minus_gamma": -self._gamma}
-        return _graph(self._support.shape[1], steps, weights=self._weights, bias=self._bias, **kernel)
+        kernel = {"relevance": self._relevance, "support": self._support, "squares": _squares(self._support)}
+        return _graph(len(self._relevance), steps, weights=self._weights, bias=self._bias, **kernel)
+
+
+def _likeness(points: np.ndarray, support: np.ndarray) -> np.ndarray:
+    return np.asarray(np.exp(2 * points @ support.T - _squares(support) - _squares(points)[:, None]))
 
 
 def _squares(vectors: np.ndarray) -> np.ndarray:
