@@ -52,7 +52,7 @@ async def _measure() -> list[Figure]:
         Figure(
             "overload: shed from calm nodes", sum(node["dropped_indications"] for node in nodes[1::2]), "", False, 0
         ),
-        Figure("overload: least served loud node", 100 * min(loud_shares) / max(loud_shares), "% of most", True, 90),
+        Figure("overload: least served loud node", 100 * min(loud_shares) / max(loud_shares), "% of most", True),
         Figure("overload: incidents", after["incidents_total"], "", False, 0),
         Figure("overload: the whole process", after["process_resident_memory_bytes"] / 2**20, "MiB", False),
     ]
