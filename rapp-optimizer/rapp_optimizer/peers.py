@@ -21,6 +21,9 @@ class Peers:
         self._client = httpx.Client(timeout=TIMEOUT_S, verify=trust, trust_env=False)
 
     def xapp_authorization(self) -> dict[str, str]:
+        return {"authorization": f"Bearer {self.xapp_token()}"}
+
+    def xapp_token(self) -> str:
         """Read at each use, as an xApp that starts later writes its token later."""
         settings = self._settings
         try:
@@ -29,7 +32,7 @@ class Peers:
             )
         except OSError as error:
             raise PeerError(f"set JAMWATCH_RAPP_XAPP_TOKEN: {settings.xapp_token_file}: {error.strerror}") from None
-        return {"authorization": f"Bearer {token.strip()}"}
+        return token.strip()
 
     def ask(self, method: str, url: str, *, tolerate: Container[int] = (), **options: Any) -> httpx.Response:
         """Any status but 2xx and those tolerated is a PeerError."""

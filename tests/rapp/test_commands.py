@@ -1,26 +1,13 @@
 """`jamwatch rapp COMMAND` against a running rApp."""
 
-import asyncio
 import json
 
 import pytest
-from typer.testing import CliRunner
 
 from jamwatch.errors import InputError
 from jamwatch.logs.reader import read_log
-from jamwatch_cli.main import app
 from tests.support.network import LAP_S, Network
-from tests.support.rapp import T0, log_csv, running_rapp
-
-
-def commands_for(rapp):
-    async def run(line, *more, exit_code=0):
-        words = ["rapp", "--url", rapp.url, "--data-dir", rapp.settings.data_dir, *line.split(), *more]
-        result = await asyncio.to_thread(CliRunner().invoke, app, [str(word) for word in words], catch_exceptions=False)
-        assert result.exit_code == exit_code, result.output
-        return result.output
-
-    return run
+from tests.support.rapp import T0, commands_for, log_csv, running_rapp
 
 
 async def test_logs_and_labels(tmp_path):

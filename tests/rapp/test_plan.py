@@ -38,7 +38,7 @@ def test_rollback_leaves_no_trace_on_any_cell(steps):
         database.close()
 
 
-def test_a_model_policy_takes_the_same_stages_under_its_own_type(tmp_path):
+def test_a_model_policy_has_its_own_type_and_always_starts_in_shadow(tmp_path):
     database = Database(tmp_path)
     database.migrate()
     rollouts = Rollouts(database, [], FleetCells([], database))
@@ -49,5 +49,5 @@ def test_a_model_policy_takes_the_same_stages_under_its_own_type(tmp_path):
 
     rollouts.roll_back(None, "test")
     rollouts.propose(model, "test", Approval())
-    assert [item.policy.get("mode") for item in rollouts.in_force()] == [None, "deciding"]
+    assert [item.policy.get("mode") for item in rollouts.in_force()] == [None, "shadow"]
     database.close()

@@ -35,11 +35,13 @@ class Network:
     def __init__(self, folder, cells=2, shards=1, xapp_settings=None, **rapp_settings):
         platform = PlatformSettings.on_free_ports()
         settings = SimSettings(platform=platform, stack="lossless", speed=0, loop=True, keep_times=True)
-        self.simulator = Simulator(settings, lap_log(cells))
+        self.log = lap_log(cells)
+        self.simulator = Simulator(settings, self.log)
         self.ric = self.simulator.platform
         self.cells = [node.name for node in self.simulator.nodes]
         self.xapps = [None] * shards
         self._folder, self._xapp_settings, self._rapp_settings = folder, xapp_settings or {}, rapp_settings
+        self._rapp_port = rapp_settings.get("port") or free_port()
         self._ports = [{f"{name}_port": free_port() for name in ("http", "https", "grpc")} for _ in range(shards)]
 
     async def __aenter__(self):
@@ -50,6 +52,7 @@ class Network:
                 stack.push_async_callback(self.stop_xapp, index)
             scheme = "https" if "tls_cert_file" in self._xapp_settings else "http"
             peers = {
+                "port": self._rapp_port,
                 "xapp_urls": [f"{scheme}://127.0.0.1:{ports[f'{scheme}_port']}" for ports in self._ports],
                 "xapp_grpc": [f"127.0.0.1:{ports['grpc_port']}" for ports in self._ports],
                 "mediator_url": self.ric.a1.url,
@@ -71,6 +74,7 @@ class Network:
         """It keeps nothing from an earlier run."""
         ric = self.ric
         urls = {f"{part}_url": getattr(ric, part).url for part in ("appmgr", "submgr", "e2mgr", "a1")}
+        urls["rapp_url"] = f"http://127.0.0.1:{self._rapp_port}"
         replaying = {"clock": "header", "lossless": True, "save_state": False, "poll_s": 0.1, "alarm_url": None}
         own = {"shard_index": index, "shard_count": len(self.xapps), "data_dir": self._folder / f"xapp-{index}"}
         given = urls | replaying | own | self._ports[index] | self._xapp_settings

@@ -1,15 +1,18 @@
 """An rApp on a free port, a client for it, and small inputs."""
 
+import asyncio
 import ssl
 import sys
 from contextlib import asynccontextmanager
 
 import httpx
 import numpy as np
+from typer.testing import CliRunner
 
 from jamwatch.api.conversions import Batch, batch_to_message
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.sem.results import DECISION
+from jamwatch_cli.main import app
 from rapp_optimizer.service import Rapp
 from rapp_optimizer.settings import RappSettings
 from tests.support.programs import DEADLINE_S, Program, eventually, free_port
@@ -81,15 +84,27 @@ def rapp_program(folder, **settings):
     return program
 
 
+def commands_for(rapp):
+    """Runs `jamwatch rapp ...` against it, checks the exit code, and returns what was printed."""
+
+    async def run(line, *more, exit_code=0):
+        words = ["rapp", "--url", rapp.url, "--data-dir", rapp.settings.data_dir, *line.split(), *more]
+        result = await asyncio.to_thread(CliRunner().invoke, app, [str(word) for word in words], catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        return result.output
+
+    return run
+
+
 def uplink_snr(seconds, jams, seed=0):
     """A steady link that loses 15 dB during each (start, end) of `jams`."""
     jammed = np.array([any(start <= second < end for start, end in jams) for second in range(seconds)])
     return np.round(25 + np.random.default_rng(seed).normal(0, 0.3, seconds) - 15 * jammed, 1), jammed
 
 
-def log_csv(seconds=60, jams=(), *, labelled=False, cell="a", seed=0):
+def log_csv(seconds=60, jams=(), *, labelled=False, cell="a", seed=0, start_s=T0):
     snr, jammed = uplink_snr(seconds, jams, seed)
-    rows = (f"{T0 + t},{cell},1,-80,{snr[t]},{int(jammed[t]) if labelled else ''}" for t in range(seconds))
+    rows = (f"{start_s + t},{cell},1,-80,{snr[t]},{int(jammed[t]) if labelled else ''}" for t in range(seconds))
     return "\n".join(["time,cell,ue,rsrp_mean,ul_snr,label", *rows]).encode()
 
 

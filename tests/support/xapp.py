@@ -67,6 +67,7 @@ class Ric:
             **{f"{part}_url": platform.parts[part].url for part in ("appmgr", "submgr", "e2mgr")},
             "a1_url": platform.a1.url if is_osc else None,
             "alarm_url": platform.alarms.url if is_osc else None,
+            "rapp_url": None,
             "profile": platform.settings.profile,
             "data_dir": self.folder,
             "clock": "header",

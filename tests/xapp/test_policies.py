@@ -5,7 +5,7 @@ import pytest
 
 from jamwatch.oran.rmr import Message, MessageType
 from jamwatch.oran.rmr.frames import encode_frame
-from jamwatch.policy import MODEL_POLICY_TYPE_ID, POLICY_TYPE_ID, policy_type
+from jamwatch.policy import POLICY_TYPE_ID, policy_type
 from tests.support.programs import Redis
 from tests.support.rmr import connected, soon, until
 from tests.support.xapp import JAMMED_DB, client, running_ric
@@ -154,17 +154,6 @@ async def test_a_shadow_policy_is_compared_from_its_first_report_and_pages_nobod
     counts = {"reports": 30, "agreed": 10, "only_shadow_flagged": 20, "only_deciding_flagged": 0, "incidents": 1}
     assert (view["policy_revision"], view["shadow"]) == (1, {"revision": 2, **counts})
     assert not (xapp.incidents() or xapp.monitor.flagged_reports or ric.platform.alarms.history)
-
-
-async def test_a_decider_overrides_the_flag_and_gets_the_model_policies(cell, xapp, api):
-    told = []
-    xapp.policies.enforcers[MODEL_POLICY_TYPE_ID] = lambda policies, _: told.append(list(policies))
-    xapp.monitor.decider = lambda time_s, *_: (time_s > 0).astype("i1")
-
-    await api.put(f"/A1-P/v2/policytypes/{MODEL_POLICY_TYPE_ID}/policies/m", json={"sha256": "0" * 64})
-    await cell.report(xapp, 1)
-
-    assert (told, xapp.monitor.flagged_reports) == ([["endpoint/m"]], 2)
 
 
 async def test_policies_past_the_limit_are_refused(api, monkeypatch):

@@ -13,7 +13,7 @@ import structlog
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from jamwatch.oran.rmr import RmrEndpoint, Transport
-from jamwatch.policy import POLICY_TYPE_ID
+from jamwatch.policy import MODEL_POLICY_TYPE_ID, POLICY_TYPE_ID
 from jamwatch.sem.results import Incident
 from jamwatch.service.http import serve_http
 from jamwatch.service.lifecycle import background
@@ -26,6 +26,8 @@ from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Monitor
 from xapp_sem.detection.pace import Pace
 from xapp_sem.detection.warm_up import load_kernels
+from xapp_sem.learned.handover import Handover
+from xapp_sem.learned.survey import Survey
 from xapp_sem.notify.notifier import Notifier
 from xapp_sem.policies.book import PolicyBook
 from xapp_sem.policies.mediator import MediatorLink
@@ -55,7 +57,12 @@ class Xapp:
         self.clock = clock_for(settings, monitor)
         self.intake = Intake(settings, monitor, self.clock)
         self.rmr = _transport(settings)
-        self.policies = PolicyBook({POLICY_TYPE_ID: monitor.enforce}, lambda *change: self.state.put_policy(*change))
+        self.handover = Handover(settings, monitor, self.intake, self.tokens.admin)
+        self.model_survey = Survey(self.handover, monitor.cell_names)
+        self.policies = PolicyBook(
+            {POLICY_TYPE_ID: monitor.enforce, MODEL_POLICY_TYPE_ID: self.handover.enforce},
+            lambda *change: self.state.put_policy(*change),
+        )
         self.state: SavedState = SavedState(
             settings,
             monitor.detector,
@@ -144,6 +151,7 @@ class Xapp:
         exits.push_async_callback(self.ric.leave)
         pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock)
         jobs = [pace.take_indications(), *self.ric.jobs()]
+        jobs += [self.handover.load_models(), self.model_survey.repeat(settings.poll_s)]
         if not settings.lossless:
             jobs.append(pace.let_time_pass(lambda: self.ric.subscriptions.verified_s))
         await exits.enter_async_context(background(*map(self._vital, jobs)))

@@ -9,6 +9,7 @@ from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.oran.rmr.settings import RmrSettings
 from jamwatch.sem.live.detector import MAX_UES, MAX_UES_PER_CELL
 from jamwatch.service.settings import BaseUrl, ServiceSettings, load_settings
+from xapp_sem.learned.settings import LearnedSettings
 from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.state.settings import StateSettings
 
@@ -16,7 +17,7 @@ Port = Annotated[int, Field(ge=0, le=65535)]
 KpmName = Annotated[str, Field(pattern=r"^[ -~]{1,150}$")]
 
 
-class XappSettings(ServiceSettings, StateSettings, NotifySettings):
+class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettings):
     model_config = SettingsConfigDict(env_prefix="JAMWATCH_XAPP_", env_parse_none_str="none")
 
     profile: Literal["osc", "srsran"] = Field(

@@ -9,6 +9,8 @@ from jamwatch.sem.results import CellState, Direction, Incident, Outcome
 
 NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "disconnected"]
 PolicySource = Literal["mediator", "endpoint"]
+ModelMode = Literal["deciding", "shadow"]
+FallbackReason = Literal["load_error", "run_error", "missing_channels", "unlike_training", "overload"]
 
 
 class IncidentView(BaseModel):
@@ -40,6 +42,21 @@ class ShadowView(BaseModel):
     incidents: int = Field(description="Incidents that it would have opened.")
 
 
+class ModelView(BaseModel):
+    """A learned model on a cell, and how it compares with SEM since its policy took effect."""
+
+    sha256: str
+    revision: int
+    state: Literal["loading", "running", "fallback"] = Field(description="Unless it is running, SEM's flags count.")
+    reason: FallbackReason | None
+    message: str | None
+    reports: int = Field(description="Those that the model judged.")
+    agreed: int
+    only_model_flagged: int
+    only_sem_flagged: int
+    left_to_sem: int = Field(description="Those that it did not judge.")
+
+
 class CellView(BaseModel):
     cell: str
     state: CellState
@@ -52,6 +69,8 @@ class CellView(BaseModel):
     policy_revision: int = Field(description="0 in cold start.")
     policy_id: str | None
     shadow: ShadowView | None
+    model: ModelView | None = Field(None, description="The learned model that decides.")
+    shadow_model: ModelView | None = None
 
 
 class NodeView(BaseModel):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from jamwatch.api.views import PolicyView
+from jamwatch.api.views import CellView, PolicyView
 from jamwatch.errors import InputError
-from jamwatch.policy import POLICY_MODELS, parse_policy
+from jamwatch.policy import MODEL_POLICY_TYPE_ID, POLICY_MODELS, parse_policy
 from jamwatch.policy.models import MAX_REVISION, ModelPolicy, Policy
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fleet.cells import FleetCells
@@ -21,6 +21,7 @@ from rapp_optimizer.rollout.in_force import (
     differences,
     latest_revisions,
 )
+from rapp_optimizer.rollout.model_stages import fallbacks, require_a_run_in_shadow
 from rapp_optimizer.rollout.models import Action, Approval, Proposal, Revision, Rollout
 from rapp_optimizer.rollout.plan import overlap, writes
 from rapp_optimizer.rollout.progress import describe, listed
@@ -73,7 +74,8 @@ class Rollouts:
         if approval.first_cells:
             self._require_a_true_trial(set(approval.first_cells), row.cells, policies)
             row.first_cells = sorted(set(approval.first_cells))
-        row.stage = "shadow" if approval.shadow_first else "first_cells" if row.first_cells else "full"
+        shadow_first = approval.shadow_first or row.policy_type_id == MODEL_POLICY_TYPE_ID
+        row.stage = "shadow" if shadow_first else "first_cells" if row.first_cells else "full"
         row.rank = (session.scalar(select(func.max(RolloutRow.rank))) or 0) + 1
         row.replaced_content = content_for(row.policy_type_id, row.cells, policies)
         _decide(row, "approved", approval.author)
@@ -86,6 +88,7 @@ class Rollouts:
                 raise ConflictError(f"rollout {row.id} is already at its last stage")
             if self._describe(session, [row])[0].state == "pushing":
                 raise ConflictError(f"the xApps have not yet confirmed this stage of rollout {row.id}")
+            require_a_run_in_shadow(row, self._reported_cells())
             row.stage = "first_cells" if row.stage == "shadow" and row.first_cells else "full"
             self._revise(session, row, "promote", author)
         return self.get(rollout_id)
@@ -136,9 +139,15 @@ class Rollouts:
     def _reported(self) -> list[PolicyView]:
         return [policy for link in self._links for policy in link.policies]
 
+    def _reported_cells(self) -> list[CellView]:
+        return [cell for link in self._links if link.problem is None for cell in link.cells]
+
     def _describe(self, session: Session, rows: Sequence[RolloutRow]) -> list[Rollout]:
         policies = {type_id: self._deciding(session, type_id) for type_id in POLICY_MODELS}
-        return describe(session, rows, policies, self._cells.names())
+        described, cells = describe(session, rows, policies, self._cells.names()), self._reported_cells()
+        for row, rollout in zip(rows, described, strict=True):
+            rollout.warnings += fallbacks(row, cells)
+        return described
 
     def _require_a_true_trial(
         self, first: set[str], scope: list[str] | None, policies: list[Policy | ModelPolicy]

@@ -29,6 +29,7 @@ class Metrics(Collector):
         yield from self._reports()
         yield from self._cells()
         yield from self._policies()
+        yield from self._models()
         yield from self._connections()
 
     def _reports(self) -> Iterator[Metric]:
@@ -66,6 +67,18 @@ class Metrics(Collector):
         yield _counter("policy_updates", "Changes of policy.", book.updates, "result")
         agreement = {"true": shadow.agreed, "false": shadow.disagreed}
         yield _counter("shadow_reports", "Reports that a shadow policy also decided.", agreement, "agreed")
+
+    def _models(self) -> Iterator[Metric]:
+        text = "Cells with a learned model, by its state. In any but running, SEM's flags count."
+        cells = GaugeMetricFamily(f"{_PREFIX}model_cells", text, labels=["mode", "state"])
+        for labels, count in self._xapp.model_survey.counts.items():
+            cells.add_metric(labels, count)
+        text = "Reports of cells with a learned model, by how its flag compares with SEM's."
+        reports = CounterMetricFamily(f"{_PREFIX}model_reports", text, labels=["mode", "result"])
+        for mode, seats in self._xapp.handover.seats.items():
+            for result, count in seats.tally().items():
+                reports.add_metric([mode, result], count)
+        yield from (cells, reports)
 
     def _connections(self) -> Iterator[Metric]:
         ric, streams = self._xapp.ric, self._xapp.streams

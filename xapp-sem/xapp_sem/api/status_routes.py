@@ -119,7 +119,7 @@ def _status(xapp: "Xapp") -> StatusView:
         shard_count=settings.shard_count,
         has_routes=xapp.rmr.routes.revision > 0 if isinstance(xapp.rmr, RmrEndpoint) else None,
         registered=xapp.ric.registration.registered,
-        problems=problems,
+        problems=problems | xapp.model_survey.problems,
         nodes=len(nodes),
         subscribed_nodes=sum(node.state == "subscribed" for node in nodes.values()),
         reports=xapp.monitor.reports,
@@ -160,6 +160,8 @@ def _cells(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
             policy_revision=int(monitor.revisions[index]),
             policy_id=monitor.policy_ids[index],
             shadow=monitor.shadow.view(index),
+            model=xapp.handover.view("deciding", index),
+            shadow_model=xapp.handover.view("shadow", index),
         )
         for index, status in zip(indices, monitor.detector.status(indices), strict=True)
     ]

@@ -43,6 +43,7 @@ class Intake:
         self.latency_counts = np.zeros(len(LATENCY_BOUNDS_S) + 1, np.int64)
         self.latency_sum_s = 0.0
         self.e2_ids: dict[int, int] = {}  # by cell
+        self.in_hand: Indications | None = None  # while it is being taken
         self._settings, self._monitor, self._clock = settings, monitor, clock
         columns = {name: CHANNEL_INDEX[channel] for name, channel in channels_by_name(settings).items()}
         self._decoder = IndicationDecoder(columns, CHANNEL_COUNT)
@@ -95,7 +96,9 @@ class Intake:
         if batch.dropped:
             self._note_shed(batch.dropped)
         batch.arrival_s = arrival_s = self._clock.ordered(batch.arrival_s)
+        self.in_hand = batch
         self._admit(batch)
+        self.in_hand = None
         waits_s = np.maximum(time.time() - arrival_s, 0.0)
         self.latency_counts += np.bincount(LATENCY_BOUNDS_S.searchsorted(waits_s), minlength=len(self.latency_counts))
         self.latency_sum_s += float(waits_s.sum())

@@ -16,7 +16,7 @@ WaitSeconds = Annotated[float, typer.Option("--wait", help="Seconds to wait for 
 
 _ROLLOUT = "id state stage cells author created_s differences"
 _REVISION = "revision rollout_id action cells shadow author created_s confirmed_s differences"
-_CONFIRM_S = 90.0  # The Policy Management Service may take a minute to notice a new type.
+CONFIRM_S = 90.0  # The Policy Management Service may take a minute to notice a new type.
 
 
 @app.command()
@@ -28,7 +28,7 @@ def propose(
     approve: Annotated[bool, typer.Option("--approve", help="Approve it at once.")] = False,
     shadow: ShadowFirst = False,
     first_cells: FirstCells = None,
-    wait_s: WaitSeconds = _CONFIRM_S,
+    wait_s: WaitSeconds = CONFIRM_S,
 ) -> None:
     """Propose a policy file's parameters, for its scope or for the cells given."""
     from jamwatch.policy import read_policy
@@ -42,7 +42,7 @@ def propose(
         shadow_first=shadow or policy.shadow,
         first_cells=first_cells,
     )
-    _follow(rapp, rapp.api.post("/rollouts", body), wait_s)
+    follow(rapp, rapp.api.post("/rollouts", body), wait_s)
 
 
 @app.command()
@@ -51,38 +51,38 @@ def approve(
     rollout_id: int,
     shadow: ShadowFirst = False,
     first_cells: FirstCells = None,
-    wait_s: WaitSeconds = _CONFIRM_S,
+    wait_s: WaitSeconds = CONFIRM_S,
 ) -> None:
     """Push a proposal, and wait for the xApps to confirm it."""
     rapp = remote(context)
     body = rapp.signed(shadow_first=shadow, first_cells=first_cells)
-    _follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/approve", body), wait_s)
+    follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/approve", body), wait_s)
 
 
 @app.command()
-def promote(context: typer.Context, rollout_id: int, wait_s: WaitSeconds = _CONFIRM_S) -> None:
+def promote(context: typer.Context, rollout_id: int, wait_s: WaitSeconds = CONFIRM_S) -> None:
     """Move a staged rollout on to its next stage."""
     rapp = remote(context)
-    _follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/promote", rapp.signed()), wait_s)
+    follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/promote", rapp.signed()), wait_s)
 
 
 @app.command()
 def reject(context: typer.Context, rollout_id: int) -> None:
     """Turn a proposal down."""
     rapp = remote(context)
-    _follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/reject", rapp.signed()), 0)
+    follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/reject", rapp.signed()), 0)
 
 
 @app.command()
 def rollback(
     context: typer.Context,
     rollout_id: Annotated[int | None, typer.Argument(help="By default, the one approved last.")] = None,
-    wait_s: WaitSeconds = _CONFIRM_S,
+    wait_s: WaitSeconds = CONFIRM_S,
 ) -> None:
     """Give a rollout's cells what they had before it."""
     rapp = remote(context)
     path = "/rollback" if rollout_id is None else f"/rollouts/{rollout_id}/rollback"
-    _follow(rapp, rapp.api.post(path, rapp.signed()), wait_s)
+    follow(rapp, rapp.api.post(path, rapp.signed()), wait_s)
 
 
 @app.command()
@@ -92,7 +92,7 @@ def rollouts(context: typer.Context, rollout_id: Annotated[int | None, typer.Arg
     if rollout_id is None:
         rapp.show(rapp.api.every("/rollouts"), _ROLLOUT)
     else:
-        _follow(rapp, rapp.api.get(f"/rollouts/{rollout_id}"), 0)
+        follow(rapp, rapp.api.get(f"/rollouts/{rollout_id}"), 0)
 
 
 @app.command()
@@ -104,7 +104,7 @@ def policies(
     rapp.show(rapp.api.every("/policies/history") if history else rapp.api.get("/policies"), _REVISION)
 
 
-def _follow(rapp: Remote, rollout: dict[str, Any], wait_s: float) -> None:
+def follow(rapp: Remote, rollout: dict[str, Any], wait_s: float) -> None:
     """Exits with 1 if the wait ends unconfirmed. The rApp goes on trying."""
     deadline = time.monotonic() + wait_s
     while (unconfirmed := rollout["state"] in ("pushing", "rolling_back")) and time.monotonic() < deadline:

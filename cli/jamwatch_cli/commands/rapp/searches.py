@@ -76,6 +76,8 @@ def follow(rapp: Remote, job: dict[str, Any], wait: bool) -> None:
         rapp.say("")
         rapp.table([_scores(log) for log in job["result"]["logs"]], " ".join(["log", *_SCORED]))
     rapp.say("", job["message"])
+    if job["kind"] == "compare" and job["result"]:
+        rapp.say(f"See its scores with: jamwatch rapp comparisons {job['id']} --html report.html")
     if job["rollout_id"]:
         rapp.say(f"See its rollout with: jamwatch rapp rollouts {job['rollout_id']}")
     if job["state"] in ("failed", "cancelled"):

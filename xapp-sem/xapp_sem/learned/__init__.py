@@ -1,0 +1,1 @@
+"""Learned models beside SEM: fetched by hash, run in shadow or deciding, and set aside when they cannot be trusted."""
