@@ -131,6 +131,7 @@ def test_ues_past_the_limit_have_no_history_and_cost_the_others_nothing():
     history = History(["ul_snr"], max_ues=2)
     push(history, 0.0, [1, 2, 3])
     np.testing.assert_array_equal(push(history, 1.0, [3, 2, 1]).gap_s, [np.nan, 1, 1])
+    assert [push(history, time_s, [3]).gap_s[0] == 1 for time_s in (100.0, 101.0, 102.0)] == [False, False, True]
     assert history.capacity == 2
 
 

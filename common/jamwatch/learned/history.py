@@ -14,6 +14,7 @@ from jamwatch.sem.live.detector import MAX_UES
 
 UE_EXPIRY_S = 60.0
 _NO_SLOT = -1
+_SLOTS_SWEPT_AN_ARRIVAL = 8
 # Keeps the logarithm of an idle link finite.
 _LEAST_TRAFFIC = 0.1
 
@@ -44,6 +45,7 @@ class History:
         self._channels, self._max_ues = channels, max_ues
         self._slots: dict[tuple[int, int], int] = {}
         self._free: list[int] = []
+        self._arrivals = 0
         self._held = np.empty((0, len(channels), WINDOW + sequence_length - 1), np.float32)
         self._last_s = np.empty(0)
         self._cell_last_s: dict[int, float] = {}
@@ -71,8 +73,12 @@ class History:
 
     def _admit(self, keys: dict[tuple[int, int], None]) -> None:
         new = [key for key in keys if key not in self._slots]
+        self._arrivals += len(new)
         if len(new) > len(self._free):
-            self._forget_expired(but=keys)
+            # A full table must not be swept for every batch.
+            if self._arrivals * _SLOTS_SWEPT_AN_ARRIVAL >= len(self._slots):
+                self._forget_expired(but=keys)
+                self._arrivals = 0
             # Room to spare keeps sweeps rare.
             capacity = min(max(self.capacity, (len(self._slots) + len(new)) * 3 // 2), self._max_ues)
             if capacity > self.capacity:

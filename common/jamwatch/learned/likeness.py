@@ -14,6 +14,8 @@ Flags = NDArray[np.bool_]
 
 # SEM gives these no harmful direction, yet a jammer adds power, and makes the same traffic take more PRBs.
 _RAISED_BY_JAMMING = ("rssi", "dl_prbs", "ul_prbs")
+# A jammer garbles single samples, which scatters the RSRP statistics, so only the steadiest is judged.
+_RSRP_STEADIEST_FIRST = ("rsrp_q3", "rsrp_median", "rsrp_mean", "rsrp_max")
 
 
 class Fault(NamedTuple):
@@ -45,7 +47,9 @@ class Likeness:
 
         Jamming leaves RSRP where it is, so a weaker site still shows as unlike.
         """
-        return cls(training, {name: _open(name, *each.clean_or_jammed) for name, each in training.channels.items()})
+        steady = next((name for name in _RSRP_STEADIEST_FIRST if name in training.channels), None)
+        ranges = {name: each.clean_or_jammed for name, each in training.channels.items()}
+        return cls(training, {name: each if name == steady else _open(name, *each) for name, each in ranges.items()})
 
     def test(self, windows: Windows) -> Flags:
         """found[report, fault]. A channel is missing once a UE's whole window lacks it."""
@@ -63,8 +67,7 @@ def absent_in(windows: Windows) -> Flags:
 
 def _open(name: str, lowest: float, highest: float) -> Range:
     if name.startswith("rsrp_") and name != "rsrp_count":
-        # A jammer garbles single samples, which drags the lower statistics and spares the upper ones.
-        return (lowest if name in ("rsrp_q3", "rsrp_max", "rsrp_mean") else -np.inf), highest
+        return -np.inf, np.inf
     rises = name in _RAISED_BY_JAMMING or CHANNELS[CHANNEL_INDEX[name]].harm > 0
     return (lowest, np.inf) if rises else (-np.inf, highest)
 

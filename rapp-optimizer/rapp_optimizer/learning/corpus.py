@@ -123,7 +123,7 @@ def _steps(previous: Rows, rows: Rows) -> Rows:
 
 def _digests(log: Log) -> NDArray[np.uint64]:
     reports = pd.DataFrame(np.column_stack([log.time_s, np.nan_to_num(log.values)]))
-    return pd.util.hash_pandas_object(reports, index=False).to_numpy(np.uint64)
+    return np.asarray(pd.util.hash_pandas_object(reports, index=False), np.uint64)
 
 
 def _sources(logs: Collection[Log]) -> NDArray[np.int32]:
