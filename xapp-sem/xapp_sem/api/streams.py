@@ -95,7 +95,7 @@ class Streams(xapp_pb2_grpc.DetectionServicer):
         reader = _Reader()
         readers.add(reader)
         # A call that ends while it waits to write never resumes this generator.
-        context.add_done_callback(lambda _: readers.discard(reader))
+        context.add_done_callback(lambda _: readers.discard(reader))  # type: ignore[arg-type]
         await context.send_initial_metadata(())
         yield reader
 
