@@ -171,6 +171,9 @@ def test_a_value_cut_short_at_the_end_of_the_file_is_missing(tmp_path):
         ("time,cqi\n" + "".join(f"{n}000,9\n" for n in range(9)), "seconds or milliseconds"),
         ("time,ue,cqi\n" + "1.75E+12,1,9\n" * 9, "too coarse"),
         ("time,imsi,cqi\n" + "".join(f"{n // 2},{n % 2},9\n" for n in range(10)), "--column ue="),
+        ("time,ue,cqi\n" + "".join(f"{n // 60 * 60 + 1750000020},{n // 20},9\n" for n in range(900)), "too coarse"),
+        ("time,cell,imsi,cqi\n" + "".join(f"{n // 4},{n % 2},{n % 4},9\n" for n in range(40)), "--column ue="),
+        ("time,dl_bler\n0,0.5\n1,4\n2,12\n3,35\n", "row 3.*for percentages"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("south", "Zürich").encode("cp1252"), "row 3.*not UTF-8"),
         (CLEAN.replace("south", "s" * 257), "row 3.*limit of 256"),
@@ -185,6 +188,11 @@ def test_a_value_cut_short_at_the_end_of_the_file_is_missing(tmp_path):
 def test_a_refusal_names_the_file_and_the_cause(tmp_path, content, message):
     with pytest.raises(InputError, match=f"^upload: .*{message}"):
         read_text(tmp_path, content, name="upload")
+
+
+@pytest.mark.parametrize(("unit", "kbps"), [("Mb/s", 2e3), ("Gbps", 2e6), ("b/s", 2e-3), ("kb/s", 2)])
+def test_a_throughput_unit_counts_however_it_is_spelt(tmp_path, unit, kbps):
+    assert column(read_text(tmp_path, f"time,DRB.UEThpDl ({unit})\n0,2\n"), "dl_kbps") == [kbps]
 
 
 @pytest.mark.parametrize("variant", ["tabs", "gzip", "Parquet from pandas"])

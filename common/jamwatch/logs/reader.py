@@ -38,6 +38,7 @@ def read_log(path: Path, options: ReadOptions = _DEFAULTS) -> Log:
         time_s, label = read_times(table, "time", options.date_order), read_labels(table, UNKNOWN)
         log = Log(time_s, cell, ue.astype(np.int64), _values(table), label, cell_names, ue_names, source, source_names)
         _check_clock(log, table)
+        _check_bler_unit(log, table)
         return log
 
 
@@ -55,16 +56,28 @@ def _values(table: Table) -> NDArray[np.float64]:
 
 def _check_clock(log: Log, table: Table) -> None:
     """Refuse times that parse, but that no detector could use: it would find nothing, and say nothing."""
+    rows = np.flatnonzero(log.ue == np.bincount(log.ue).argmax())
+    busiest_ue_s = log.time_s[rows[log.cell[rows] == np.bincount(log.cell[rows]).argmax()]]
+    rows_per_time = len(busiest_ue_s) / (np.count_nonzero(np.diff(np.sort(busiest_ue_s, kind="stable"))) + 1)
+    if len(busiest_ue_s) >= 8 and rows_per_time > 1.9 and "ue" not in table.columns:
+        raise InputError("rows share their times and no column names the UE; map one with --column ue=YOURS")
+    if rows_per_time > 4:
+        raise table.fault("time", 0, "is too coarse to tell reports apart; a spreadsheet may have rounded the times")
     steps_s = np.diff(log.time_s[log.time_order()])
     steps_s = steps_s[steps_s > 0]
-    ues = len(log.cell_names) * len(log.ue_names)
-    if len(log) >= 8 and len(log) > 1.9 * (len(steps_s) + 1) and "ue" not in table.columns and ues == 1:
-        raise InputError("rows share their times and no column names the UE; map one with --column ue=YOURS")
-    if len(log) > 4 * (len(steps_s) + 1) * ues:
-        raise table.fault("time", 0, "is too coarse to tell reports apart; a spreadsheet may have rounded the times")
     counts_from_zero = log.time_s.max() < 1e9 and unit_of(table.titles["time"]) not in PER_SECOND
     if counts_from_zero and len(steps_s) >= 5 and np.median(steps_s) >= 50:
         raise table.fault("time", 0, "could be in seconds or milliseconds; name the column 'time (s)' or 'time (ms)'")
+
+
+def _check_bler_unit(log: Log, table: Table) -> None:
+    """Percentages would read as missing just when they rise. Real ratios pass 1 a little, and placeholders are few."""
+    for name in sorted(table.columns.keys() & {"dl_bler", "ul_bler"}):
+        bler = log.values[:, CHANNEL_INDEX[name]]
+        rows = np.flatnonzero(bler > 2)
+        rows = rows[bler[rows] <= 100]
+        if len(rows) > len(log) / 100 and len(np.unique(bler[rows])) >= 3:
+            raise table.fault(name, int(rows[0]), "is not a ratio from 0 to 1; for percentages, add (%) to the title")
 
 
 def find_logs(paths: Iterable[Path], exclude: Path | None = None) -> list[tuple[Path, Path]]:

@@ -23,7 +23,10 @@ LOG_NAMES: Names = {
 }
 _NIST_ONLY = re.compile(r"drb|nprb$|nrsrpmeas$")
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_UNIT_SCALES = {"_kbps": {"bps": 1e-3, "bit/s": 1e-3, "mbps": 1e3, "mbit/s": 1e3}, "_bler": {"%": 0.01}}
+_KBPS_PER_UNIT = {
+    prefix + unit: scale for prefix, scale in (("", 1e-3), ("m", 1e3), ("g", 1e6)) for unit in ("bps", "b/s", "bit/s")
+}
+_UNIT_SCALES = {"_kbps": _KBPS_PER_UNIT, "_bler": {"%": 0.01, "percent": 0.01}}
 
 
 class MissingColumnsError(InputError):
