@@ -61,6 +61,11 @@ def test_an_incident_that_lasts_into_the_next_burst_has_no_time_to_clear():
     assert (events.bursts_caught, events.clear_delays_s) == (2, (2,))
 
 
+def test_an_incident_that_closes_during_its_burst_has_no_time_to_clear():
+    events = score((0, 0, ".######..", ".###.....", "..111...."))
+    assert (events.bursts_caught, events.clear_delays_s) == (1, ())
+
+
 def test_a_healthy_ue_does_not_split_a_burst_nor_does_a_new_id():
     assert score((0, 0, ".####.", "......", "......"), (0, 1, "......", "......", "......")).bursts == 1
     assert score((0, 0, ".##     ", "........", "........"), (0, 1, "     ##.", "........", "........")).bursts == 1

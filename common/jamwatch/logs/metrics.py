@@ -138,6 +138,8 @@ class EventScorer:
         paged_at = _next_row(paged & self._on, self.first)
         clear_at = _next_row(~paged, self.last)
         caught = paged_at <= self.last
+        # An incident that closes while the jammer is still on is no quick recovery.
+        cleared = caught & paged[self.last] & (clear_at < self._clear_before)
 
         rows = np.flatnonzero(paged)
         new_cell = np.diff(np.cumsum(self._starts_cell)[rows], prepend=0) != 0
@@ -148,7 +150,7 @@ class EventScorer:
             bursts=len(self.first),
             flag_delays_s=self._delays_s(self.first, flagged_at, flagged_at <= self.last),
             incident_delays_s=self._delays_s(self.first, paged_at, caught),
-            clear_delays_s=self._delays_s(self.last, clear_at, caught & (clear_at < self._clear_before)),
+            clear_delays_s=self._delays_s(self.last, clear_at, cleared),
             incidents=len(starts),
             false_incidents=int(np.count_nonzero(known_clean & ~real)),
             clean_cell_hours=self.clean_cell_hours,
