@@ -111,6 +111,13 @@ async def test_a_cell_that_falls_silent_and_a_blind_one():
     assert [each.outcome for each in found.incidents if each.cell == "cell-3"] == ["unconfirmed"]
 
 
+def test_a_policy_among_the_logs_is_not_read_as_one(tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    (logs / "log.csv").write_text("time,ul_snr\n0,30\n1,31\n")
+    (policy := logs / "policy.json").write_text(json.dumps({"parameters": {"gap_s": 1}}))
+    assert sorted(assert_same_files(tmp_path, logs, "--policy", policy)) == ["log.csv", "log.incidents.jsonl"]
+
+
 def test_a_deployments_settings_are_ignored_and_nothing_is_left_behind(tmp_path):
     posts = []
 

@@ -35,4 +35,4 @@ def replay(
 
     configure_logging("error")
     forget_deployment()
-    write_decisions(LogSource(logs, columns, date_order, labels), out, decide)
+    write_decisions(LogSource(logs, columns, date_order, labels, policy), out, decide)
