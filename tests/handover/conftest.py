@@ -16,7 +16,8 @@ POLICIES = "/A1-P/v2/policytypes/20101/policies"
 class Site:
     """An xApp with two cells, as its operator sees it. `decisions` are those of the reports last sent."""
 
-    def __init__(self, xapp, api, cells):
+    def __init__(self, ric, xapp, api, cells):
+        self.ric = ric
         self.xapp, self.api, self.cells, self._batches = xapp, api, cells, []
         xapp.monitor.batch_listeners.append(lambda *batch: self._batches.append(batch[-1]))
 
@@ -101,7 +102,7 @@ async def site_with(tmp_path, server):
         async def start(**settings):
             async with ric.xapp(**{"rapp_url": server.url, "lossless": True} | settings) as xapp, client(xapp) as api:
                 await soon(xapp.subscribed(len(cells)))
-                yield Site(xapp, api, cells)
+                yield Site(ric, xapp, api, cells)
 
         yield start
 

@@ -10,7 +10,7 @@ from jamwatch.sem.live import detect_log
 from tests.support.bursts import burst_log
 from tests.support.models import threshold_model
 from tests.support.programs import eventually
-from tests.support.rmr import until
+from tests.support.rmr import soon, until
 
 FLAGS_ALL, FLAGS_NONE = 99, -99
 
@@ -49,6 +49,14 @@ async def test_each_cell_has_its_own_model_and_sem_runs_beside_it(site, server):
     assert (await site.view())["only_sem_flagged"] == decisions["sem_jammed"].sum()
     assert (await site.view(key="shadow_model"))["only_sem_flagged"] == 0
     assert (await site.view(1, "shadow_model"))["agreed"] == 38
+
+
+async def test_a_cell_that_connects_later_gets_the_model(site, server):
+    await site.put(server.add(threshold_model(FLAGS_ALL)))
+    await site.reaches("running")
+    site.cells.append(await site.ric.add_cell("lossless"))
+    await soon(site.xapp.subscribed(3))
+    assert (await site.report(5, cell=2))["jammed"][2:].all() and len(server.asked) == 1
 
 
 async def test_a_cell_that_lacks_a_channel_goes_to_sem_and_the_other_keeps_the_model(site, server, logs):

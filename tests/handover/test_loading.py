@@ -15,6 +15,7 @@ from jamwatch.learned import extras
 from jamwatch.learned.model import MAX_MODEL_BYTES
 from tests.support.models import model_server, sha256, threshold_model
 from tests.support.programs import eventually, free_port
+from tests.support.rapp import ADMIN_TOKEN, running_rapp
 from tests.support.rmr import until
 from xapp_sem.learned import handover, loading
 
@@ -88,6 +89,22 @@ async def test_a_model_that_cannot_be_had_is_explained(site_with, server, logs, 
         await site.put("a" * 64)
         assert words in await site.says("load_error", logs)
         assert await site.sem_detects()
+
+
+async def test_the_real_rapp_over_tls_needs_a_trusted_certificate_and_the_xapps_token(site_with, program, tmp_path):
+    cert, key = tmp_path / "tls.crt", tmp_path / "tls.key"
+    request = ["req", "-x509", "-newkey=ed25519", "-nodes", "-subj=/CN=rapp", "-addext=subjectAltName=IP:127.0.0.1"]
+    await asyncio.to_thread(subprocess.run, [program("openssl"), *request, "-out", cert, "-keyout", key], check=True)
+    async with running_rapp(tmp_path / "rapp", tls_cert_file=cert, tls_key_file=key, ca_file=cert) as rapp:
+        model = rapp.parts.model_files.add(threshold_model(20))
+        for settings, state, words in [
+            ({"admin_token": ADMIN_TOKEN}, "load_error", "CERTIFICATE_VERIFY_FAILED"),
+            ({"rapp_ca_file": cert}, "load_error", "xapp_token"),
+            ({"admin_token": ADMIN_TOKEN, "rapp_ca_file": cert}, "running", ""),
+        ]:
+            async with site_with(rapp_url=rapp.url, **settings) as site:
+                await site.put(model)
+                assert words in ((await site.reaches(state))["message"] or "")
 
 
 async def test_without_the_runtime_the_extra_is_named_and_nothing_is_fetched(site, server, logs, monkeypatch):

@@ -88,10 +88,10 @@ class ModelServer:
 
 
 @asynccontextmanager
-async def model_server(tls=None):
+async def model_server():
     server, app = ModelServer(), FastAPI()
     app.get("/api/v1/models/{name}")(server.answer)
-    async with serve_http(app, "127.0.0.1", 0, tls=tls) as port:
-        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{port}"
+    async with serve_http(app, "127.0.0.1", 0) as port:
+        server.url = f"http://127.0.0.1:{port}"
         yield server
         server.is_open.set()

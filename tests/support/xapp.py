@@ -86,8 +86,12 @@ async def running_ric(folder, **settings):
 
 
 def client(xapp, role="admin", **options):
-    headers = {"Authorization": f"Bearer {getattr(xapp.tokens, role)}"} if role else {}
-    return httpx.AsyncClient(base_url=xapp.url, headers=headers, trust_env=False, timeout=60, **options)
+    return client_at(xapp.url, role and getattr(xapp.tokens, role), **options)
+
+
+def client_at(url, token, **options):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return httpx.AsyncClient(base_url=url, headers=headers, trust_env=False, timeout=60, **options)
 
 
 def metric_values(text):

@@ -4,6 +4,8 @@ async with simulator(log) as sim, xapp_for(sim, folder) as xapp, rapp_for(sim, x
 """
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +44,7 @@ def xapp_for(sim: Simulator, folder: Path, **settings: Any) -> Xapp:
         "e2mgr_url": ric.e2mgr.url,
         "a1_url": ric.a1.url,
         "alarm_url": ric.alarms.url,
+        "rapp_url": None,
         "data_dir": folder / "xapp",
         "save_state": False,
         "clock": "header",
@@ -51,7 +54,8 @@ def xapp_for(sim: Simulator, folder: Path, **settings: Any) -> Xapp:
     return Xapp(XappSettings(**wiring | settings))
 
 
-def rapp_for(sim: Simulator, xapp: Xapp, folder: Path, **settings: Any) -> "Rapp":
+@asynccontextmanager
+async def rapp_for(sim: Simulator, xapp: Xapp, folder: Path, **settings: Any) -> AsyncIterator["Rapp"]:
     from rapp_optimizer.service import Rapp  # Slow to load, and a replay has no use for it.
     from rapp_optimizer.settings import RappSettings
 
@@ -66,4 +70,6 @@ def rapp_for(sim: Simulator, xapp: Xapp, folder: Path, **settings: Any) -> "Rapp
         "poll_s": 0.25,
         "auto_search_labels": 0,
     }
-    return Rapp(RappSettings(**wiring | settings))
+    async with Rapp(RappSettings(**wiring | settings)) as rapp:
+        xapp.handover.rapp_url = rapp.url
+        yield rapp

@@ -32,6 +32,7 @@ class Handover:
     """Until a cell's model has loaded, and whenever it gives way, the cell's flags are SEM's."""
 
     def __init__(self, settings: XappSettings, monitor: Monitor, intake: Intake, admin_token: str) -> None:
+        self.rapp_url = settings.rapp_url
         self.seats = {mode: Seats(settings.max_nodes) for mode in MODES}
         self.runs: dict[str, ModelRun] = {}  # by hash; those that decide come first
         self._settings, self._monitor, self._intake, self._admin_token = settings, monitor, intake, admin_token
@@ -44,12 +45,12 @@ class Handover:
     def enforce(self, policies: Mapping[str, ModelPolicy], _: Sequence[Scope]) -> None:
         self._policies = list(policies.values())
         self._monitor.decider = self._decide if policies else None
-        self._batch_flags = {}
-        self._seat_models()
+        self._batch_flags.clear()
+        self._seat_models(first_cell=0)
 
     def meet_new_cells(self) -> None:
         if self._policies and self._known_cells != len(self._monitor.cell_names):
-            self._seat_models()
+            self._seat_models(first_cell=self._known_cells)
 
     def view(self, mode: ModelMode, cell: int) -> ModelView | None:
         self.meet_new_cells()
@@ -87,16 +88,16 @@ class Handover:
     async def _load(self, sha256: str) -> LearnedModel:
         if sha256 not in list(self.runs)[:MAX_MODELS]:
             raise FetchError(f"the policies name more than the limit of {MAX_MODELS} models")
-        model = await load(sha256, self._settings, self._admin_token)
+        model = await load(sha256, self.rapp_url, self._settings.rapp_ca_file, self._admin_token)
         log.info("model loaded", sha256=sha256, kind=model.card.kind, channels=model.card.channels)
         return model
 
-    def _seat_models(self) -> None:
+    def _seat_models(self, first_cell: int) -> None:
         names = self._monitor.cell_names
         self._known_cells = len(names)
         for mode, seats in self.seats.items():
-            chosen = (choose(self._policies, name, shadow=mode == "shadow") for name in names)
-            seats.seat({cell: policy for cell, policy in enumerate(chosen) if policy})
+            for cell in range(first_cell, len(names)):
+                seats.seat(cell, choose(self._policies, names[cell], shadow=mode == "shadow"))
         wanted = (sha256 for seats in self.seats.values() for sha256 in seats.cells_of)
         self.runs = {sha256: self.runs.get(sha256) or ModelRun(self._settings) for sha256 in wanted}
         self._runs_changed.set()

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import ssl
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -13,7 +14,6 @@ from jamwatch.learned.extras import require_extra
 from jamwatch.learned.model import MAX_MODEL_BYTES, LearnedModel
 from jamwatch.learned.runner import ModelRunner
 from jamwatch.logs.channels import CHANNEL_COUNT
-from xapp_sem.learned.settings import LearnedSettings
 
 _DOWNLOAD_S = 120
 _ADVICE = {
@@ -26,14 +26,14 @@ class FetchError(InputError):
     """The right bytes did not arrive. Another try may bring them."""
 
 
-async def load(sha256: str, settings: LearnedSettings, admin_token: str) -> LearnedModel:
+async def load(sha256: str, rapp_url: str | None, ca_file: Path | None, admin_token: str) -> LearnedModel:
     """Nothing parses the bytes unless they have this hash. Raises InputError."""
     require_extra("serve", "running a learned model")
-    if settings.rapp_url is None:
+    if rapp_url is None:
         raise InputError("there is no rApp to fetch the model from: set JAMWATCH_XAPP_RAPP_URL")
-    url = httpx.URL(f"{settings.rapp_url}/api/v1/models/{sha256}").copy_with(userinfo=b"")
+    url = httpx.URL(f"{rapp_url}/api/v1/models/{sha256}").copy_with(userinfo=b"")
     try:
-        trust = await asyncio.to_thread(ssl.create_default_context, cafile=settings.rapp_ca_file)
+        trust = await asyncio.to_thread(ssl.create_default_context, cafile=ca_file)
         async with asyncio.timeout(_DOWNLOAD_S):
             chunks = await _download(url, fetch_token(admin_token, sha256), trust)
     except (httpx.HTTPError, OSError) as error:

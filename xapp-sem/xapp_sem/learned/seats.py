@@ -18,15 +18,19 @@ class Seats:
         self._tallies = np.zeros((max_cells, 6), np.int64)
         self._totals = np.zeros(6, np.int64)
 
-    def seat(self, policies: dict[int, ModelPolicy]) -> None:
-        """Take these policies, by cell, in place of all earlier ones. A cell's tally lasts as long as its policy."""
-        self._tallies[[cell for cell, policy in policies.items() if self.policies.get(cell) is not policy]] = 0
-        self.policies, self.cells_of = policies, {}
-        self._taken[:] = False
-        for cell, policy in policies.items():
-            if policy.sha256 not in self.cells_of:
-                self.cells_of[policy.sha256] = np.zeros_like(self._taken)
-            self.cells_of[policy.sha256][cell] = self._taken[cell] = True
+    def seat(self, cell: int, policy: ModelPolicy | None) -> None:
+        """A cell's tally lasts as long as its policy."""
+        if (old := self.policies.get(cell)) is policy:
+            return
+        self._tallies[cell], self._taken[cell] = 0, policy is not None
+        if old:
+            del self.policies[cell]
+            self.cells_of[old.sha256][cell] = False
+            if not self.cells_of[old.sha256].any():
+                del self.cells_of[old.sha256]
+        if policy:
+            self.policies[cell] = policy
+            self.cells_of.setdefault(policy.sha256, np.zeros_like(self._taken))[cell] = True
 
     def count(self, cell: Cells, flags: NDArray[np.int8], sem_flags: NDArray[np.uint8]) -> None:
         rows = self._taken[cell]

@@ -20,8 +20,8 @@ _HASH_SHOWN = 12
 def compare(
     context: typer.Context,
     cells: Cells = None,
-    log_ids: Annotated[list[int] | None, typer.Option("--log", metavar="ID", help="This upload. Repeatable.")] = None,
-    recordings: Annotated[bool, typer.Option(help="Use the labelled parts of the recordings too.")] = True,
+    log_ids: searches.LogIds = None,
+    recordings: searches.Recordings = True,
     model: Annotated[
         list[str] | None, typer.Option(help="Train this model only, such as lightgbm or tcn. Repeatable. Default: all.")
     ] = None,

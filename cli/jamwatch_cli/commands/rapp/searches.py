@@ -11,6 +11,8 @@ from jamwatch_cli.commands.rapp.remote import POLL_S, Cells, Remote, remote
 app = typer.Typer()
 
 Wait = Annotated[bool, typer.Option("--wait/--no-wait", help="Follow it to its end. Ctrl-C leaves it running.")]
+LogIds = Annotated[list[int] | None, typer.Option("--log", metavar="ID", help="This upload. Repeatable.")]
+Recordings = Annotated[bool, typer.Option(help="Use the labelled parts of the recordings too.")]
 
 _JOB = "id kind state progress author created_s rollout_id message"
 _SCORED = ("default", "current", "candidate", "unseen")
@@ -20,8 +22,8 @@ _SCORED = ("default", "current", "candidate", "unseen")
 def search(
     context: typer.Context,
     cells: Cells = None,
-    log_ids: Annotated[list[int] | None, typer.Option("--log", metavar="ID", help="This upload. Repeatable.")] = None,
-    recordings: Annotated[bool, typer.Option(help="Use the labelled parts of the recordings too.")] = True,
+    log_ids: LogIds = None,
+    recordings: Recordings = True,
     grid: Annotated[Path | None, typer.Option(metavar="FILE", help="JSON: the values to try, by parameter.")] = None,
     recall_floor: Annotated[float | None, typer.Option(help="Least recall on every log with jamming.")] = None,
     false_incidents_per_hour: Annotated[float | None, typer.Option(help="Most per clean cell-hour.")] = None,
