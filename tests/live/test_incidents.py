@@ -205,3 +205,80 @@ def test_flags_that_ride_on_one_strong_report_do_not_page():
     cell = Timeline(200).jam(60, 61).add(61, 68, ul_snr=-7)
     assert cell.spans() == []
     assert np.array_equal(cell.jammed, cell.rows(60, 68))
+
+
+def test_ues_at_different_distances_return_under_new_ids_to_their_own_levels():
+    cell = Timeline(400, ues=3).add(100, 300, ul_snr=-15)
+    for ue in range(3):
+        cell.add(0, 400, [ue], ul_snr=-9 * ue, rsrp_mean=-9 * ue)
+    assert cell.remove(115, 125).renumber(120).spans() == [(104, 305)]
+    assert np.array_equal(cell.jammed, cell.rows(100, 300))
+
+
+def test_a_ue_cut_off_before_any_bad_report_is_judged_when_it_returns_to_the_same_place():
+    assert Timeline(400).jam(100, 300).remove(100, 110).renumber(100).spans() == [(116, 305)]
+
+
+def test_a_cell_whose_links_fail_over_a_few_seconds_has_vanished():
+    cell = Timeline(200, ues=4)
+    for ue in range(4):
+        cell.remove(60 + ue, 100, [ue])
+    assert cell.spans() == [(67, 105)]
+
+
+def test_a_spell_of_better_quality_does_not_make_normal_look_jammed():
+    assert Timeline(600).add(300, 320, ul_snr=14).spans() == []
+
+
+def test_a_ramp_that_reaches_one_ue_first_is_not_relearnt():
+    cell = Timeline(700, ues=2)
+    for ue, full_db in enumerate([25, 15]):
+        cell.add(100, 600, [ue], ul_snr=lambda t, full_db=full_db: -full_db * np.minimum(t / 300, 1))
+    [(opened, closed)] = cell.spans()
+    assert opened < 400
+    assert closed == 605
+
+
+def test_pulses_that_straddle_the_rounds_of_staggered_ues_page_at_most_twice():
+    cell = Timeline(600, ues=3)
+    cell.time_s += cell.ue / 3
+    for start in np.arange(60.5, 590, 10):
+        cell.jam(start, start + 2)
+    assert 1 <= len(spans := cell.spans()) <= 2
+    assert spans[-1][0] < 120
+
+
+def test_reports_repeated_moments_later_do_not_shorten_the_period():
+    cell = Timeline(200, ues=6).jam(60, 90)
+    cell.time_s += cell.ue // 3 * 0.002
+    cell.ue %= 3
+    assert cell.spans() == [(64, 95)]
+
+
+def test_zero_counts_between_samples_at_a_short_period_are_healthy():
+    cell = Timeline(200, period_s=0.1).put(0, 200, rsrp_count=lambda t: np.round(t * 10) % 3 == 0)
+    assert cell.put(100, 130, rsrp_count=0).spans() == [(105, 135)]
+    assert not cell.jammed[cell.rows(0, 100)].any()
+
+
+def test_a_jam_is_caught_on_moving_ues():
+    def swing(t):
+        return 8 * np.sin(2 * np.pi * t / 120)
+
+    cell = Timeline(600, ues=3).add(0, 600, rsrp_mean=swing, ul_snr=swing).jam(400, 460)
+    assert cell.spans() == [(404, 465)]
+
+
+def test_a_jam_is_caught_after_rsrp_fell_and_power_control_held_the_snr():
+    assert Timeline(400).add(200, 400, rsrp_mean=-20).add(260, 290, ul_snr=-15).spans() == [(264, 295)]
+
+
+def test_a_whole_prb_more_on_a_small_grant_is_rounding():
+    cell = Timeline(400, channels={"dl_kbps": (1000, 5), "dl_prbs": (2, 0)}).put(200, 400, dl_prbs=3)
+    assert cell.spans() == []
+
+
+def test_lighter_traffic_after_a_jam_is_relearnt():
+    cell = Timeline(900, channels=TRAFFIC).scale(100, 130, dl_kbps=0.5).scale(800, 830, dl_kbps=0.5)
+    cell.scale(130, 900, **dict.fromkeys(TRAFFIC, 0.15))
+    assert cell.spans()[1:] == [(804, 835)]

@@ -10,7 +10,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT
 from jamwatch.sem.live import records
 from jamwatch.sem.live.reasons import incident_of
-from jamwatch.sem.live.signals import SIGNAL_COUNT
+from jamwatch.sem.live.signals import LOAD_OFFSET, SIGNAL_COUNT
 from jamwatch.sem.live.state import State
 from jamwatch.sem.live.status import Summary, describe, has_real_channels, summarise
 from jamwatch.sem.live.tier1 import observe
@@ -58,7 +58,7 @@ class LiveDetector:
         self._state = State(max_cells, max_ues, max_ues_per_cell)
         self._settings = np.zeros(max_cells, records.SETTINGS)
         self._indices: dict[str, int] = {}
-        self._scratch = np.empty((2, SIGNAL_COUNT), np.float32)
+        self._scratch = np.empty((2, SIGNAL_COUNT + LOAD_OFFSET), np.float32)
         self._events = np.empty(0, records.WATCH)
         self._incidents: list[Incident] = []
 

@@ -5,8 +5,6 @@ heat opens an incident; so a jammer that pulses opens one too. Enough calm close
 and silence, are neither.
 """
 
-import math
-
 from jamwatch.compiled import compiled
 from jamwatch.sem.live.records import CARRIED, CLEARED, OPENED, UNCONFIRMED, Record, Records
 from jamwatch.sem.live.rounds import VANISHING_UES, silence_s
@@ -14,15 +12,17 @@ from jamwatch.sem.live.rounds import VANISHING_UES, silence_s
 _LEAK_PER_S = 0.125
 _PAUSES_OF_A_PULSED_JAMMER = 2
 _LONGEST_PAUSE_S = 20.0
+# A hit this soon after the close of an incident with a pause in it shows a pulsed jammer too, so that its next incident lasts.
+_PULSE_AFTER_CLOSE_S = 5.0
 
 
 @compiled
-def _tell(watch: Record, cell: int, outcome: int, closed_s: float, events: Records, told: int) -> int:
+def _tell(watch: Record, cell: int, outcome: int, events: Records, told: int) -> int:
     """Write the incident to `events`, unless the caller gave no room, and return the number written."""
     if told == len(events):
         return told
     events[told] = watch
-    events[told].cell, events[told].outcome, events[told].closed_s = cell, outcome, closed_s
+    events[told].cell, events[told].outcome = cell, outcome
     return told + 1
 
 
@@ -36,13 +36,15 @@ def _cool(watch: Record) -> None:
 @compiled
 def _open(watch: Record, cell: int, now_s: float, events: Records, told: int) -> int:
     watch.open, watch.opened_s, watch.calm_s = True, now_s - watch.offset_s, 0
-    return _tell(watch, cell, OPENED, math.nan, events, told)
+    return _tell(watch, cell, OPENED, events, told)
 
 
 @compiled
 def close(watch: Record, cell: int, outcome: int, now_s: float, events: Records, told: int) -> int:
     if watch.open:
-        told = _tell(watch, cell, outcome, max(now_s - watch.offset_s, watch.opened_s), events, told)
+        watch.closed_s = max(now_s - watch.offset_s, watch.opened_s)
+        told = _tell(watch, cell, outcome, events, told)
+        watch.paused_s = watch.closed_s if watch.pauses else 0
     watch.open = False
     _cool(watch)
     return told
@@ -61,7 +63,7 @@ def pass_time(watch: Record, cell: int, settings: Record, now_s: float, events: 
             watch.vanished, watch.affected, watch.total = True, watch.ues, watch.ues
             watch.onset_s, watch.judged = watch.last_s - watch.offset_s, False
             told = _open(watch, cell, silent_from_s, events, told)
-    watch.excused = True
+    watch.excused, watch.flagged = True, 0
     if now_s > silent_from_s + settings.unconfirmed_s:
         told = close(watch, cell, UNCONFIRMED, silent_from_s + settings.unconfirmed_s, events, told)
     return told
@@ -82,7 +84,8 @@ def end_round(watch: Record, cell: int, settings: Record, now_s: float, events: 
             watch.judged_s = now_s
         elif now_s - watch.judged_s > settings.unconfirmed_s:
             told = close(watch, cell, UNCONFIRMED, now_s, events, told)
-    watch.last_flagged, watch.flagged = watch.flagged, 0
+    # A UE counts as flagged until its next report, so that a burst that straddles two rounds is not split.
+    watch.round, watch.still_flagged, watch.flagged = watch.round + 1, watch.flagged, 0
     watch.hit = watch.judged = False
     return told
 
@@ -107,7 +110,7 @@ def count_flag(watch: Record, settings: Record, evidence: Record, events: Record
     watch.flagged += 1
     if not watch.open and evidence.signs:
         _add_to_story(watch, evidence)
-    if watch.hit or watch.flagged < evidence.quorum:
+    if watch.hit or watch.flagged + watch.still_flagged < evidence.quorum:
         return told
 
     watch.hit, watch.judged_s = True, evidence.time_s
@@ -120,14 +123,17 @@ def count_flag(watch: Record, settings: Record, evidence: Record, events: Record
         return told
     if watch.heat_s <= 0:
         watch.onset_s = evidence.time_s - watch.offset_s
+        if 0 <= watch.onset_s - watch.paused_s < _PULSE_AFTER_CLOSE_S:
+            watch.pauses = _PAUSES_OF_A_PULSED_JAMMER
+            watch.longest_pause_s = watch.onset_s - watch.paused_s + settings.incident_close_s
     elif pause_s > 0:
         watch.pauses += 1
         watch.longest_pause_s = min(max(watch.longest_pause_s, pause_s), _LONGEST_PAUSE_S)
     # However slow the reports, one round is not sustained evidence.
     heat_s = min(watch.period_s, settings.incident_open_s / 2)
-    watch.heat_s += heat_s / 3 if evidence.kind & CARRIED else heat_s
+    watch.heat_s += heat_s / 5 if evidence.kind & CARRIED else heat_s
     if watch.heat_s < 0.95 * settings.incident_open_s:
         return told
-    watch.affected = max(watch.flagged, watch.last_flagged)
-    watch.total = max(watch.ues, watch.last_ues, watch.affected)
+    watch.affected = min(watch.flagged + watch.still_flagged, watch.ues)
+    watch.total = watch.ues
     return _open(watch, evidence.cell, evidence.time_s, events, told)

@@ -9,7 +9,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT
 from jamwatch.logs.log import Log
 from jamwatch.sem.live import signals
-from jamwatch.sem.live.detector import COLD_START, MAX_UES, MAX_UES_PER_CELL, LiveDetector
+from jamwatch.sem.live.detector import COLD_START, MAX_CELLS, MAX_UES, MAX_UES_PER_CELL, LiveDetector
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import DECISION, Detection, Incident, Trace
 
@@ -18,7 +18,7 @@ _BATCH_ROWS = 16_384
 
 def detector_for(log: Log, parameters: Parameters | Callable[[str], Parameters]) -> LiveDetector:
     """A detector whose cell indices are the log's."""
-    detector = LiveDetector(max_ues=max(min(len(log), MAX_UES), 1))
+    detector = LiveDetector(max_ues=min(len(log) + 1, MAX_UES), max_cells=min(len(log.cell_names), MAX_CELLS))
     for name in log.cell_names:
         chosen = parameters if isinstance(parameters, Parameters) else parameters(name)
         detector.set_parameters(detector.cell_index(name), chosen)

@@ -14,7 +14,7 @@ from jamwatch.sem import ensemble
 from jamwatch.sem.live import signals as table
 from jamwatch.sem.live.baseline import is_ready
 from jamwatch.sem.live.records import JUDGED, Record, Records
-from jamwatch.sem.live.signals import COUNT, CQI, DL_EFFICIENCY, DL_LOAD, DL_MCS, RSRP, UL_MCS
+from jamwatch.sem.live.signals import COUNT, CQI, DL_EFFICIENCY, DL_LOAD, DL_MCS, RSRP, UL_MCS, UL_SNR
 
 # RSRP comes in whole dB, so a still UE wobbles by this much.
 _STILL_FALL_DB, _STILL_SPREAD_DB = 1.0, 0.3
@@ -36,13 +36,10 @@ def _harm(signal: int, change: float) -> float:
 
 
 @compiled
-def _fading_db(rsrp: Record, value: float) -> float:
+def _fading_db(fall_db: float, spread_db: float) -> float:
     """The loss of quality that fading could explain: RSRP's own fall, and more if RSRP is unsteady."""
-    if not is_ready(rsrp):
-        return 0.0
-    unsteadiness_db: float = min(2 * max(rsrp.spread - _STILL_SPREAD_DB, 0.0), _MOST_UNSTEADINESS_DB)
-    fall_db: float = rsrp.level - value - _STILL_FALL_DB
-    return unsteadiness_db + (fall_db if fall_db > 0 else 0.0)
+    unsteadiness_db = min(2 * max(spread_db - _STILL_SPREAD_DB, 0.0), _MOST_UNSTEADINESS_DB)
+    return unsteadiness_db + (fall_db - _STILL_FALL_DB if fall_db > _STILL_FALL_DB else 0.0)
 
 
 @compiled
@@ -80,8 +77,11 @@ def judge(
     `baselines` are the UE's own `tracks`, or its cell's reference. `is_backed` says that earlier reports already
     bear out MCS and BLER, and `after_uplink` that the uplink was hit moments ago.
     """
-    fading_db = _fading_db(baselines[RSRP], signals[RSRP])
-    evidence.rsrp_change = signals[RSRP] - baselines[RSRP].level if is_ready(baselines[RSRP]) else math.nan
+    rsrp, fading_db, recent_fading_db, evidence.rsrp_change = baselines[RSRP], 0.0, 0.0, math.nan
+    if is_ready(rsrp):
+        evidence.rsrp_change = signals[RSRP] - rsrp.recent
+        fading_db = _fading_db(rsrp.level - signals[RSRP], rsrp.spread)
+        recent_fading_db = _fading_db(abs(evidence.rsrp_change), rsrp.jitter)
     # An uplink jam costs the gNB its feedback, and the downlink's rate takes seconds to climb back from that.
     recovering = after_uplink and _is_climbing_back(tracks, signals)
     alone = backed = unbacked = uplink_db = downlink_db = 0.0
@@ -97,9 +97,9 @@ def judge(
         explained = table.PER_DB[signal] * fading_db
         if signal == COUNT:
             # Counts scale with the period, and healthy ones dip for a report or two.
-            floor *= baseline.level
+            floor = max(floor * baseline.level, 0.5)
             value = max(value, tracks[signal].previous, tracks[signal].older)
-            if floor <= 0:
+            if baseline.highest <= 0:
                 continue
         elif signal >= DL_EFFICIENCY:
             if not _is_efficiency_telling(baselines, signals, signal):
@@ -109,6 +109,7 @@ def judge(
             # Fewer PRBs, or more throughput, mean other traffic.
             load_rise_db = signals[load] - baselines[load].level
             explained += max(-load_rise_db, load_rise_db + value - baseline.level, 0.0)
+            explained += signals[load + table.LOAD_OFFSET]
         if signal != COUNT:
             witnesses += 2 if table.ALONE_FLOORS[signal] else 1
         if recovering and signal in (CQI, DL_MCS, DL_EFFICIENCY):
@@ -120,6 +121,12 @@ def judge(
         margins[signal] = settings.z_threshold * mad / ensemble.MAD_PER_SIGMA + explained
         if table.IS_DIRECT[signal]:
             creeping |= ensemble.modified_z(_harm(signal, baseline.drift) - explained, mad) > 1
+        if signal == UL_SNR:
+            # A moving UE's long baseline is wide and stale, so a sudden loss is also measured from the last seconds.
+            recent_harm = min(baseline.level, baseline.recent) - value - recent_fading_db
+            recent_mad = max(baseline.jitter, ensemble.MAD_PER_SIGMA * floor) * youth
+            if recent_harm / recent_mad > harm / mad:
+                harm, mad = recent_harm, recent_mad
         if harm <= 0:
             continue
         out = ensemble.modified_z(harm, mad) / settings.z_threshold

@@ -11,6 +11,8 @@ LEAST_SILENCE_S, SILENT_PERIODS = 5.0, 3
 _WARY_S = 10.0
 # A shorter disturbance makes the cell neither wary nor hold its baselines.
 _SUSTAINED_S = 2.0
+# A hold lapses when reports have shown nothing for this long, or none has come for much longer.
+_UNWITNESSED_S, _LONGEST_OUTAGE_S = 30.0, 3600.0
 _LATEST_REPORT_S = 10.0
 
 
@@ -57,23 +59,41 @@ def is_round_over(cell: Record, now_s: float, ue_has_reported: bool) -> bool:
 
 
 @compiled
+def recent_ues(cell: Record) -> int:
+    """The most UEs in any round of late: the links that a jammer cuts do not all fail at once."""
+    most: int = max(cell.ues, cell.peak_ues, cell.older_peak_ues)
+    return most
+
+
+@compiled
+def _follow_period(cell: Record, step_s: float) -> None:
+    if cell.period_s == 0:
+        cell.period_s = step_s
+    # One outage is not a new period.
+    if step_s <= silence_s(cell.period_s) or cell.step_s > silence_s(cell.period_s):
+        cell.period_s += 0.25 * (min(step_s, max(cell.step_s, silence_s(cell.period_s))) - cell.period_s)
+    cell.step_s = step_s
+
+
+@compiled
 def start_round(cell: Record, settings: Record, now_s: float) -> None:
     if cell.round > 0:
-        step_s = now_s - cell.round_start_s
-        if cell.period_s == 0:
-            cell.period_s = step_s
-        # One outage or backlog is not a new period: two steps running must agree on the direction.
-        agreed_s = min(max(cell.period_s, min(step_s, cell.step_s)), max(step_s, cell.step_s))
-        cell.period_s += 0.25 * (agreed_s - cell.period_s)
-        cell.step_s = step_s
-        if cell.firing >= quorum(cell, settings):
+        step_s, fired = now_s - cell.round_start_s, cell.firing >= quorum(cell, settings)
+        _follow_period(cell, step_s)
+        if fired:
             cell.firing_s = min(cell.firing_s + cell.period_s, 2 * _SUSTAINED_S)
-        elif cell.voters > 0:
+        elif cell.voters > 0 or cell.round_start_s - cell.judged_s > _UNWITNESSED_S:
             cell.firing_s = max(cell.firing_s - cell.period_s, 0.0)
-        vanished = cell.ues >= VANISHING_UES and step_s > silence_s(cell.period_s)
-        if cell_fires(cell) or vanished:
+        cut_off = step_s > silence_s(cell.period_s) and (fired or recent_ues(cell) >= VANISHING_UES)
+        if step_s > _LONGEST_OUTAGE_S:
+            cell.firing_s = 0
+        elif cell_fires(cell) or cut_off:
             cell.wary_until_s = now_s + _WARY_S
+    cell.peak_ues = max(cell.peak_ues, cell.ues)
+    if now_s - cell.peak_s >= silence_s(cell.period_s):
+        cell.older_peak_ues = cell.peak_ues if cell.step_s <= silence_s(cell.period_s) else 0
+        cell.peak_s, cell.peak_ues = now_s, 0
     cell.round += 1
     cell.round_start_s = now_s
-    cell.last_ues, cell.last_voters = cell.ues, cell.voters
-    cell.ues = cell.voters = cell.firing = 0
+    cell.last_ues, cell.last_voters, cell.last_suspects = cell.ues, cell.voters, cell.suspects
+    cell.ues = cell.voters = cell.firing = cell.suspects = 0

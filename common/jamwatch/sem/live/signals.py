@@ -75,7 +75,10 @@ def channel_value(values: NDArray[np.float64], row: int, channel: int) -> float:
 
 @compiled
 def read_signals(values: NDArray[np.float64], row: int, signals: NDArray[np.float32]) -> int:
-    """Fill `signals` from one row, and return a bit for each channel that has a value."""
+    """Fill `signals` from one row, and return a bit for each channel that has a value.
+
+    After the signals comes, for each link, the loss of bits per PRB that rounding PRBs to a whole number can feign.
+    """
     present = 0
     for channel in range(CHANNEL_COUNT):
         present |= (not math.isnan(channel_value(values, row, channel))) << channel
@@ -87,6 +90,7 @@ def read_signals(values: NDArray[np.float64], row: int, signals: NDArray[np.floa
     for efficiency, load in ((DL_EFFICIENCY, DL_LOAD), (UL_EFFICIENCY, UL_LOAD)):
         kbps, prbs = signals[efficiency], signals[load]
         signals[load] = 10 * math.log10(prbs) if prbs > 0 else math.nan
+        signals[load + LOAD_OFFSET] = 10 * math.log10(prbs / max(prbs - 1, 0.5)) if prbs >= 1 and prbs % 1 == 0 else 0
         signals[efficiency] = 10 * math.log10(max(kbps, 1.0)) - signals[load] if kbps >= 0 else math.nan
     return present
 

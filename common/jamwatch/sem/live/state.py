@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from jamwatch.errors import InputError
 from jamwatch.sem.live import records
+from jamwatch.sem.live.reference import BANDS
 from jamwatch.sem.live.signals import SIGNAL_COUNT
 from jamwatch.sem.live.ue_table import exchange
 
@@ -25,7 +26,7 @@ class State:
 
     def __init__(self, max_cells: int, max_ues: int, max_ues_per_cell: int) -> None:
         self.cells: records.Records = np.zeros(max_cells, records.CELL)
-        self.references: records.Records = np.zeros((max_cells, SIGNAL_COUNT), records.TRACK)
+        self.references: records.Records = np.zeros((max_cells, BANDS, SIGNAL_COUNT), records.TRACK)
         self.watches: records.Records = np.zeros(max_cells, records.WATCH)
         self.ues: records.Records = np.zeros(max_ues, records.UE)
         self.tracks: records.Records = np.zeros((max_ues, SIGNAL_COUNT), records.TRACK)
@@ -58,7 +59,8 @@ class State:
             if snapshot[name].dtype != room.dtype or snapshot[name].shape != (rows, *room.shape[1:]):
                 raise InputError(f"the saved detector state has {name} of the wrong type or size")
         times_s = [snapshot[name][field] for name, fields in _TIMES.items() for field in fields]
-        if snapshot["watches"]["lead"][0] >= SIGNAL_COUNT or not np.all(np.abs(times_s) < 1e15):
+        indices_fit = snapshot["watches"]["lead"][0] < SIGNAL_COUNT and 0 <= snapshot["cells"]["band"][0] < BANDS
+        if not (indices_fit and np.all(np.abs(times_s) < 1e15)):
             raise InputError("the saved detector state holds impossible values")
         freed = 0 if cell_index is None else self.cells["slots"][cell_index]
         if ue_count > len(self.ues) - np.count_nonzero(self.owners[: self.table["used"][0]]) + freed:

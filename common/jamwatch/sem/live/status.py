@@ -50,7 +50,7 @@ def summarise(cells: Records, watches: Records) -> Summary:
     return Summary(
         state=np.select(list(first_that_holds.values()), codes, CELL_STATES.index("blind")),
         ues=np.maximum(cells["ues"], cells["last_ues"]) * reporting,
-        flagged_ues=np.maximum(watches["flagged"], watches["last_flagged"]) * reporting,
+        flagged_ues=(watches["flagged"] + watches["still_flagged"]) * reporting,
     )
 
 

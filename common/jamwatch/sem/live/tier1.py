@@ -16,6 +16,7 @@ from jamwatch.sem.live.signals import (
     DL_LOAD,
     HARM,
     IS_DIRECT,
+    RSRP,
     SIGNAL_COUNT,
     UPLINK_HIT_SIGNS,
     read_signals,
@@ -28,12 +29,16 @@ _STAYING_SHARE, _STAYING_S = 0.4, 10.0
 # it had full evidence, so that one odd report before a pause pages nobody; or, if its reports are empty, for the most.
 _STALL_MULTIPLE, _MOST_STALL_S = 3.0, 20.0
 _UPLINK_ECHO_S = 6.0
+_REPEAT_S = 0.02
+# With fewer samples in a report than this, a healthy UE has zeros too, and it takes a run of them.
+_FEW_SAMPLES, _UNHEARD_S = 3.0, 0.7
 
 
 @compiled
 def _test_count(ue: Record, track: Record, count: float, evidence: Record) -> None:
     """A zero count fires once the UE has been heard. Tier 2 holds the least threshold for a fall."""
-    if count == 0 and (ue.heard or ue.borrowed):
+    is_overdue = track.level >= _FEW_SAMPLES or evidence.time_s - ue.heard_s >= _UNHEARD_S
+    if count == 0 and is_overdue and (ue.heard_s > -math.inf or ue.borrowed):
         evidence.kind |= JUDGED
         evidence.detectors |= ensemble.COUNT
         evidence.signs |= 1 << CHANNEL_OF[COUNT]
@@ -92,7 +97,7 @@ def _test_report(
 
 
 @compiled
-def _take_note(ue: Record, cell: Record, evidence: Record, is_sure: bool) -> None:
+def _take_note(ue: Record, cell: Record, evidence: Record, is_sure: bool, creeping: bool) -> None:
     now_s = ue.last_s = evidence.time_s
     ue.round = cell.round
     ue.firing = evidence.detectors & (ensemble.BASELINE | ensemble.COUNT) != 0
@@ -103,6 +108,7 @@ def _take_note(ue: Record, cell: Record, evidence: Record, is_sure: bool) -> Non
         ue.uplink_hit_s = now_s
     cell.ues += 1
     cell.firing += ue.firing
+    cell.suspects += ue.firing or creeping
     if evidence.kind & JUDGED:
         cell.voters += 1
         cell.judged_s = now_s
@@ -148,16 +154,14 @@ def observe(
             learning.start_afresh(ue, tracks, cell)
             ue.last_s, ue.round = now_s - cell.period_s, 0
         # A late or repeated report gets a verdict of its own, and changes nothing.
-        is_late = not is_new and now_s <= ue.last_s
+        is_late = not is_new and now_s < ue.last_s + _REPEAT_S
         evidence.slot, evidence.kind = slot, LATE if is_late else REPORT + NEW_UE * is_new
         if not is_late and rounds.is_round_over(cell, now_s, ue.round == cell.round):
             evidence.kind |= NEW_ROUND
             rounds.start_round(cell, settings, cell.last_s)
-        if is_new or (ue.learnt_reports < baseline.WARMUP_REPORTS and rounds.cell_fires(cell)):
-            ue.borrowed = now_s <= cell.wary_until_s
 
         present = read_signals(values, row, signals)
-        baselines = references[index] if ue.borrowed else tracks
+        baselines = learning.baselines_for(ue, tracks, cell, references[index], signals[RSRP], is_new)
         is_sure, creeping = _test_report(ue, tracks, baselines, signals, present == 0, settings, evidence, margins)
         if len(trace):
             for signal in range(SIGNAL_COUNT):
@@ -167,8 +171,10 @@ def observe(
         if not is_late:
             step_s = max(min(now_s - ue.last_s, 2 * cell.period_s), 1e-3)
             cell.channels |= present
-            ue.heard |= signals[COUNT] > 0
-            _take_note(ue, cell, evidence, is_sure)
+            if signals[COUNT] > 0:
+                ue.heard_s = now_s
+            _take_note(ue, cell, evidence, is_sure, creeping)
             learning.review_hold(ue, tracks, cell, settings, step_s)
             learning.learn_report(ue, tracks, cell, references[index], signals, settings, step_s, creeping)
-        evidence.period_s, evidence.ues, evidence.quorum = cell.period_s, cell.ues, rounds.quorum(cell, settings)
+        evidence.period_s, evidence.ues = cell.period_s, rounds.recent_ues(cell)
+        evidence.quorum = rounds.quorum(cell, settings)

@@ -73,11 +73,14 @@ def decide(
         if kind & REPORT:
             if kind & NEW_ROUND:
                 told = incidents.end_round(watch, cell, settings, now_s, events, told)
-                watch.last_ues, watch.excused = watch.ues, False
+                watch.excused = False
                 watch.period_s, watch.offset_s = evidence.period_s, evidence.offset_s
             watch.last_s = now_s if watch.ues == 0 else max(watch.last_s, now_s)
             watch.ues = evidence.ues
             watch.judged |= kind & JUDGED != 0 or overridden
+            run = runs[evidence.slot]
+            watch.still_flagged -= run.flagged_round == watch.round - 1 and not kind & NEW_UE
+            run.flagged_round = watch.round if jammed else -1
             if jammed:
                 told = incidents.count_flag(watch, settings, evidence, events, told)
 
