@@ -40,10 +40,8 @@ class Ric:
         assert decode(await self.receive()).kind == SUCCESS
 
 
-@pytest.fixture(params=["pair", "sctp"])
+@pytest.fixture(params=["pair", "sctp"] if has_sctp() else ["pair"])
 async def attach(request):
-    if request.param == "sctp" and not has_sctp():
-        pytest.skip("this kernel has no SCTP")
     sockets, tasks = [], []
 
     async def start(node, capture=None):
