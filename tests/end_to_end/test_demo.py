@@ -25,7 +25,7 @@ async def test_the_demo_can_stay_up_until_it_is_interrupted(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     with Program([*DEMO, "--stay"], tmp_path / "output", {"TMPDIR": str(scratch)}) as demo:
         await eventually(lambda: "4. Approved" in demo.output(), demo.output)
-        found = await eventually(lambda: re.search(r"rApp: (\S+) +token: (\S+)", demo.output()), demo.output)
+        found = await eventually(lambda: re.search(r"console: (\S+)/console/#token=(\S+)", demo.output()), demo.output)
         async with httpx.AsyncClient(headers={"Authorization": f"Bearer {found[2]}"}, trust_env=False) as client:
             assert len((await client.get(f"{found[1]}/api/v1/cells")).json()) == 2
         demo.process.send_signal(signal.SIGINT)

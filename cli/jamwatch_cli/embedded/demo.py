@@ -22,6 +22,7 @@ from jamwatch.service.lifecycle import background, run_until_signalled
 from jamwatch_cli.embedded.operator import Operator
 from jamwatch_cli.embedded.wiring import rapp_for, simulator, xapp_for
 from jamwatch_cli.embedded.witness import Witness
+from rapp_optimizer.console.serving import sign_in_link
 from xapp_sem.service import Xapp
 
 SITES = ("near", "far")
@@ -46,7 +47,7 @@ async def run_demo(stay: bool) -> None:
                 with closing(Operator(sim, rapp)) as operator:
                     await story.tune_the_far_cell(operator)
                 if stay:
-                    console.print(f"\nrApp: {rapp.url}    token: {rapp.tokens.admin}", style="bold")
+                    console.print(f"\nOpen the console: {sign_in_link(rapp.url, rapp.tokens.admin)}", style="bold")
                     console.print("The simulator plays on in real time. Ctrl-C ends the demo.")
                     await run_until_signalled(background(story.play_on()))
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from rapp_optimizer.api.common import TheParts
 from rapp_optimizer.api.labels import LogId
-from rapp_optimizer.evidence.models import Evidence, Timeline
+from rapp_optimizer.evidence.models import Evidence, Frame, Timeline
 from rapp_optimizer.fields import LAST_TIME_S, IncidentId
 from rapp_optimizer.parts import Parts
 
@@ -17,7 +17,9 @@ router = APIRouter(tags=["timelines"])
 
 Moment = Annotated[float, Query(ge=-LAST_TIME_S, le=LAST_TIME_S, description="Unix seconds.")]
 ColumnCount = Annotated[int, Query(ge=10, le=4000, description="The time is cut into this many columns.")]
-DrawnUe = Annotated[str | None, Query(max_length=256, description="By default, the one with the most flags.")]
+DrawnUe = Annotated[
+    str | None, Query(max_length=256, description="By default, the one with the most evidence of jamming.")
+]
 
 
 @router.get("/timeline")
@@ -31,7 +33,7 @@ def get_timeline(
     ue: DrawnUe = None,
 ) -> Timeline:
     """One cell's channels, baselines, votes and labels. An upload is judged by the policy that is in force now."""
-    return _timelines(parts).of(log_id, cell, start_s, end_s, columns, ue)
+    return _timelines(parts).of(log_id, Frame(cell, start_s, end_s, columns, ue))
 
 
 @router.get("/incidents/{incident_id:path}/evidence")

@@ -11,6 +11,8 @@ from zoneinfo import ZoneInfo
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rapp_optimizer.learning.request import KINDS
+from rapp_optimizer.learning.result import TITLES
 from rapp_optimizer.reporting.period import PeriodReport
 from rapp_optimizer.reporting.tables import Value, moment, tables_of
 
@@ -62,7 +64,10 @@ def console_page() -> str:
         return sorted(path.relative_to(STATIC).as_posix() for path in STATIC.glob(pattern))
 
     return _templates.get_template("console.html").render(
-        styles=files("styles/*.css"), modules=files("scripts/**/*.js"), plotly_version=version("plotly")
+        styles=files("styles/*.css"),
+        modules=files("scripts/**/*.js"),
+        plotly_version=version("plotly"),
+        methods={"titles": TITLES, "kinds": KINDS},
     )
 
 

@@ -9,19 +9,20 @@ from jamwatch.logs.channels import CHANNELS
 from jamwatch.sem import ensemble
 from jamwatch.sem.live import sanitised
 from rapp_optimizer.evidence.columns import Columns, spans, usual_period_s
-from rapp_optimizer.evidence.models import MAX_UES_LISTED, ChannelTrack, Spans, Timeline, UeTrack, Votes
+from rapp_optimizer.evidence.models import MAX_UES_LISTED, ChannelTrack, Frame, Spans, Timeline, UeTrack, Votes
 from rapp_optimizer.evidence.replay import Replay
 
 
-def draw(shown: Replay, cell: str, start_s: float, end_s: float, column_count: int, ue: str | None) -> Timeline:
-    """Unless `ue` has reports here, the UE with the most flags is drawn, and then the one with the most reports."""
+def draw(shown: Replay, frame: Frame) -> Timeline:
     log, decisions = shown.log, shown.decisions
-    column_s, period_s = (end_s - start_s) / column_count, usual_period_s(log.time_s, log.ue)
+    column_s, period_s = (frame.end_s - frame.start_s) / frame.columns, usual_period_s(log.time_s, log.ue)
     flagged = decisions["jammed"] == 1
     reports, flags = np.bincount(log.ue), np.bincount(log.ue, flagged)
-    ranked: list[int] = np.lexsort((-reports, -flags))[: np.count_nonzero(reports)].tolist()
-    drawn = next((index for index in ranked if log.ue_names[index] == ue), ranked[0] if ranked else -1)
-    own, columns = log.ue == drawn, Columns(log.time_s, start_s, column_s)
+    counted = flagged & (log.time_s >= frame.during[0]) & (log.time_s <= frame.during[1])
+    evidence = np.bincount(log.ue, counted * (1 + np.bitwise_count(decisions["signs"])))
+    ranked: list[int] = np.lexsort((-reports, -evidence))[: np.count_nonzero(reports)].tolist()
+    drawn = next((index for index in ranked if log.ue_names[index] == frame.ue), ranked[0] if ranked else -1)
+    own, columns = log.ue == drawn, Columns(log.time_s, frame.start_s, column_s)
 
     def when(rows: NDArray[np.bool_]) -> Spans:
         return spans(log.time_s[rows], period_s, column_s)
@@ -40,9 +41,9 @@ def draw(shown: Replay, cell: str, start_s: float, end_s: float, column_count: i
         )
 
     return Timeline(
-        cell=cell,
-        start_s=start_s,
-        end_s=end_s,
+        cell=frame.cell,
+        start_s=frame.start_s,
+        end_s=frame.end_s,
         column_s=column_s,
         period_s=period_s,
         reports=len(log),

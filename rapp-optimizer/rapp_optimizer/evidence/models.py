@@ -1,13 +1,29 @@
 """A timeline, and the evidence for an incident, as the API gives them."""
 
+import math
+from dataclasses import dataclass
+
 from pydantic import BaseModel, Field
 
 from rapp_optimizer.data.incidents import JudgedIncident
 
-MAX_UES_LISTED = 200
+MAX_REPORTS = 2_000_000
+MAX_UES_LISTED = 50
 
 Spans = list[tuple[float, float]]
 Series = list[float | None]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What to draw. With no `ue`, or one with no reports there, it is the UE with the most evidence `during` a time."""
+
+    cell: str
+    start_s: float
+    end_s: float
+    columns: int
+    ue: str | None = None
+    during: tuple[float, float] = (-math.inf, math.inf)
 
 
 class ChannelTrack(BaseModel):
@@ -54,7 +70,7 @@ class Timeline(BaseModel):
     ue: str | None = Field(description="The UE that is drawn. Null if there are no reports.")
     channels: list[ChannelTrack]
     votes: Votes
-    ues: list[UeTrack] = Field(description=f"The {MAX_UES_LISTED} with the most flags, and `ue`.")
+    ues: list[UeTrack] = Field(description=f"The {MAX_UES_LISTED} with the most evidence of jamming, and `ue`.")
     ue_count: int
     flagged: Spans = Field(description="When any UE was flagged.")
     in_incident: Spans

@@ -15,7 +15,7 @@ from rapp_optimizer.data.episodes import LEAD_IN_S
 from rapp_optimizer.data.incidents import Incidents
 from rapp_optimizer.data.library import Library
 from rapp_optimizer.evidence.drawing import draw
-from rapp_optimizer.evidence.models import Evidence, Timeline
+from rapp_optimizer.evidence.models import MAX_REPORTS, Evidence, Frame, Timeline
 from rapp_optimizer.evidence.replay import replay
 from rapp_optimizer.recording.segments import DECISION_COLUMNS, log_of
 from rapp_optimizer.rollout.rollouts import Rollouts
@@ -38,13 +38,13 @@ class Timelines:
         self._incidents = incidents
         self._rollouts = rollouts
 
-    def of(self, log_id: int | None, cell: str, start_s: float, end_s: float, columns: int, ue: str | None) -> Timeline:
-        if end_s - start_s < _SHORTEST_S:
+    def of(self, log_id: int | None, frame: Frame) -> Timeline:
+        if frame.end_s - frame.start_s < _SHORTEST_S:
             raise InputError("a timeline must end after it starts")
         with _one_in_memory:
             if log_id is None:
-                return self._of_recordings(cell, start_s, end_s, columns, ue)
-            return self._of_upload(log_id, cell, start_s, end_s, columns, ue)
+                return self._of_recordings(frame)
+            return self._of_upload(log_id, frame)
 
     def evidence(self, incident_id: str, margin_s: float, columns: int, ue: str | None) -> Evidence:
         incident = self._incidents.get(incident_id)
@@ -60,28 +60,30 @@ class Timelines:
         overlapping = self._incidents.find(None, incident.onset_s, until_s, None, _MAX_INCIDENTS)
         return Evidence(
             incident=incident,
-            timeline=self.of(None, incident.cell, start_s, end_s, columns, ue),
+            timeline=self.of(None, Frame(incident.cell, start_s, end_s, columns, ue, (incident.onset_s, until_s))),
             elsewhere=[other for other in overlapping if other.cell != incident.cell],
         )
 
-    def _of_upload(
-        self, log_id: int, cell: str, start_s: float, end_s: float, columns: int, ue: str | None
-    ) -> Timeline:
+    def _of_upload(self, log_id: int, frame: Frame) -> Timeline:
         """From the log's first report, under the policy that is in force now."""
+        cell = frame.cell
         if cell not in self._library.uploads.get(log_id).cells:
             raise InputError(f"log {log_id} has no cell {cell!r}")
-        log = self._library.load(log_id, end_s=end_s, cells=[cell])
-        log = log.take(log.time_order())
+        log = self._library.load(log_id, end_s=frame.end_s, cells=[cell])
+        if np.count_nonzero(log.time_s >= frame.start_s) > MAX_REPORTS:
+            raise InputError(f"that is more than the limit of {MAX_REPORTS:,} reports; take less time")
+        log = log.take(log.time_order()).take(slice(-MAX_REPORTS, None))
         policy = choose(self._in_force(), cell)
         replayed = replay(log, {0: policy.parameters} if policy else {})
-        timeline = draw(replayed.take(_from(log.time_s, start_s)), cell, start_s, end_s, columns, ue)
+        timeline = draw(replayed.take(_from(log.time_s, frame.start_s)), frame)
         timeline.policy_revisions = [policy.revision if policy else 0]
         return timeline
 
-    def _of_recordings(self, cell: str, start_s: float, end_s: float, columns: int, ue: str | None) -> Timeline:
+    def _of_recordings(self, frame: Frame) -> Timeline:
         """Flags and votes are the xApp's own, as recorded. Baselines are replayed, each row under its revision."""
+        cell, start_s, end_s = frame.cell, frame.start_s, frame.end_s
         since_s = self._lead_in_s(cell, start_s)
-        table = self._library.archive.table(since_s, end_s, [cell])
+        table = self._library.archive.table(since_s, end_s, [cell], max_rows=MAX_REPORTS)
         log = self._library.with_labels(log_of(table), None, start_s, end_s)
         revisions = table["policy_revision"].to_numpy()
         changes = {row: int(revisions[row]) for row in np.flatnonzero(np.diff(revisions, prepend=-1)).tolist()}
@@ -94,12 +96,11 @@ class Timelines:
         for name in DECISION_COLUMNS:
             recorded[name] = table[name].to_numpy()
         rows = _from(log.time_s, start_s)
-        timeline = draw(replace(replayed, decisions=recorded).take(rows), cell, start_s, end_s, columns, ue)
-        timeline.policy_revisions = list(dict.fromkeys(revisions[rows].tolist()))
+        timeline = draw(replace(replayed, decisions=recorded).take(rows), frame)
+        timeline.policy_revisions = revisions[rows][np.diff(revisions[rows], prepend=-1) != 0].tolist()
         timeline.warnings = [
             f"Revision {revision} came from elsewhere and is gone, so the thresholds are drawn as the cold start's."
-            for revision in timeline.policy_revisions
-            if revision not in known
+            for revision in sorted(set(timeline.policy_revisions) - known.keys())
         ]
         agreed = recorded["sem_jammed"][rows] == replayed.decisions["sem_jammed"][rows]
         if len(agreed) and agreed.mean() < _LEAST_AGREEMENT:

@@ -52,7 +52,12 @@ class Archive:
         return log_of(self.table(start_s, end_s, cells, LOG_COLUMNS))
 
     def table(
-        self, start_s: float, end_s: float, cells: Sequence[str] | None = None, columns: Sequence[str] = SCHEMA.names
+        self,
+        start_s: float,
+        end_s: float,
+        cells: Sequence[str] | None = None,
+        columns: Sequence[str] = SCHEMA.names,
+        max_rows: int | None = None,
     ) -> pa.Table:
         """The reports with start <= time < end, in time order. `columns` must include the time."""
         where = (pc.field("time") >= start_s) & (pc.field("time") < end_s)
@@ -62,7 +67,7 @@ class Archive:
         segments = self.segments(start_s, end_s)
         while True:
             try:
-                return self._read(segments, where, columns).sort_by("time")
+                return self._read(segments, where, columns, max_rows or self._max_rows).sort_by("time")
             except FileNotFoundError:
                 # Housekeeping replaces files while we read. If it has not, a file is really lost.
                 tried, segments = segments, self.segments(start_s, end_s)
@@ -90,10 +95,12 @@ class Archive:
             gaps = session.scalars(overlapping.order_by(GapRow.end_s.desc()).limit(MAX_GAPS_LISTED)).all()
         return Recordings(spans=spans, gaps=[Gap.model_validate(gap) for gap in reversed(gaps)])
 
-    def _read(self, segments: Sequence[SegmentRow], where: pc.Expression, columns: Sequence[str]) -> pa.Table:
+    def _read(
+        self, segments: Sequence[SegmentRow], where: pc.Expression, columns: Sequence[str], max_rows: int
+    ) -> pa.Table:
         batches, rows = [], 0
         for batch in scan(self._folder, segments, where, columns):
             batches.append(batch)
-            if (rows := rows + len(batch)) > self._max_rows:
-                raise InputError(f"that is more than the limit of {self._max_rows:,} reports; take less time or cells")
+            if (rows := rows + len(batch)) > max_rows:
+                raise InputError(f"that is more than the limit of {max_rows:,} reports; take less time or cells")
         return pa.Table.from_batches(batches, pa.schema([SCHEMA.field(name) for name in columns]))

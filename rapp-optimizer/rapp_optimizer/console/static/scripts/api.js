@@ -44,7 +44,7 @@ export function remove(path) {
   return call("DELETE", path, { author: recall("author") });
 }
 
-export async function download(name, path, query) {
+export async function download(name, path, query = {}) {
   const href = URL.createObjectURL(await (await read(path, query)).blob());
   Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);

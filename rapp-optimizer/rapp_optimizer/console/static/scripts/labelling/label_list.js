@@ -25,7 +25,7 @@ export function labelList(afterwards) {
     ["", (label) => Object.assign(withdraw(label), { ariaLabel: `Withdraw label ${label.id}` }), "number"],
   ];
   return region((labels) => [
-    labels.length ? table(columns, labels.slice(-MOST_SHOWN).reverse()) : empty("None yet."),
+    labels.length ? table(columns, labels.slice(-MOST_SHOWN).reverse()) : empty("None was made here. The label column of an upload shows on the timeline only."),
     labels.length > MOST_SHOWN && h("p.muted", `These are the latest ${MOST_SHOWN} of ${whole(labels.length)}. Zoom in for the others.`),
   ]);
 }

@@ -10,11 +10,13 @@ const MOST_SHOWN = 4;
 // What to look at where the detector saw nothing.
 const TELLING = ["ul_snr", "dl_sinr", "cqi", "dl_mcs", "dl_kbps", "ul_kbps", "rsrp_count", "rsrq"];
 
-/** Those that moved, most often first, and RSRP, which tells interference from fading. */
-export function channelsToShow(timeline, moved) {
+/** Those that moved, led by the one in the incident's reason, and RSRP, which tells interference from fading. */
+export function channelsToShow(timeline, incident) {
   const byName = new Map(timeline.channels.map((channel) => [channel.name, channel]));
   const bySigns = timeline.channels.filter((channel) => channel.signs).sort((a, b) => b.signs - a.signs).map(({ name }) => name);
-  const chosen = new Set(moved?.length ? [...bySigns, ...moved].filter((name) => moved.includes(name)) : bySigns.slice(0, MOST_SHOWN));
+  const lead = timeline.channels.filter(({ title }) => incident?.reason.startsWith(title)).map(({ name }) => name);
+  const moved = incident?.channels.length ? incident.channels : bySigns.slice(0, MOST_SHOWN);
+  const chosen = new Set([...lead, ...bySigns.filter((name) => moved.includes(name)), ...moved]);
   for (const name of TELLING) if (chosen.size < LEAST_SHOWN && byName.has(name)) chosen.add(name);
   const shown = [...chosen.add("rsrp_mean")].map((name) => byName.get(name)).filter(Boolean);
   return shown.length ? shown : timeline.channels;
@@ -56,8 +58,8 @@ function tracesOf(timeline, channel, inks) {
   const width = remPx() / 11;
   return [
     { ...band, fill: "toself", fillcolor: inks.others, line: { color: inks.others, width } },
-    { ...stroke(timeline, threshold, (run) => along(threshold, run)), line: { color: inks.threshold, width, dash: "6px,4px" } },
     { ...extremes, line: { color: inks.value, width } },
+    { ...stroke(timeline, threshold, (run) => along(threshold, run)), line: { color: inks.threshold, width, dash: "6px,4px" } },
     { ...stroke(timeline, baseline, (run) => along(baseline, run)), line: { color: inks.baseline, width: 1.4 * width, dash: "2px,3px" } },
   ];
 }
@@ -75,7 +77,9 @@ function rangeOf(channel) {
 }
 
 export function channelFigure(timeline, channels) {
-  const inks = { value: colour("text"), baseline: colour("accent"), threshold: colour("warn"), others: colour("muted", 0.24) };
+  // With many reports to a column the line fills an area, and must not hide the others.
+  const value = colour("text", timeline.column_s > 5 * timeline.period_s ? 0.42 : 1);
+  const inks = { value, baseline: colour("accent"), threshold: colour("warn"), others: colour("muted", 0.24) };
   const grid = { gridcolor: colour("line", 0.6), zeroline: false, automargin: false };
   const tickvals = ticksOf(timeline).timesS.map((timeS) => timeS - timeline.start_s);
   const layout = {

@@ -10,6 +10,7 @@ import { channelFigure, channelsToShow, readingAt } from "./channels.js";
 import { cellLanes, ueLanes, voteLanes } from "./lanes.js";
 
 const LEAST_DRAG_PX = 3;
+const ROOMY_PANELS = 5;
 
 function legend() {
   const lines = { value: "This UE", baseline: "Baseline", threshold: "Threshold", others: "Other UEs" };
@@ -21,9 +22,9 @@ function legend() {
   );
 }
 
-/** Returns its `element`, `show(timeline, names of the channels that moved)` and `select(startS, endS)`. */
+/** Returns its `element`, `show(timeline, the incident that it is about)` and `select(startS, endS)`. */
 export async function timelineChart(signal, { onSelect, onUe }) {
-  let timeline, moved, channels, dragFrom;
+  let timeline, incident, channels, dragFrom;
   let selected = [];
   const [above, names, below, notes] = [h("div"), h("div"), h("div"), h(".stack")];
   const plot = h(".plot", { role: "img", "aria-label": "The channels, each with its baseline and threshold" });
@@ -32,11 +33,8 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   const surface = h(".surface", selection, cursor);
   const everyChannel = h("input", { onchange: draw });
   const uePicker = select([], { "aria-label": "The UE to draw", onchange: () => onUe(uePicker.value) });
-  const body = h(
-    ".stack",
-    h(".timeline", above, h(".panels", names, plot), below, surface),
-    h(".row", legend(), uePicker, checkbox("All channels", everyChannel)),
-  );
+  const frame = h(".timeline", above, h(".panels", names, plot), below, surface);
+  const body = h(".stack", h(".row", legend(), uePicker, checkbox("All channels", everyChannel)), frame);
   const redrawPlot = plotIn(plot, await loadPlotly(), signal, () => channelFigure(timeline, channels));
 
   function draw() {
@@ -44,11 +42,12 @@ export async function timelineChart(signal, { onSelect, onUe }) {
     const nothing = `No reports from ${dateTime(timeline.start_s)} to ${dateTime(timeline.end_s)} ${zone()}.`;
     fill(notes, timeline.warnings.map((warning) => notice("warn", warning)), body.hidden && empty(nothing));
     if (body.hidden) return;
-    channels = everyChannel.checked ? timeline.channels : channelsToShow(timeline, moved);
-    fill(above, cellLanes(timeline));
-    fill(names, channels.map(({ title, unit }) => h(".panel-name", h("strong", capitalised(title)), h("span.reading", unit))));
+    channels = everyChannel.checked ? timeline.channels : channelsToShow(timeline, incident);
     const date = h("span.small.muted", `${wallTime(timeline.start_s).slice(0, 10)}, ${zone()}`);
-    keepingFocus(below, () => fill(below, voteLanes(timeline), ueLanes(timeline, onUe), h(".line", date, axis(timeline))));
+    fill(above, h(".line", date, axis(timeline)), cellLanes(timeline), voteLanes(timeline), h(".heading", `Channels of UE ${timeline.ue}`));
+    frame.classList.toggle("crowded", channels.length > ROOMY_PANELS);
+    fill(names, channels.map(({ title, unit }) => h(".panel-name", h("strong", capitalised(title)), h("span.reading", unit))));
+    keepingFocus(below, () => fill(below, ueLanes(timeline, onUe), h(".line", h("span"), axis(timeline))));
     if (document.activeElement !== uePicker) fill(uePicker, timeline.ues.map(({ ue }) => h("option", { value: ue }, `UE ${ue}`)));
     uePicker.value = timeline.ue;
     drawSelection();
@@ -92,7 +91,7 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   return {
     element: h(".stack", notes, body),
     show(...given) {
-      [timeline, moved] = given;
+      [timeline, incident] = given;
       draw();
     },
     select(...bounds) {

@@ -11,9 +11,11 @@ import { notice } from "../parts/widgets.js";
 import { link } from "../router.js";
 import { differencesInBrief } from "./policies.js";
 
-const ENDED = ["rejected", "superseded", "rolled_back"];
+export const ENDED = ["rejected", "superseded", "rolled_back"];
 const MOST_PROPOSALS = 3;
 const STAGES = { shadow: "in shadow", first_cells: "in its first cells", full: "in force" };
+
+const isModel = (rollout) => "sha256" in rollout.content;
 
 function progressOf({ state, stage, confirmations }) {
   const revisions = confirmations.map(({ revision }) => revision).join(" and ");
@@ -26,12 +28,13 @@ function progressOf({ state, stage, confirmations }) {
 }
 
 function shadowAgreement(rollout) {
-  const shadows = fleet.cells.map((cell) => cell.shadow).filter((shadow) => rollout.revisions.includes(shadow?.revision));
+  const shadows = fleet.cells.flatMap((cell) => [cell.shadow, cell.shadow_model]).filter((shadow) => rollout.revisions.includes(shadow?.revision));
   const sum = (name) => shadows.reduce((total, shadow) => total + shadow[name], 0);
   if (!sum("reports")) return "The shadow has seen no report yet.";
+  const [extra, missed] = isModel(rollout) ? ["only_model_flagged", "only_sem_flagged"] : ["only_shadow_flagged", "only_deciding_flagged"];
   return `The shadow agreed on ${((100 * sum("agreed")) / sum("reports")).toFixed(1)}% of ${counted(sum("reports"), "report")}. `
-    + `It alone flagged ${whole(sum("only_shadow_flagged"))}, missed ${whole(sum("only_deciding_flagged"))} of the present flags, `
-    + `and would have opened ${counted(sum("incidents"), "incident")}.`;
+    + `It alone flagged ${whole(sum(extra))}, and it missed ${whole(sum(missed))} of the present flags.`
+    + (isModel(rollout) ? "" : ` It would have opened ${counted(sum("incidents"), "incident")}.`);
 }
 
 function actionsFor(rollout, afterwards) {
@@ -48,7 +51,7 @@ function actionsFor(rollout, afterwards) {
     return [
       scope.length > 1 && first,
       act("Run in shadow", "approve", { body: () => ({ shadow_first: true, first_cells: firstCells() }), kind: "primary" }),
-      act("Roll out", "approve", { body: () => ({ first_cells: firstCells() }), asking: () => deciding(firstCells() ?? rollout.cells) }),
+      !isModel(rollout) && act("Roll out", "approve", { body: () => ({ first_cells: firstCells() }), asking: () => deciding(firstCells() ?? rollout.cells) }),
       act("Reject", "reject", { kind: "quiet" }),
     ];
   }

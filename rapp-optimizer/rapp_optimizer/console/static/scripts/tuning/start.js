@@ -6,12 +6,14 @@ import { fleet } from "../fleet.js";
 import { change, field, numberIn, select } from "../parts/controls.js";
 import { card } from "../parts/widgets.js";
 import { link } from "../router.js";
+import { MODEL_KINDS, TITLES } from "./comparison.js";
 
 export function startCard() {
   const names = fleet.cells.map(({ cell }) => cell).sort();
   const cell = select([["", "Every cell"], ...names.map((name) => [name, name])]);
   const recall = h("input", { type: "number", min: 0, max: 1, step: "any", value: 0.9 });
   const falseRate = h("input", { type: "number", min: 0, step: "any", value: 0.25 });
+  const model = select([["", "All that are installed"], ...MODEL_KINDS.map((kind) => [kind, TITLES[kind]])]);
   const start = (kind, more = () => ({})) => async () => {
     const request = { cells: cell.value ? [cell.value] : null, recall_floor: numberIn(recall, "Least recall"), ...more() };
     location.hash = link("tuning", { job: (await send("POST", `/jobs/${kind}`, request)).id });
@@ -23,6 +25,8 @@ export function startCard() {
     field("Tune for", cell),
     field("Least recall on any log", recall),
     field("Most false incidents per cell-hour", falseRate),
-    h(".row", change("Start a search", search, "primary"), change("Compare models", start("compare"))),
+    h(".row", change("Start a search", search, "primary")),
+    field("Models to compare with the ensemble", model),
+    h(".row", change("Compare models", start("compare", () => ({ models: model.value ? [model.value] : null })))),
   );
 }

@@ -21,12 +21,13 @@ function figureOf({ trade, overall }) {
     }),
   ];
   const widest = Math.max(...data.flatMap((trace) => trace.x)) || 1;
+  const lowest = Math.min(0.9, ...data.flatMap((trace) => trace.y));
   const grid = { gridcolor: colour("line"), zeroline: false };
   const layout = {
     margin: { l: 4 * rem, r: rem, t: 2 * rem, b: 3 * rem },
     legend: { orientation: "h", y: 1, yanchor: "bottom" },
     xaxis: { ...grid, range: [-0.06 * widest, 1.06 * widest], title: { text: "False incidents per cell-hour" } },
-    yaxis: { ...grid, range: [-0.05, 1.08], tickformat: ".0%", title: { text: "Recall" } },
+    yaxis: { ...grid, range: [lowest - 0.12 * (1 - lowest), 1 + 0.08 * (1 - lowest)], tickformat: ".0%", title: { text: "Recall" } },
   };
   return { data, layout };
 }

@@ -17,12 +17,16 @@ function explanation(cell) {
   if (cell.stale) return "Its xApp does not answer.";
   if (cell.incident) return `${capitalised(cell.incident.reason)}, since ${recently(cell.incident.onset_s)}.`;
   if (cell.state === "silent") return "Its node or subscription is gone.";
-  return cell.state === "blind" && "Its reports could not show jamming.";
+  if (cell.state === "blind") return "Its reports could not show jamming.";
+  return cell.model?.state === "fallback" && capitalised(cell.model.message);
 }
 
 function modeOf(cell) {
-  const deciding = cell.policy_revision ? `Tuned, revision ${cell.policy_revision}` : "Cold start";
-  return deciding + (cell.shadow ? ` · ${cell.shadow.revision} in shadow` : "");
+  const { model, policy_revision: revision } = cell;
+  const sem = revision ? `Tuned, revision ${revision}` : "Cold start";
+  const shadows = [cell.shadow, cell.shadow_model].filter(Boolean).map((shadow) => `${shadow.revision} in shadow`);
+  if (model?.state === "running") return [`Learned model, revision ${model.revision}`, ...shadows].join(" · ");
+  return [sem, ...(model ? [model.state === "loading" ? "model loading" : "model fell back"] : []), ...shadows].join(" · ");
 }
 
 function summaryOf(cell) {
@@ -70,7 +74,7 @@ function tileGrid() {
 function whyNoCells() {
   if (fleet.cells.length) return "No cell matches.";
   if (!fleet.xapps.length) return "This rApp has no xApp to watch. Set JAMWATCH_RAPP_XAPP_URLS and JAMWATCH_RAPP_XAPP_GRPC.";
-  return "No xApp has reported a cell yet. `jamwatch doctor` finds the hop at which reports stop.";
+  return "No xApp has reported a cell yet. The command jamwatch doctor finds the hop at which reports stop.";
 }
 
 export async function cells(_, signal) {

@@ -84,13 +84,13 @@ export async function incident({ id }, signal) {
     const isFirst = !evidence;
     evidence = await get(`${path}/evidence`, { margin_s: margin.value, ue });
     const { incident: shown, timeline } = evidence;
-    ue = timeline.ue;
+    ue ??= timeline.ue;
     if (isFirst) note.value = shown.label?.note ?? "";
     head.show({ incident: shown, revisions: timeline.policy_revisions });
     verdict.show(shown);
     others.show(evidence.elsewhere);
     accept.hidden = shown.closed_s != null;
-    chart.show(timeline, shown.channels);
+    chart.show(timeline, shown);
     if (isAdjusted) return;
     const lastFlagS = timeline.flagged.findLast(([startS]) => startS < (shown.closed_s ?? Infinity))?.[1] ?? shown.closed_s ?? shown.opened_s;
     const isFinal = shown.closed_s != null && shown.label?.created_s >= shown.closed_s;

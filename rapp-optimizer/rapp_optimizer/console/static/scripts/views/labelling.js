@@ -2,7 +2,6 @@
 
 import { get, remove, send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { fleet } from "../fleet.js";
 import { counted, duration, policyName } from "../format.js";
 import { coverageCard } from "../labelling/coverage.js";
 import { scheduleCard, uploadCard } from "../labelling/files.js";
@@ -10,7 +9,7 @@ import { labelList } from "../labelling/label_list.js";
 import { sourceOf } from "../labelling/source.js";
 import { button, change, checkbox, field, select, timeRange } from "../parts/controls.js";
 import { confirmed, tell } from "../parts/messages.js";
-import { card, empty } from "../parts/widgets.js";
+import { card, empty, notice } from "../parts/widgets.js";
 import { link, noteAddress } from "../router.js";
 import { timelineChart } from "../timeline/timeline.js";
 
@@ -108,10 +107,12 @@ async function workbench(source, coverage, signal) {
 }
 
 export async function labelling(parameters, signal) {
-  const source = await sourceOf(parameters, fleet.cells.map(({ cell }) => cell).sort());
+  const source = await sourceOf(parameters);
   const coverage = coverageCard();
-  const nothing = h("section.card", empty("Nothing has been recorded yet. Upload a log to label it, or wait for an xApp's reports."));
-  const { cards, refresh } = source.shown ? await workbench(source, coverage, signal) : { cards: nothing, refresh: coverage.refresh };
+  const instead = (content) => ({ cards: h("section.card", content), refresh: coverage.refresh });
+  const { cards, refresh } = source.shown
+    ? await workbench(source, coverage, signal).catch((error) => instead(notice("bad", error.message)))
+    : instead(empty("Nothing has been recorded yet. Upload a log to label it, or wait for an xApp's reports."));
   coverage.refresh();
   return [
     h(".row", h("h1", "Labelling"), pickers(source)),

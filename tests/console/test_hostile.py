@@ -1,0 +1,174 @@
+"""Users' text stays text, and a sign-in is of no use to another site. Every server here is the test's own."""
+
+import csv
+import io
+import time
+from contextlib import asynccontextmanager
+
+import httpx
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse
+
+from jamwatch.api.views import CellView, IncidentView
+from jamwatch.service.http import serve_http
+from jamwatch.service.tokens import Tokens
+from rapp_optimizer.sessions import KEY_HEADER, LIFETIME_S, Sessions
+from rapp_optimizer.settings import RappSettings
+from tests.support.programs import free_port
+from tests.support.rapp import T0, report_batch, running_rapp
+
+MARKUP = '<img id=planted src=x onerror="document.title=1"><a id=planted href=//x>{{7*7}}</a>'
+CELL, AUTHOR, NOTE = f"=1+1/../?#&%20;=2{MARKUP}", f"@ana{MARKUP}", f"-1\n+2</td></script>{MARKUP}"
+
+
+@asynccontextmanager
+async def rapp_with_a_hostile_cell(folder):
+    """No simulated node can have such a name, so a stand-in answers for the xApp."""
+    onset_s = int(time.time()) - 60
+    story = {"affected_ues": 1, "total_ues": 1, "direction": "uplink", "reason": MARKUP, "channels": ["ul_snr"]}
+    times = {"onset_s": onset_s, "opened_s": onset_s + 5, "closed_s": None, "outcome": None}
+    incident = IncidentView(id=f"{CELL}-1", cell=CELL, **story, **times)
+    unknown = dict.fromkeys(("last_report_s", "period_s", "policy_id", "shadow"))
+    cell = CellView(
+        cell=CELL, state="jammed", ues=1, flagged_ues=1, channels=(), incident=incident, policy_revision=0, **unknown
+    )
+    xapp = FastAPI()
+
+    @xapp.get("/api/v1/{resource}")
+    def answer(resource: str):
+        return [cell] if resource == "cells" else []
+
+    async with serve_http(xapp, "127.0.0.1", 0) as port:
+        peers = {"xapp_urls": [f"http://127.0.0.1:{port}"], "xapp_grpc": [f"127.0.0.1:{free_port()}"]}
+        async with running_rapp(folder, **peers) as rapp:
+            rapp.parts.shards[0].recorder.add(report_batch(onset_s - 60 - T0, 100, [CELL]))
+            await rapp.api.until("/cells/history", bool)
+            yield rapp
+
+
+async def test_hostile_names_authors_and_notes_stay_text_in_pages_and_exports(tmp_path, page):
+    async def shows(*texts, within="#view"):
+        for text in texts:
+            await page.expect(page.locator(within)).to_contain_text(text)
+        assert await page.locator("#planted").count() == 0
+
+    async with rapp_with_a_hostile_cell(tmp_path / "rapp") as rapp:
+        await rapp.api.post(
+            "/rollouts", {"parameters": {}, "cells": [CELL], "author": AUTHOR, "note": NOTE, "approve": True}
+        )
+        await page.goto(rapp.url)
+        await page.get_by_label("Your name").fill(AUTHOR)
+        await page.get_by_label("Token").fill(rapp.tokens.admin)
+        await page.keyboard.press("Enter")
+        await shows(CELL)
+        await page.locator(".tile").click()
+        await page.get_by_label("Note").fill(NOTE)
+        await page.get_by_role("button", name="Confirm").click()
+        await shows(CELL, AUTHOR, "</td></script>")
+        exports = [await page.saved("Reports (CSV)")]
+        for view, texts in {"Incidents": [CELL], "Tuning": [CELL, AUTHOR, NOTE], "Labelling": [AUTHOR, NOTE]}.items():
+            await page.get_by_role("navigation").get_by_role("link", name=view).click()
+            await page.get_by_role("heading", name=view, exact=True).wait_for()
+            await shows(*texts)
+
+        log = io.StringIO()
+        csv.writer(log).writerows([["time", "cell", "ue", "ul_snr"], *([T0 + t, CELL, AUTHOR, 20] for t in range(30))])
+        for content, texts in [(MARKUP, []), (log.getvalue(), [MARKUP, CELL, f"UE {AUTHOR}"])]:
+            file = {"name": MARKUP.replace("/", ""), "mimeType": "text/csv", "buffer": content.encode()}
+            await page.get_by_label("Log file").set_input_files(file)
+            await page.get_by_role("button", name="Upload").click()
+            await (shows(*texts) if texts else shows("id=planted", within="#messages"))
+
+        await page.get_by_role("link", name="Report").click()
+        await shows(CELL, AUTHOR, NOTE, within="article")
+        exports += [await page.saved(f"{table} (CSV)") for table in ("Cells", "Incidents", "Policy changes")]
+        await page.goto((await page.saved("HTML")).rename(tmp_path / "report.html").as_uri())
+        await shows(CELL, AUTHOR, NOTE, within="article")
+
+    for export in exports:
+        with export.open(encoding="utf-8-sig", newline="") as file:
+            hostile = [field for row in csv.reader(file) for field in row if MARKUP in field]
+        assert f"'{CELL}" in hostile and all(field[0] in "'<" for field in hostile)
+
+
+ATTEMPTS = """async (api) => {
+  const [url, body] = [`${api}/labels`, JSON.stringify({start_s: 1, end_s: 2, label: "jammed"})];
+  const typed = {"Content-Type": "application/json"};
+  const attempts = [
+    [url, {method: "POST", mode: "no-cors", body: new Blob([body])}],
+    [url, {method: "POST", headers: typed, body}],
+    [url, {method: "POST", headers: {...typed, "X-Jamwatch-Key": "a guess"}, body}],
+    [`${api}/labels/import`, {method: "POST", mode: "no-cors", body: "start,end\\n1750000000,1750000009"}],
+    [`${api}/session`, {method: "DELETE"}],
+    [`${api}/cells`, {}],
+  ];
+  const read = ([url, options]) => fetch(url, {credentials: "include", ...options})
+    .then((answer) => answer.text(), () => "");
+  return Promise.all(attempts.map(read));
+}"""
+
+
+async def test_another_site_cannot_act_or_read_with_the_sign_in(tmp_path, page):
+    site, cookies_seen = FastAPI(), {}
+
+    @site.get("/")
+    def lure(request: Request):
+        cookies_seen.update(request.cookies)
+        form = f'<form method="post" action="{api}/jobs/search"><button>Go</button></form>'
+        return HTMLResponse(f'{form}<iframe src="{rapp.url}/console/"></iframe>')
+
+    async with running_rapp(tmp_path) as rapp, serve_http(site, "127.0.0.1", 0) as port:
+        api = f"{rapp.url}/api/v1"
+        await page.enter(rapp)
+        assert "token" not in page.url and await page.evaluate("document.cookie") == ""
+        assert rapp.tokens.admin not in await page.evaluate("JSON.stringify(localStorage)")
+
+        # Another port of the same host is the same site to a browser, and gets even a strict cookie.
+        for host in ("localhost", "127.0.0.1"):
+            other = await page.context.new_page()
+            await other.goto(f"http://{host}:{port}/")
+            assert set(await other.evaluate(ATTEMPTS, api)) == {""}
+            assert await other.frame_locator("iframe").locator("#view").count() == 0
+            async with other.expect_response(f"{api}/jobs/search") as answer:
+                await other.get_by_role("button").click()
+            assert (await answer.value).status == 401
+            await other.close()
+
+        assert cookies_seen
+        async with httpx.AsyncClient(cookies=cookies_seen, trust_env=False) as client:
+            for headers in ({}, {KEY_HEADER: "a guess"}):
+                assert (await client.get(f"{api}/cells", headers=headers)).status_code == 401
+        assert await rapp.api.get("/labels") == await rapp.api.get("/jobs") == []
+        await page.reload()
+        await page.get_by_role("heading", name="Cells").wait_for()
+
+
+async def test_a_session_can_do_what_its_token_can_and_cannot_begin_another(tmp_path):
+    async with (
+        running_rapp(tmp_path) as rapp,
+        httpx.AsyncClient(base_url=f"{rapp.url}/api/v1", trust_env=False) as client,
+    ):
+        for token, status in ((rapp.tokens.read, 403), (rapp.tokens.admin, 201)):
+            session = (await client.post("/session", headers={"Authorization": f"Bearer {token}"})).json()
+            key, label = {KEY_HEADER: session["key"]}, {"start_s": 1, "end_s": 2, "label": "clean"}
+            assert (await client.get("/cells", headers=key)).status_code == 200
+            assert (await client.post("/labels", json=label, headers=key)).status_code == status
+            assert (await client.post("/session", headers=key)).status_code == 401
+        client.cookies.clear()
+        assert (await client.get("/cells", headers=key)).status_code == 401
+        behind_tls = {"Authorization": f"Bearer {token}", "Origin": "https://localhost"}
+        assert "; Secure" in (await client.post("/session", headers=behind_tls)).headers["set-cookie"]
+
+
+def test_a_session_outlasts_a_restart_and_ends_with_its_time_or_its_token(tmp_path):
+    def sessions():
+        return Sessions(Tokens(RappSettings(), tmp_path))
+
+    session, cookie = sessions().begin("admin", T0)
+    end_s = T0 + LIFETIME_S["admin"]
+    assert sessions().role_of(cookie, session.key, end_s - 1) == "admin"
+    assert sessions().role_of(cookie, session.key, end_s) is None
+    for forged in (f"9{cookie}", "", ".", "é.é", cookie[:-1]):
+        assert sessions().role_of(forged, session.key, T0) is None
+    (tmp_path / "admin.token").unlink()
+    assert sessions().role_of(cookie, session.key, T0) is None
