@@ -10,9 +10,10 @@ from jamwatch.sem.live.records import CARRIED, CLEARED, OPENED, UNCONFIRMED, Rec
 from jamwatch.sem.live.rounds import VANISHING_UES, silence_s
 
 _LEAK_PER_S = 0.125
-_PAUSES_OF_A_PULSED_JAMMER = 2
 _LONGEST_PAUSE_S = 20.0
-# A hit this soon after the close of an incident with a pause in it shows a pulsed jammer too, so that its next incident lasts.
+# This many pauses while the heat builds show a pulsed jammer, whose incident must outlast them.
+_PAUSES_OF_A_PULSED_JAMMER = 2
+# So does a hit this soon after the close of an incident that had a pause in it.
 _PULSE_AFTER_CLOSE_S = 5.0
 
 

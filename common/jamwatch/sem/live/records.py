@@ -38,7 +38,8 @@ UE = _record(
 CELL = _record(
     f8="offset_s last_s ticked_s late_s period_s step_s round_start_s peak_s firing_s wary_until_s judged_s warming_s",
     i8="round",
-    i4="slots generation late_run ues voters firing suspects last_ues last_voters last_suspects peak_ues older_peak_ues band",
+    i4="slots generation late_run ues voters firing suspects last_ues last_voters last_suspects"
+    " peak_ues older_peak_ues band",
     u4="channels moved",
 )
 TABLE = _record(i8="used free sweep refused most_per_cell")
