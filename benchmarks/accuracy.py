@@ -30,7 +30,7 @@ ABLATIONS = {
     "learn from every report": {"patch": (learning, "_is_clean", compiled(lambda ue, cell: True))},
     "no noise floors": {"parameters": Parameters(noise_floor_scale=0.001)},
     "either direction counts": {"patch": (outliers, "_harm", compiled(lambda signal, change: abs(change)))},
-    "no allowance for fading": {"patch": (outliers, "_fading_db", compiled(lambda rsrp, value: 0.0))},
+    "no allowance for fading": {"patch": (outliers, "_fading_db", compiled(lambda fall_db, spread_db: 0.0))},
     "one sign is enough": {"patch": (outliers, "_TOGETHER", 2 / 3)},
     "no lower bar once firing": {"patch": (tier1, "_STAYING_SHARE", 1.0)},
     "no allowance for recovery": {"patch": (tier1, "_UPLINK_ECHO_S", 0.0)},
