@@ -42,10 +42,12 @@ async def eventually(condition, explain=lambda: ""):
 
 
 def environment(prefix, **settings):
-    return {
-        prefix + name.upper(): str(value) if isinstance(value, str | os.PathLike) else json.dumps(value)
-        for name, value in settings.items()
-    }
+    def spelt(value):
+        if isinstance(value, str | os.PathLike):
+            return str(value)
+        return "none" if value is None else json.dumps(value)
+
+    return {prefix + name.upper(): spelt(value) for name, value in settings.items()}
 
 
 class Program:
