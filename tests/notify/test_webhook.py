@@ -10,7 +10,7 @@ from jamwatch.service.tokens import Tokens
 from tests.support.programs import eventually
 from tests.support.saving import running, webhook
 from xapp_sem.notify import outbox
-from xapp_sem.notify.routes import silence_routes
+from xapp_sem.notify.routes import notice_routes
 
 
 @pytest.fixture
@@ -19,9 +19,9 @@ async def inbox():
         yield inbox
 
 
-def silences_of(shard, folder, role="admin"):
+def routes_of(shard, folder, role="admin"):
     tokens, app = Tokens(ServiceSettings(), folder), FastAPI()
-    app.include_router(silence_routes(shard.notifier, tokens))
+    app.include_router(notice_routes(shard.notifier, tokens))
     headers = {"Authorization": f"Bearer {getattr(tokens, role)}"}
     return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1", headers=headers)
 
@@ -109,7 +109,7 @@ async def test_lost_telemetry_is_told_after_the_grace_period_and_its_end_after_a
 
 async def test_a_retired_cell_stays_quiet_until_it_has_come_back(tmp_path, inbox):
     settings = {"webhook_url": inbox.url, "telemetry_grace_s": 0}
-    async with running(tmp_path, **settings) as first, silences_of(first, tmp_path) as api:
+    async with running(tmp_path, **settings) as first, routes_of(first, tmp_path) as api:
         assert (await api.delete("/outages/north")).status_code == 404
         first.notifier.telemetry("north", False)
         await eventually(inbox.events)
@@ -127,7 +127,7 @@ async def test_a_silenced_incident_is_recorded_on_any_shard_and_not_told(tmp_pat
     async with (
         running(tmp_path, owns=lambda _: False) as first,
         running(tmp_path, shard_index=1, webhook_url=inbox.url) as second,
-        silences_of(first, tmp_path) as api,
+        routes_of(first, tmp_path) as api,
     ):
         silence = (await api.post("/silences", json={"cells": ["north"], "duration_s": 3600, "reason": "test"})).json()
         await eventually(lambda: second.state.silences)
@@ -141,7 +141,7 @@ async def test_a_silenced_incident_is_recorded_on_any_shard_and_not_told(tmp_pat
 
 
 async def test_a_jammer_that_outlasts_the_silence_is_told(tmp_path, inbox):
-    async with running(tmp_path, webhook_url=inbox.url) as shard, silences_of(shard, tmp_path) as api:
+    async with running(tmp_path, webhook_url=inbox.url) as shard, routes_of(shard, tmp_path) as api:
         silence = (await api.post("/silences", json={"duration_s": 3600, "reason": "test"})).json()
         shard.jam()
         assert not shard.state.notices
@@ -150,7 +150,7 @@ async def test_a_jammer_that_outlasts_the_silence_is_told(tmp_path, inbox):
 
 
 async def test_the_end_of_a_told_incident_is_told_even_in_a_silence(tmp_path, inbox):
-    async with running(tmp_path, webhook_url=inbox.url) as shard, silences_of(shard, tmp_path) as api:
+    async with running(tmp_path, webhook_url=inbox.url) as shard, routes_of(shard, tmp_path) as api:
         await api.post("/silences", json={"start_s": time.time() + 3600, "duration_s": 60, "reason": "later"})
         shard.jam()
         await api.post("/silences", json={"duration_s": 3600, "reason": "now"})
@@ -161,8 +161,8 @@ async def test_the_end_of_a_told_incident_is_told_even_in_a_silence(tmp_path, in
 async def test_only_an_administrator_can_silence_and_not_for_ever(tmp_path):
     async with (
         running(tmp_path) as shard,
-        silences_of(shard, tmp_path, "read") as reader,
-        silences_of(shard, tmp_path) as admin,
+        routes_of(shard, tmp_path, "read") as reader,
+        routes_of(shard, tmp_path) as admin,
     ):
         assert (await reader.post("/silences", json={"duration_s": 60, "reason": "x"})).status_code == 403
         assert (await admin.post("/silences", json={"duration_s": 1e9, "reason": "x"})).status_code == 422

@@ -8,7 +8,7 @@ from xapp_sem.api.a1_routes import a1_routes
 from xapp_sem.api.open_routes import open_routes
 from xapp_sem.api.status_routes import status_routes
 from xapp_sem.descriptor import VERSION
-from xapp_sem.notify.routes import silence_routes
+from xapp_sem.notify.routes import notice_routes
 
 if TYPE_CHECKING:
     from xapp_sem.service import Xapp
@@ -35,7 +35,7 @@ def full_app(xapp: "Xapp") -> FastAPI:
             raise HTTPException(503, "starting or stopping")
 
     ready = [Depends(require_ready)]
-    for router in status_routes(xapp), silence_routes(xapp.notifier, xapp.tokens):
+    for router in status_routes(xapp), notice_routes(xapp.notifier, xapp.tokens):
         app.include_router(router, prefix="/api/v1", dependencies=ready, responses=_REFUSALS)
     app.include_router(a1_routes(xapp.policies, xapp.state, xapp.tokens), dependencies=ready, responses=_REFUSALS)
 

@@ -29,8 +29,8 @@ class SilenceRequest(BaseModel):
     author: str = Field("", max_length=200)
 
 
-def silence_routes(notifier: Notifier, tokens: Tokens) -> APIRouter:
-    router = APIRouter(tags=["silences"])
+def notice_routes(notifier: Notifier, tokens: Tokens) -> APIRouter:
+    router = APIRouter(tags=["notices"])
     state, admin = notifier.state, [Depends(tokens.require_admin)]
 
     @router.get("/silences", dependencies=[Depends(tokens.require_read)])
