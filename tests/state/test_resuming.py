@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jamwatch.errors import InputError
+from jamwatch.sem.parameters import Parameters
 from tests.support.programs import eventually
 from tests.support.saving import CLEAN_DB, JAMMED_DB, running
 from xapp_sem.state import saved
@@ -28,6 +29,15 @@ async def test_a_restart_in_mid_jam_resumes_the_same_incident(tmp_path, store):
         second.recover()
     async with running(tmp_path, **store) as third:
         assert third.outcomes() == {incident.id: "cleared"}
+
+
+async def test_the_time_that_we_were_down_does_not_count_as_calm(tmp_path):
+    async with running(tmp_path) as first:
+        incident = first.jam()
+    async with running(tmp_path) as second:
+        second.detector.set_parameters(0, Parameters(incident_close_s=1))
+        second.report(range(57, 60), JAMMED_DB)
+        assert second.outcomes() == {incident.id: None}
 
 
 async def test_a_jammer_that_came_on_while_we_were_down_is_caught(tmp_path):
