@@ -79,6 +79,18 @@ async def test_input_unlike_the_training_data_goes_to_sem_for_as_long_as_it_last
     assert (await site.view())["state"] == "running"
 
 
+async def test_one_ue_unlike_the_training_data_is_left_to_sem_also_while_it_is_jammed(site, server):
+    await site.put(server.add(threshold_model(FLAGS_NONE)))
+    await site.reaches("running")
+    rsrp_dbm = np.array([-80] * 7 + [-110])
+
+    await site.report(20, ues=8, rsrp_mean=rsrp_dbm)
+    last = (await site.report(10, 5, ues=8, rsrp_mean=rsrp_dbm))[-8:]
+
+    assert last["sem_jammed"].all() and last["jammed"].tolist() == [0] * 7 + [1]
+    assert (await site.view())["state"] == "running"
+
+
 async def test_a_model_that_fails_on_a_batch_loses_no_report(site, server, logs):
     await site.put(server.add(threshold_model(FLAGS_NONE, only_batch=2)))
     await site.reaches("running")

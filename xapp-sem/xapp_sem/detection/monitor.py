@@ -21,10 +21,9 @@ log = structlog.get_logger()
 Floats = NDArray[np.float64]
 Cells = NDArray[np.int32]
 Ues = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 BatchListener = Callable[[Floats, Cells, Ues, Floats, Decisions], None]
-Decider = Callable[[Floats, Cells, Ues, Floats, Flags], NDArray[np.int8] | None]
-"""Sees each batch, and where Tier 1 fired. It gives each report's flag; -1, or None for all, leaves it to SEM."""
+Decider = Callable[[Floats, Cells, Ues, Floats], NDArray[np.int8] | None]
+"""Sees each batch first, and gives each report's flag; -1, or None for all, leaves it to SEM."""
 
 
 class Monitor:
@@ -66,9 +65,8 @@ class Monitor:
 
     def decide(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats) -> None:
         shadowed = self.shadow.step(time_s, cell, ue, values)
-        evidence = self.detector.observe(time_s, cell, ue, values)
-        override = self.decider(time_s, cell, ue, values, evidence["detectors"] != 0) if self.decider else None
-        decisions = self.detector.decide(evidence, override)
+        override = self.decider(time_s, cell, ue, values) if self.decider else None
+        decisions = self.detector.step(time_s, cell, ue, values, override)
         self.reports += len(decisions)
         self.flagged_reports += int(np.count_nonzero(decisions["jammed"]))
         if shadowed:

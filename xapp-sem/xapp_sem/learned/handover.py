@@ -1,4 +1,4 @@
-"""Obeys the model policies. SEM sees every report first, so it can take any of them back at no notice."""
+"""Obeys the model policies. SEM judges every report too, so it can take any of them back at no notice."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ from jamwatch.learned.runner import SEM_DECIDES
 from jamwatch.policy import ModelPolicy, Scope, choose
 from jamwatch.sem.results import Decisions
 from xapp_sem.detection.intake import Intake
-from xapp_sem.detection.monitor import Cells, Flags, Floats, Monitor, Ues
+from xapp_sem.detection.monitor import Cells, Floats, Monitor, Ues
 from xapp_sem.learned.loading import FetchError, load
 from xapp_sem.learned.overload import overload
 from xapp_sem.learned.run import ModelRun
@@ -102,7 +102,7 @@ class Handover:
         self.runs = {sha256: self.runs.get(sha256) or ModelRun(self._settings) for sha256 in wanted}
         self._runs_changed.set()
 
-    def _decide(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, suspect: Flags) -> NDArray[np.int8] | None:
+    def _decide(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats) -> NDArray[np.int8] | None:
         self.meet_new_cells()
         seated = {mode: seats for mode, seats in self.seats.items() if seats.policies}
         self._batch_flags = {mode: np.full(len(cell), SEM_DECIDES, np.int8) for mode in seated}
@@ -110,7 +110,7 @@ class Handover:
             own = {mode: seats.cells_of[sha256][cell] for mode, seats in seated.items() if sha256 in seats.cells_of}
             rows = np.logical_or.reduce(list(own.values()))
             sign = partial(overload, self._settings, self._intake, is_deciding="deciding" in own)
-            flags = run.flags(time_s[rows], cell[rows], ue[rows], values[rows], suspect[rows], sign)
+            flags = run.flags(time_s[rows], cell[rows], ue[rows], values[rows], sign)
             for mode, its_rows in own.items():
                 self._batch_flags[mode][its_rows] = flags[its_rows[rows]]
         return self._batch_flags.get("deciding")

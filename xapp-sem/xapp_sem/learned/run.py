@@ -12,7 +12,7 @@ from jamwatch.api.views import FallbackReason
 from jamwatch.errors import InputError
 from jamwatch.learned.model import LearnedModel
 from jamwatch.learned.runner import SEM_DECIDES, ModelRunner
-from xapp_sem.detection.monitor import Cells, Flags, Floats, Ues
+from xapp_sem.detection.monitor import Cells, Floats, Ues
 from xapp_sem.learned.loading import FetchError
 from xapp_sem.settings import XappSettings
 
@@ -60,7 +60,7 @@ class ModelRun:
         self._trouble = None
 
     def flags(
-        self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, suspect: Flags, overload: Callable[[], str | None]
+        self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, overload: Callable[[], str | None]
     ) -> NDArray[np.int8]:
         """Never raises: whatever the model does not get to is left to SEM."""
         flags = np.full(len(cell), SEM_DECIDES, np.int8)
@@ -73,7 +73,7 @@ class ModelRun:
             rows = slice(start, start + _PIECE_ROWS)
             self._runner = self._runner or ModelRunner(self._model, self._settings.max_ues)
             try:
-                flags[rows] = self._runner.step(time_s[rows], cell[rows], ue[rows], values[rows], suspect[rows])
+                flags[rows] = self._runner.step(time_s[rows], cell[rows], ue[rows], values[rows])
             except Exception as error:
                 self._rest(Fallback("run_error", _text(error)))
                 break
