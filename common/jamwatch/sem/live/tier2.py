@@ -79,7 +79,8 @@ def decide(
             watch.ues = evidence.ues
             watch.judged |= kind & JUDGED != 0 or overridden
             run = runs[evidence.slot]
-            watch.still_flagged -= run.flagged_round == watch.round - 1 and not kind & NEW_UE
+            if watch.still_flagged > 0 and run.flagged_round == watch.round - 1 and not kind & NEW_UE:
+                watch.still_flagged -= 1
             run.flagged_round = watch.round if jammed else -1
             if jammed:
                 told = incidents.count_flag(watch, settings, evidence, events, told)
