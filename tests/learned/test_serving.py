@@ -25,14 +25,9 @@ def model(library):
     return LearnedModel(SAMPLE.read_bytes())
 
 
-def run(model, log, cuts=(), suspect=None):
-    runner = ModelRunner(model)
-    flags = [
-        runner.step(b.time_s, b.cell, b.ue, b.values, None if suspect is None else suspect[rows])
-        for rows in np.split(np.arange(len(log)), sorted(cuts))
-        for b in [log.take(rows)]
-    ]
-    return runner, np.concatenate(flags)
+def run(model, log, cuts=()):
+    runner, batches = ModelRunner(model), map(log.take, np.split(np.arange(len(log)), sorted(cuts)))
+    return runner, np.concatenate([runner.step(b.time_s, b.cell, b.ue, b.values) for b in batches])
 
 
 def shifted(log, rows, **offsets):
@@ -86,13 +81,6 @@ def test_the_model_resumes_once_the_cell_is_like_its_training_again(model):
     runner, flags = run(model, shifted(log, slice(100), rsrp_mean=-20))
     assert (flags[:120] == SEM_DECIDES).all()
     np.testing.assert_array_equal(flags[200:], log.label[200:])
-    assert runner.fallback(0) is None
-
-
-def test_reports_that_sem_suspects_are_never_unlike(model):
-    log = shifted(burst_log(drop_db=0), slice(50, None), rsrp_mean=-20, ul_snr=-15)
-    runner, flags = run(model, log, suspect=np.arange(len(log)) >= 50)
-    assert (flags[50:] == 1).all()
     assert runner.fallback(0) is None
 
 

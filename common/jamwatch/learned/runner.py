@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from jamwatch.learned.history import History, grown
 from jamwatch.learned.kernels.shares import follow
-from jamwatch.learned.likeness import Flags, Likeness
+from jamwatch.learned.likeness import Likeness
 from jamwatch.learned.model import THRESHOLD, LearnedModel
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.sem.live.detector import MAX_UES
@@ -41,22 +41,20 @@ class ModelRunner:
         cell: NDArray[np.int32],
         ue: NDArray[np.int64],
         values: NDArray[np.float64],
-        suspect: Flags | None = None,
     ) -> NDArray[np.int8]:
         """A flag for each raw report, or SEM_DECIDES: the `override` of the live detector.
 
         SEM decides a UE's first report, a zero count, a report that lacks a channel or is unlike the training data,
-        and every report of a cell that has fallen back. Reports that SEM finds `suspect` never count as unlike.
+        and every report of a cell that has fallen back.
         """
         if (cells := int(cell.max(initial=0)) + 1) > len(self._reports):
             self._reports, self._shares, self._fallen_back = (
                 grown(each, 2 * cells) for each in (self._reports, self._shares, self._fallen_back)
             )
-        suspect = np.zeros(len(cell), np.bool_) if suspect is None else suspect.astype(np.bool_)
         flags, size = np.empty(len(cell), np.int8), _PIECE_VECTORS // self.model.card.sequence_length
         for start in range(0, len(cell), size):
             rows = slice(start, start + size)
-            flags[rows] = self._flags(time_s[rows], cell[rows], ue[rows], values[rows], suspect[rows])
+            flags[rows] = self._flags(time_s[rows], cell[rows], ue[rows], values[rows])
         return flags
 
     def fallen_back_cells(self) -> list[int]:
@@ -80,17 +78,14 @@ class ModelRunner:
         cell: NDArray[np.int32],
         ue: NDArray[np.int64],
         values: NDArray[np.float64],
-        suspect: Flags,
     ) -> NDArray[np.int8]:
         windows = self._history.push(time_s, cell, ue, values)
         found, outage = self._likeness.test(windows), values[:, _COUNT] == 0
         declined = np.empty(len(cell), np.bool_)
-        counted = ~(suspect | outage)
-        follow(np.array(cell, np.int32), counted, found, self._reports, self._shares, self._fallen_back, declined)
+        follow(np.array(cell, np.int32), ~outage, found, self._reports, self._shares, self._fallen_back, declined)
 
-        channels = len(self.model.card.channels)
         # One late report says nothing, so the period counts only towards the cell's share.
-        missing, unlike = found[:, :channels].any(axis=1), found[:, channels:-1].any(axis=1)
+        outside = found[:, :-1].any(axis=1)
         probabilities = self.model.probabilities(windows)
-        declined |= outage | missing | (unlike & ~suspect) | np.isnan(windows.gap_s) | np.isnan(probabilities)
+        declined |= outage | outside | np.isnan(windows.gap_s) | np.isnan(probabilities)
         return np.where(declined, SEM_DECIDES, probabilities > THRESHOLD).astype(np.int8)
