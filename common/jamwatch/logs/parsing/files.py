@@ -5,6 +5,7 @@ import gzip
 import re
 import zlib
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from jamwatch.errors import InputError
 from jamwatch.logs.options import Limits
-from jamwatch.logs.parsing.delimited import read_delimited
+from jamwatch.logs.parsing.delimited import MAX_ROWS_ABOVE_HEADER, read_delimited
 from jamwatch.logs.parsing.srsran import read_srsran
 from jamwatch.logs.parsing.table import Choose, Table, check_bytes, check_rows
 
@@ -33,8 +34,7 @@ def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
         return _read_parquet(path, choose, limits)
     compressed = magic.startswith(b"\x1f\x8b")
     try:
-        if compressed:
-            _check_inflation(path, stored_bytes, limits)
+        text_bytes = _inflated_bytes(path, stored_bytes, limits) if compressed else stored_bytes
         # Bytes that are not UTF-8 matter only in the fields that we use, and are refused there.
         with (gzip.open if compressed else open)(path, "rt", encoding="utf-8-sig", errors="replace") as text:
             start = text.read(4096)
@@ -44,6 +44,8 @@ def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
             if json_start := _JSON_START.search(start):
                 lines_skipped = text.read(json_start.start()).count("\n")  # Receivers print a greeting first.
                 return read_srsran(text, choose, limits, lines_skipped)
+            if start.count("\n") * text_bytes > len(start) * limits.max_rows / 2:
+                _check_lines(text, limits)
             return read_delimited(text, choose, limits)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"the gzip data is damaged or cut short ({error})") from error
@@ -51,13 +53,23 @@ def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
         raise InputError(f"a quotation mark is not closed, or a field is too long ({error})") from error
 
 
-def _check_inflation(path: Path, stored_bytes: int, limits: Limits) -> None:
+def _inflated_bytes(path: Path, stored_bytes: int, limits: Limits) -> int:
     """The size that gzip states wraps at 4 GiB and can lie, so count, keeping nothing."""
     with gzip.open(path) as stream:
         while stream.read(2**20):
             check_bytes(stream.tell(), limits)
             if stream.tell() > max(_RATIO_APPLIES_FROM_BYTES, MAX_GZIP_RATIO * stored_bytes):
                 raise InputError(f"expands to more than the limit of {MAX_GZIP_RATIO} times its size")
+        return stream.tell()
+
+
+def _check_lines(text: IO[str], limits: Limits) -> None:
+    """Where a file's start suggests too many rows, count first: reading up to the limit can take gigabytes."""
+    rows = -MAX_ROWS_ABOVE_HEADER - 1
+    while block := text.read(2**20):
+        rows += block.count("\n")
+        check_rows(rows, limits)
+    text.seek(0)
 
 
 def _read_parquet(path: Path, choose: Choose, limits: Limits) -> Table:
