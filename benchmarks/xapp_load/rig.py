@@ -4,24 +4,26 @@ import asyncio
 import multiprocessing
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any, Self
 
+import grpc
 import httpx
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.xapp_load.traffic import NAMES, Traffic
 from e2_sim.node.stacks import Stack
+from jamwatch.api.xapp_pb2_grpc import DetectionStub
 from jamwatch.service.logging import configure_logging
-from tests.support.environment import environment
-from tests.support.programs import Program, eventually, free_port
+from tests.support.programs import Program, environment, eventually, free_port
 from tests.support.xapp import Ric, metric_values, running_ric
 
 TOKEN = "a-token-for-benchmarks"
+AUTHORIZATION = [("authorization", f"Bearer {TOKEN}")]
 COMMAND = ("jamwatch_cli", "xapp")
 _ROOT = Path(__file__).parents[2]
 
@@ -35,8 +37,9 @@ class XappProcess:
         self._http = http
         folder = Path(tempfile.mkdtemp(dir=ric.folder))
         given = ric.settings(**self.ports, **settings, data_dir=folder, admin_token=TOKEN)
-        env = environment("JAMWATCH_XAPP_", given)
-        del env["JAMWATCH_XAPP_CLOCK"], env["JAMWATCH_XAPP_POLL_S"]
+        for quick_in_tests in {"clock", "poll_s"} - settings.keys():
+            del given[quick_in_tests]
+        env = environment("JAMWATCH_XAPP_", **given)
         self.program = Program([sys.executable, "-m", *module], folder / "log", env | {"PYTHONPATH": str(_ROOT)})
 
     async def __aenter__(self) -> Self:
@@ -59,6 +62,19 @@ class XappProcess:
 
     async def metrics(self) -> dict[str, float]:
         return dict(metric_values((await self.get("/metrics")).text))
+
+    @asynccontextmanager
+    async def grpc(self) -> AsyncIterator[DetectionStub]:
+        async with grpc.aio.insecure_channel(f"127.0.0.1:{self.ports['grpc_port']}") as channel:
+            yield DetectionStub(channel)
+
+    async def readers(self, count: int, explain: Callable[[], str] = str) -> None:
+        """Wait until this many streams are being read."""
+
+        async def are_attached() -> bool:
+            return (await self.metrics())["stream_readers"] == count
+
+        await eventually(are_attached, explain)
 
     async def traffic(self, ues: int) -> Traffic:
         """Traffic from all its nodes, once it has subscribed to them."""

@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jamwatch.service.lifecycle import run_until_signalled
 from jamwatch.service.logging import configure_logging
@@ -25,6 +26,13 @@ async def timed(path: str) -> AsyncIterator[None]:
         xapp.monitor.batch_listeners.append(lambda *_: batches.extend((time.monotonic(), xapp.intake.received)))
         yield
         np.save(path, np.reshape(batches, (-1, 2)))
+
+
+def latency_ms(writes: NDArray[np.float64], decided: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each indication. Both arrays have rows of a time and a running count of indications."""
+    numbers = np.arange(writes[0, 1], writes[-1, 1] + 1)
+    sent_s, decided_s = (each[np.searchsorted(each[:, 1], numbers), 0] for each in (writes, decided))
+    return np.asarray(1000 * (decided_s - sent_s))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,19 @@ from jamwatch.oran.rmr.frames import encode_frame
 
 NAMES = tuple(channel.kpm_names[0] for channel in CHANNELS if channel.name in PAPER_CHANNELS)
 ROUNDS = 7
+_JAM_DB = 24
 _LONGEST_WRITE_BYTES = 1 << 20
+
+
+def paper_values(
+    rsrp_dbm: NDArray[np.int64], snr_db: NDArray[np.number], random: np.random.Generator
+) -> NDArray[np.float64]:
+    """A noisy report for each pair of levels, with a column for each of `NAMES`."""
+    count = len(rsrp_dbm)
+    order_statistics = np.sort(rsrp_dbm[:, None] + random.integers(-1, 2, (count, 5)))
+    mean_dbm = order_statistics.mean(axis=1)
+    noisy_snr_db = snr_db + random.integers(-2, 3, count) / 2
+    return np.column_stack([order_statistics, mean_dbm, mean_dbm + 17.8, np.full(count, 16), noisy_snr_db])
 
 
 @dataclass(frozen=True)
@@ -27,19 +39,17 @@ class Traffic:
     port: int
     nodes: Sequence[tuple[str, int]]
     ues: int
+    jammed_nodes: int = 0  # the first so many
 
     def messages(self) -> list[Message]:
         random = np.random.default_rng(1)
         encoder = IndicationEncoder(NAMES, integers=["RSRP.Count"], max_bytes=128 << 10)
         keys = np.asarray(ue_key(UeKind.GNB, np.arange(1, self.ues + 1)))
-        rsrp_dbm, snr_db = random.integers(-105, -70, (self.ues, 1)), random.integers(15, 35, self.ues)
+        rsrp_dbm, snr_db = random.integers(-105, -70, self.ues), random.integers(15, 35, self.ues)
         messages = []
         for _ in range(ROUNDS):
-            for name, e2_id in self.nodes:
-                order_statistics = np.sort(rsrp_dbm + random.integers(-1, 2, (self.ues, 5)))
-                mean_dbm = order_statistics.mean(axis=1)
-                snr = snr_db + random.integers(-2, 3, self.ues) / 2
-                values = np.column_stack([order_statistics, mean_dbm, mean_dbm + 17.8, np.full(self.ues, 16), snr])
+            for index, (name, e2_id) in enumerate(self.nodes):
+                values = paper_values(rsrp_dbm, snr_db - _JAM_DB * (index < self.jammed_nodes), random)
                 [pdu] = encoder.encode(IndicationIds(123, e2_id, 2, 1), time.time(), keys, values)
                 messages.append(Message(MessageType.RIC_INDICATION, pdu, e2_id, name))
         return messages
