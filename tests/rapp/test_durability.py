@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import json
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -55,7 +54,7 @@ async def test_kill_9_in_the_middle_of_writes_loses_nothing_acknowledged(tmp_pat
 async def test_a_recording_outlives_kill_9_and_shows_what_was_missed(tmp_path):
     async with Network(tmp_path / "network", cells=1) as network:
         addresses = network.rapp.settings.model_dump(include={"xapp_urls", "xapp_grpc"})
-        xapp = {name: json.dumps(value) for name, value in addresses.items()} | {"xapp_token": ADMIN_TOKEN}
+        xapp = addresses | {"xapp_token": ADMIN_TOKEN}
         with rapp_program(tmp_path, recording_flush_s=0.1, **xapp) as rapp:
             api = Api(rapp.url, ADMIN_TOKEN)
 

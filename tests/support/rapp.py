@@ -15,7 +15,7 @@ from jamwatch.sem.results import DECISION
 from jamwatch_cli.main import app
 from rapp_optimizer.service import Rapp
 from rapp_optimizer.settings import RappSettings
-from tests.support.programs import DEADLINE_S, Program, eventually, free_port
+from tests.support.programs import DEADLINE_S, Program, environment, eventually, free_port
 
 T0 = 1_750_000_000.0
 ADMIN_TOKEN = "an-admin-token-for-tests"
@@ -76,9 +76,9 @@ def rapp_program(folder, **settings):
     """`jamwatch rapp` as a real process. Its address is `.url`."""
     port = free_port()
     quick = {"port": port, "data_dir": folder / "rapp", "poll_s": 0.1, "admin_token": ADMIN_TOKEN}
-    alone = {"xapp_urls": "[]", "xapp_grpc": "[]", "mediator_url": f"http://127.0.0.1:{free_port()}"}
+    alone = {"xapp_urls": [], "xapp_grpc": [], "mediator_url": f"http://127.0.0.1:{free_port()}"}
     given = quick | alone | {"auto_search_labels": 0} | settings
-    env = {f"JAMWATCH_RAPP_{name.upper()}": str(value) for name, value in given.items() if value is not None}
+    env = environment("JAMWATCH_RAPP_", **{name: value for name, value in given.items() if value is not None})
     program = Program([sys.executable, "-m", "jamwatch_cli", "rapp"], folder / "rapp.log", env)
     program.url = f"http://127.0.0.1:{port}"
     return program

@@ -2,8 +2,7 @@ import sys
 
 import pytest
 
-from tests.support.environment import environment
-from tests.support.programs import Program
+from tests.support.programs import Program, environment
 from tests.support.rmr import soon
 from tests.support.xapp import client, running_ric
 from xapp_sem.detection.warm_up import load_kernels
@@ -43,7 +42,7 @@ def command(tmp_path):
     """`jamwatch xapp` as a process of its own."""
 
     def program(ric, **overrides):
-        env = environment("JAMWATCH_XAPP_", ric.settings(**overrides))
+        env = environment("JAMWATCH_XAPP_", **ric.settings(**overrides))
         return Program([sys.executable, "-m", "jamwatch_cli", "xapp"], tmp_path / "xapp.log", env)
 
     return program
