@@ -1,5 +1,7 @@
 """Once a policy is acknowledged, the next decision uses it."""
 
+import asyncio
+
 import httpx
 import pytest
 
@@ -110,6 +112,19 @@ async def test_a_restart_catches_up_on_what_changed_meanwhile(ric, mediator):
     async with ric.xapp() as xapp:
         held = xapp.policies.held
         await until(lambda: {key.policy_id: held[key].revision for key in held} == {"updated": 3, "created": 4})
+
+
+async def test_an_update_that_never_arrived_is_asked_for_and_nothing_else_is(ric, xapp, mediator):
+    await mediator.put("rejected", policy(1, weight_baseline=0.9))
+    await mediator.put("kept", policy(2, z_threshold=4.0))
+    await mediator.put("updated", policy(3))
+    await asyncio.sleep(10 * xapp.settings.poll_s)
+    settled = dict(xapp.policies.updates)
+    await asyncio.sleep(10 * xapp.settings.poll_s)
+    assert xapp.policies.updates == settled
+
+    ric.platform.a1.policies[POLICY_TYPE_ID, "updated"] = policy(4)
+    await until(lambda: sorted(each.revision for each in xapp.policies.held.values()) == [2, 4])
 
 
 async def test_an_unreadable_request_and_an_unknown_type_leave_both_sides_running(ric, xapp, mediator):

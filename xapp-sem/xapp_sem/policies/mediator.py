@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import defaultdict
+from contextlib import suppress
+from urllib.parse import quote
 
 import structlog
 from pydantic import TypeAdapter
@@ -9,8 +11,9 @@ from pydantic import TypeAdapter
 from jamwatch.errors import InputError
 from jamwatch.oran.a1 import PolicyQuery, PolicyRequest
 from jamwatch.oran.rmr import Message, MessageType, Transport
+from jamwatch.policy.documents import load_object
 from xapp_sem.policies.book import PolicyBook
-from xapp_sem.ric.peer import Peer
+from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.settings import XappSettings
 from xapp_sem.state.saved import SavedState
 
@@ -23,8 +26,8 @@ _POLICY_IDS: TypeAdapter[list[str] | None] = TypeAdapter(list[str] | None)
 class MediatorLink:
     def __init__(self, settings: XappSettings, rmr: Transport, book: PolicyBook, state: SavedState) -> None:
         self._settings, self._rmr, self._book, self._state = settings, rmr, book, state
-        # By type: the ids that the mediator has sent in this run and not deleted, rejected ones included.
-        self._sent: defaultdict[int, set[str]] = defaultdict(set)
+        # By type and id: what the mediator has sent in this run and not deleted, rejected policies included.
+        self._sent: defaultdict[int, dict[str, str]] = defaultdict(dict)
 
     async def obey(self) -> None:
         while True:
@@ -46,11 +49,11 @@ class MediatorLink:
     def _apply(self, request: PolicyRequest) -> bool:
         type_id, policy_id = request.policy_type_id, request.policy_instance_id
         if request.operation == "DELETE":
-            self._sent.get(type_id, set()).discard(policy_id)
+            self._sent.get(type_id, {}).pop(policy_id, None)
             self._book.delete(type_id, policy_id, "mediator")
             return True
         if type_id in self._book.enforcers:
-            self._sent[type_id].add(policy_id)
+            self._sent[type_id][policy_id] = request.payload
         try:
             self._book.put(type_id, policy_id, request.payload, "mediator")
         except InputError:
@@ -79,6 +82,18 @@ class MediatorLink:
         for key, policy in before.items():
             if key.policy_id not in listed and self._book.held.get(key) is policy:
                 self._book.delete(type_id, key.policy_id, "mediator")
-        self._sent[type_id] &= listed
-        if listed - self._sent[type_id]:
+        sent = self._sent[type_id]
+        for policy_id in sent.keys() - listed:
+            del sent[policy_id]
+        if listed - sent.keys() or (sent and await self._missed_an_update(mediator, type_id)):
             await self._query(type_id)
+
+    async def _missed_an_update(self, mediator: Peer, type_id: int) -> bool:
+        """The list does not show updates, so each round reads one policy, in turn."""
+        sent = self._sent[type_id]
+        policy_id = next(iter(sent))
+        sent[policy_id] = payload = sent.pop(policy_id)
+        path = f"/A1-P/v2/policytypes/{type_id}/policies/{quote(policy_id, safe='')}"
+        with suppress(PeerError, InputError):  # It was deleted just now, or was never readable.
+            return load_object(await mediator.call("GET", path)) != load_object(payload)
+        return False
