@@ -168,3 +168,23 @@ async def test_the_command_takes_its_subscription_over_after_a_kill_and_unsubscr
         await eventually(lambda: program.process.poll() is not None, program.output)
         assert program.process.returncode == 0
         assert not (ric.platform.appmgr.xapps or submgr.subscriptions)
+
+
+async def test_a_subscription_that_was_left_behind_with_other_settings_is_replaced(ric, cell):
+    ports, submgr = {name: free_port() for name in ("http_port", "rmr_port")}, ric.platform.submgr
+    async with ric.xapp(**ports) as xapp:
+        await soon(xapp.subscribed(1))
+        await submgr.stop()
+    await submgr.start()
+    assert len(cell.node.subscriptions) == 1
+
+    async with ric.xapp(**ports, period_ms=500) as xapp:
+        await soon(xapp.subscribed(1))
+        assert [each for _, each in cell.node.subscriptions] == [e2_id(xapp, cell)]
+
+
+async def test_a_password_in_a_managers_address_is_not_shown(ric):
+    address = f"127.0.0.1:{free_port()}"
+    async with ric.xapp(submgr_url=f"http://ric:hush@{address}") as xapp:
+        await until(lambda: "submgr" in xapp.problems)
+        assert address in xapp.problems["submgr"] and "hush" not in xapp.problems["submgr"]

@@ -146,7 +146,7 @@ class Xapp:
         # The platform is next door, so a proxy that the environment names is not for it.
         client = await exits.enter_async_context(httpx.AsyncClient(trust_env=False))
         mediator = MediatorLink(settings, self.rmr, self.policies, self.state)
-        self.ric = Attachment(settings, client, self.intake, mediator, self.problems)
+        self.ric = Attachment(settings, client, self.intake, self.state, mediator, self.problems)
         # Detection stops before we unsubscribe, or the silence that follows would be judged.
         exits.push_async_callback(self.ric.leave)
         pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock)

@@ -12,13 +12,20 @@ from xapp_sem.ric.peer import Peer
 from xapp_sem.ric.registration import Registration
 from xapp_sem.ric.subscriptions import Subscriptions
 from xapp_sem.settings import XappSettings
+from xapp_sem.state.saved import SavedState
 
 
 class Attachment:
     """`settings` must hold the real ports. `parts` has the peers that this profile and shard speak to."""
 
     def __init__(
-        self, settings: XappSettings, client: httpx.AsyncClient, intake: Intake, a1: MediatorLink, problems: Problems
+        self,
+        settings: XappSettings,
+        client: httpx.AsyncClient,
+        intake: Intake,
+        state: SavedState,
+        a1: MediatorLink,
+        problems: Problems,
     ) -> None:
         self._registers = settings.profile == "osc"
         self._receives_policies = self._registers and settings.shard_index == 0
@@ -29,7 +36,7 @@ class Attachment:
         self.parts = {peer.name: peer for peer in (e2mgr, submgr, *[appmgr] * self._registers)}
         if self._receives_policies and settings.a1_url:
             self.parts["a1"] = Peer("a1", settings.a1_url, client, problems)
-        self.subscriptions = Subscriptions(settings, e2mgr, submgr, intake, problems)
+        self.subscriptions = Subscriptions(settings, e2mgr, submgr, intake, state, problems)
         self.registration = Registration(settings, appmgr, self.subscriptions.retry_now)
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:

@@ -29,13 +29,14 @@ class PeerError(Exception):
 class Peer:
     def __init__(self, name: str, url: str, client: httpx.AsyncClient, problems: Problems) -> None:
         self.name, self._url, self._client, self._problems = name, url, client, problems
+        self._shown_url = httpx.URL(url).copy_with(userinfo=b"")
 
     async def call(self, method: str, path: str, body: Any = None) -> bytes:
         try:
             response = await self._client.request(method, self._url + path, json=body, timeout=TIMEOUT_S)
         except httpx.HTTPError as error:
             raise PeerError(
-                f"{self.name} does not answer at {self._url}: {str(error) or type(error).__name__}"
+                f"{self.name} does not answer at {self._shown_url}: {str(error) or type(error).__name__}"
             ) from error
         if not response.is_success:
             status = response.status_code
@@ -49,7 +50,7 @@ class Peer:
             return shape.validate_json(content)
         except ValidationError as error:
             cause = error.errors()[0]["msg"]
-            raise PeerError(f"{self._url}{path} does not answer as {self.name} would: {cause}") from error
+            raise PeerError(f"{self._shown_url}{path} does not answer as {self.name} would: {cause}") from error
 
     async def watch(self, routine: Awaitable[Answer]) -> Answer | None:
         """Run a routine exchange. Its failure gives None, and stands as this part's problem until one succeeds."""

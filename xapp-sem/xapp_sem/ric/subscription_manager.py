@@ -1,5 +1,7 @@
 """The subscription manager's REST contract."""
 
+import hashlib
+import json
 from collections import defaultdict
 from typing import Annotated
 
@@ -10,6 +12,7 @@ from typing_extensions import TypedDict
 from xapp_sem.ric.peer import Peer
 from xapp_sem.ric.request import Request
 from xapp_sem.settings import XappSettings
+from xapp_sem.state.records import REST_ID, Subscription
 
 MAX_E2_ID = 65_535
 NOTIFICATION_PATH = "/ric/v1/subscriptions/response"
@@ -35,7 +38,7 @@ class Notification(_PascalCased):
 
 
 class _Accepted(_PascalCased):
-    subscription_id: str = Field(pattern=r"^[\w-]+$")
+    subscription_id: str = Field(pattern=REST_ID)
 
 
 class _Listed(TypedDict, total=False):
@@ -48,8 +51,10 @@ _ACCEPTED = TypeAdapter(_Accepted)
 _LIST: TypeAdapter[list[_Listed] | None] = TypeAdapter(list[_Listed] | None)
 
 
-async def subscribe(submgr: Peer, settings: XappSettings, node: str, request: Request) -> str:
-    """Returns the REST id. The body never varies, so that posting it again finds an earlier run's subscription."""
+async def subscribe(
+    submgr: Peer, settings: XappSettings, node: str, request: Request, earlier: Subscription | None
+) -> Subscription:
+    """The same body finds the earlier subscription. Another would stand beside it, so that one is deleted first."""
     action = {"ActionID": 1, "ActionType": "report", "ActionDefinition": list(request.action)}
     detail = {"XappEventInstanceId": 1, "EventTriggers": list(request.trigger), "ActionToBeSetupList": [action]}
     body = {
@@ -62,7 +67,11 @@ async def subscribe(submgr: Peer, settings: XappSettings, node: str, request: Re
         "RANFunctionID": request.function_id,
         "SubscriptionDetails": [detail],
     }
-    return (await submgr.read(_PATH, _ACCEPTED, post=body)).subscription_id
+    digest = hashlib.sha256(json.dumps(body).encode()).hexdigest()
+    if earlier and earlier.request_sha256 != digest:
+        await unsubscribe(submgr, earlier.rest_id)
+    accepted = await submgr.read(_PATH, _ACCEPTED, post=body)
+    return Subscription(cell=node, rest_id=accepted.subscription_id, request_sha256=digest)
 
 
 async def unsubscribe(submgr: Peer, rest_id: str) -> None:

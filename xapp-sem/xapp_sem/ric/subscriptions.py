@@ -22,6 +22,7 @@ from xapp_sem.ric.request import kpm_offer, request_for
 from xapp_sem.ric.shards import shard_of
 from xapp_sem.ric.subscription_manager import Notification
 from xapp_sem.settings import XappSettings
+from xapp_sem.state.saved import SavedState
 
 # Longer than the subscription manager's own three tries of 2 s, during which it already lists the subscription.
 ANSWER_WAIT_S = 10.0
@@ -36,11 +37,13 @@ log = structlog.get_logger()
 class Subscriptions:
     """`verified_s` is when, on the monotonic clock, both managers last vouched for every subscription that we hold."""
 
-    def __init__(self, settings: XappSettings, e2mgr: Peer, submgr: Peer, intake: Intake, problems: Problems) -> None:
+    def __init__(
+        self, settings: XappSettings, e2mgr: Peer, submgr: Peer, intake: Intake, state: SavedState, problems: Problems
+    ) -> None:
         self.nodes: dict[str, Node] = {}
         self.verified_s = -math.inf
         self._settings, self._e2mgr, self._submgr = settings, e2mgr, submgr
-        self._intake, self._problems = intake, problems
+        self._intake, self._saved, self._problems = intake, state.subscriptions, problems
         self._awaiting: dict[str, Node] = {}  # by REST id
         self._early: deque[Notification] = deque(maxlen=_MAX_EARLY_NOTIFICATIONS)  # They can overtake the POST.
         self._attempts: dict[str, asyncio.Task[None]] = {}  # by node
@@ -181,10 +184,11 @@ class Subscriptions:
         offer = kpm_offer(await e2_manager.ran_functions(self._e2mgr, node.name))
         node.offered = offer.names
         request = request_for(offer, self._settings)
-        if node.rest_id and request != node.request:
-            await subscription_manager.unsubscribe(self._submgr, node.rest_id)
         node.request, node.cell = request, self._intake.expect(node.name, request)
-        node.rest_id = await subscription_manager.subscribe(self._submgr, self._settings, node.name, request)
+        earlier = self._saved.get(node.name)
+        made = await subscription_manager.subscribe(self._submgr, self._settings, node.name, request, earlier)
+        self._saved.put(node.name, made)
+        node.rest_id = made.rest_id
         node.state, node.posted_s, node.refusal, node.claimed_ids = "subscribing", time.monotonic(), None, set()
         self._awaiting[node.rest_id] = node
         for early in [each for each in self._early if each.subscription_id == node.rest_id]:
@@ -197,6 +201,7 @@ class Subscriptions:
                 async with self._calls:
                     await subscription_manager.unsubscribe(self._submgr, node.rest_id)
                 node.rest_id = None
+                self._saved.remove(node.name)
             except PeerError as error:
                 if error.status != 400:  # 400 means that it is still being set up.
                     return

@@ -9,13 +9,14 @@ from typing import Any, ClassVar, Literal, Self
 import msgpack
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from jamwatch.errors import InputError
 from jamwatch.sem.results import Incident
 
 FORMAT_VERSION = 1
 MAX_CELL_BYTES = 256 << 20
+REST_ID = r"^[\w-]+$"
 
 Destination = Literal["alarm_manager", "webhook"]
 Event = Literal["incident.opened", "incident.closed", "telemetry.lost", "telemetry.restored", "telemetry.retired"]
@@ -98,6 +99,14 @@ class Outage(CellRecord):
     since_s: float
     told: bool = False
     retired: bool = False
+
+
+class Subscription(CellRecord):
+    """The subscription manager's id for a request, which only this xApp was told and without which none is deleted."""
+
+    group = "subscription"
+    rest_id: str = Field(pattern=REST_ID)
+    request_sha256: str
 
 
 class Notice(CellRecord):

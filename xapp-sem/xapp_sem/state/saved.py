@@ -14,7 +14,7 @@ from jamwatch.sem.live import LiveDetector
 from jamwatch.service.lifecycle import background
 from xapp_sem.state.archive import Archive
 from xapp_sem.state.cells import CellCopier, Snapshots
-from xapp_sem.state.records import Baselines, IncidentRecord, Notice, Outage, PolicyRecord, Silence
+from xapp_sem.state.records import Baselines, IncidentRecord, Notice, Outage, PolicyRecord, Silence, Subscription
 from xapp_sem.state.settings import StateSettings
 from xapp_sem.state.stores import StoreError, open_store
 from xapp_sem.state.tables import CellTable, SharedTable, Table
@@ -52,9 +52,11 @@ class SavedState:
         self.incidents = CellTable(IncidentRecord, self._wake.set)
         self.outages = CellTable(Outage, self._wake.set)
         self.notices = CellTable(Notice, self._wake.set)
+        self.subscriptions = CellTable(Subscription, self._wake.set)
         self.silences = SharedTable(Silence, self._wake.set)
         self.policies = SharedTable(PolicyRecord, self._wake.set)
-        self._tables: list[Table[Any]] = [self.incidents, self.outages, self.notices, self.silences, self.policies]
+        self._cell_tables: list[Table[Any]] = [self.incidents, self.outages, self.notices, self.subscriptions]
+        self._tables: list[Table[Any]] = [*self._cell_tables, self.silences, self.policies]
         self._on_policies = on_policies
         self._archive = Archive(open_store(settings), str(shard_index), registry) if settings.save_state else None
         self._cells = CellCopier(detector)
@@ -139,7 +141,7 @@ class SavedState:
             self.loaded.set()
         if await archive.lost_writes():
             log.warning("the store has lost what was saved; saving it again")
-            for table in (self.incidents, self.outages, self.notices):
+            for table in self._cell_tables:
                 table.unsaved.update(table)
             self._cells.urgent.update(self._cells_in_incidents(), {*self.outages} & {*self.detector.cell_names})
         await self._write(archive, await self._cells.routine(self.outages) if routine else {})
@@ -178,6 +180,7 @@ class SavedState:
         self.incidents.load(await archive.read(IncidentRecord), self.owns, lambda record: record.incident.opened_s)
         self.outages.load(await archive.read(Outage), self.owns, lambda outage: outage.since_s)
         self.notices.load(await archive.read(Notice), self.owns, lambda notice: notice.queued_ns)
+        self.subscriptions.load(await archive.read(Subscription), self.owns, lambda _: 0.0)
         in_incidents = self._cells_in_incidents()
         cells = [cell for cell in await archive.names(Baselines) if self.owns(cell)]
         cells.sort(key=lambda cell: cell not in in_incidents)
