@@ -30,6 +30,7 @@ async def test_the_mediator_answers_with_the_real_statuses(ric, http):
         ("GET", "/a1-p/healthcheck", None, 404),
         ("GET", f"{types}/20100", None, 404),
         ("PUT", policy, {}, 503),
+        ("GET", f"{policy}/status", None, 503),
         ("PUT", f"{types}/7", POLICY_TYPE, 400),
         ("PUT", f"{types}/20100", POLICY_TYPE, 201),
         ("PUT", f"{types}/20100", POLICY_TYPE, 400),

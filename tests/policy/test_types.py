@@ -22,6 +22,7 @@ def test_a_type_is_what_the_mediator_takes(type_id):
     assert set(body) == {"name", "description", "policy_type_id", "create_schema"}
     Draft7Validator.check_schema(body["create_schema"])
     assert "$ref" not in json.dumps(body)
+    assert "`" not in json.dumps(body), "the mediator would store this type, never find it, and never replace it"
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("examples/*.json")), ids=lambda path: path.stem)

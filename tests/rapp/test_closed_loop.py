@@ -1,11 +1,14 @@
 """From reports through labels and a search to a policy that changes the next decision, and back."""
 
+import time
+
 import numpy as np
 import pytest
 
+from rapp_optimizer.store.tables import CellSpanRow
 from tests.support.network import JAM_S, LAP_S, Network
 from tests.support.programs import Redis, eventually
-from tests.support.rapp import T0
+from tests.support.rapp import T0, running_rapp
 
 DEAF = {"parameters": {"persistence_s": 60}, "approve": True}
 
@@ -139,3 +142,24 @@ async def test_a_push_outlasts_the_mediator_and_a_restarted_xapp_gets_its_policy
 
     async with Network(tmp_path, a1_via="xapp") as network:
         await network.api.until("/cells", lambda cells: all(cell["policy_revision"] == 1 for cell in cells))
+
+
+async def test_a_rollback_works_after_the_mediator_has_lost_its_store(tmp_path):
+    async with Network(tmp_path) as network:
+        await network.confirmed("/rollouts", DEAF)
+        network.ric.a1.types.clear()
+        network.ric.a1.policies.clear()
+        await network.confirmed("/rollback")
+        assert not network.xapps[0].policies.held
+
+
+async def test_cell_states_are_kept_for_a_year_and_no_longer(tmp_path):
+    async with running_rapp(tmp_path / "rapp") as rapp:
+        with rapp.parts.database.writing() as session:
+            for days in (366, 401):
+                end_s = time.time() - days * 86_400
+                session.add(CellSpanRow(cell=str(days), state="clear", start_s=0, end_s=end_s, ongoing=False))
+    async with Network(tmp_path) as network:
+        network.rapp.parts.cells._heartbeat_s = 0
+        spans = await network.api.until("/cells/history", lambda spans: all(span["cell"] != "401" for span in spans))
+        assert spans[0]["cell"] == "366"

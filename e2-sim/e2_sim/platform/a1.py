@@ -69,7 +69,7 @@ class A1Mediator(Part):
 
     def status(self, type_id: int, policy_id: str, not_enforced: str = "NOT_ENFORCED") -> dict[str, str]:
         if (type_id, policy_id) not in self.policies:
-            raise HTTPException(404, "no such policy")
+            raise HTTPException(404 if type_id in self.types else 503, "no such policy")
         if self._last_status.get((type_id, policy_id)) == "OK":
             return {"enforceStatus": "ENFORCED"}
         return {"enforceStatus": not_enforced, "enforceReason": "OTHER_REASON"}

@@ -17,7 +17,7 @@ class Mediator:
     def create_type(self, type_id: int) -> None:
         """Checked before each push: a mediator that lost its store answers only 503 for an unknown type."""
         url = f"{self._types_url}/{type_id}"
-        if self._peers.ask("GET", url, tolerate=(404,), headers=self._headers()).status_code == 404:
+        if not self._has(url):
             self._peers.ask("PUT", url, json=policy_type(type_id), headers=self._headers())
 
     def put(self, type_id: int, instance_id: str, policy: Document) -> None:
@@ -25,10 +25,13 @@ class Mediator:
         self._peers.ask("PUT", self._instance_url(type_id, instance_id), json=policy, headers=self._headers())
 
     def delete(self, type_id: int, instance_id: str) -> None:
-        """Deleting what is not there gives 503, like an outage; only the status route tells the two apart."""
+        """Deleting what is not there gives 503, like an outage; the status route says 404, but only of a known type."""
         url = self._instance_url(type_id, instance_id)
-        if self._peers.ask("GET", f"{url}/status", tolerate=(404,), headers=self._headers()).status_code != 404:
+        if self._has(f"{self._types_url}/{type_id}") and self._has(f"{url}/status"):
             self._peers.ask("DELETE", url, tolerate=(404,), headers=self._headers())
+
+    def _has(self, url: str) -> bool:
+        return self._peers.ask("GET", url, tolerate=(404,), headers=self._headers()).status_code != 404
 
     def _instance_url(self, type_id: int, instance_id: str) -> str:
         return f"{self._types_url}/{type_id}/policies/{instance_id}"

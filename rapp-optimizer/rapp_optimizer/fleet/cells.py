@@ -6,7 +6,7 @@ from typing import get_args
 
 import structlog
 from pydantic import Field
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 from jamwatch.api.views import CellView
 from jamwatch.sem.results import CellState
@@ -20,6 +20,8 @@ log = structlog.get_logger()
 
 _TROUBLE_FIRST = {state: rank for rank, state in enumerate(get_args(CellState))}
 _HEARTBEAT_S = 30.0
+# Long enough to report on a whole year.
+KEEP_STATES_S = 400 * 86_400
 
 
 class Cell(CellView):
@@ -75,8 +77,9 @@ class FleetCells:
                 # Spans from before a restart end at their last heartbeat: nobody watched in between.
                 session.execute(ongoing.values(ongoing=False))
                 stored = {}
-            if is_heartbeat:
+            if is_heartbeat and states:
                 session.execute(ongoing.values(end_s=now_s))
+                session.execute(delete(CellSpanRow).where(CellSpanRow.end_s < now_s - KEEP_STATES_S))
             ended = [cell for cell, state in stored.items() if states.get(cell) != state]
             session.execute(ongoing.where(CellSpanRow.cell.in_(ended)).values(end_s=now_s, ongoing=False))
             begun = {cell: state for cell, state in states.items() if stored.get(cell) != state}
