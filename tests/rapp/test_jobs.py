@@ -50,6 +50,28 @@ async def test_a_search_survives_kill_9_and_what_it_finds_waits_for_approval(tmp
         assert rollout["differences"]["z_threshold"] == {"before": 100, "after": 3}
 
 
+async def test_a_search_runs_on_a_dask_cluster_and_says_so_when_that_is_gone(tmp_path, library):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    cluster = library("distributed").LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", asynchronous=True, **options
+    )
+    async with cluster, running_rapp(tmp_path, dask_address=cluster.scheduler_address) as rapp:
+
+        async def search():
+            job = await rapp.api.post("/jobs/search", {"grid": SMALL_GRID})
+            return await rapp.api.reaches(f"/jobs/{job['id']}", *ENDED)
+
+        await upload_labelled_logs(rapp.api)
+        await rapp.api.post("/rollouts", DEAF)
+        job = await search()
+        assert job["rollout_id"], job["message"]
+        assert cluster.workers[0].state.executed_count
+
+        await cluster.workers[0].close()
+        job = await search()
+        assert job["state"] == "failed" and "has no workers" in job["message"]
+
+
 async def test_jobs_that_are_cancelled_killed_or_wrong_end_and_say_so(tmp_path):
     async with running_rapp(tmp_path) as rapp:
         running, queued, killed, wrong = [

@@ -5,15 +5,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import numpy as np
 
-from e2_sim.platform import PlatformSettings
-from e2_sim.service import Simulator
-from e2_sim.settings import SimSettings
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.logs.log import UNKNOWN, Log
+from jamwatch_cli.embedded.wiring import simulator, xapp_for
 from tests.support.programs import eventually, free_port
 from tests.support.rapp import ADMIN_TOKEN, T0, running_rapp, uplink_snr
-from xapp_sem.service import Xapp
-from xapp_sem.settings import XappSettings
 
 LAP_S = 100
 JAM_S = (40, 60)
@@ -33,10 +29,8 @@ class Network:
     """An async context manager. Time passes only in `play`, and `cells` are the names that the xApps use."""
 
     def __init__(self, folder, cells=2, shards=1, xapp_settings=None, **rapp_settings):
-        platform = PlatformSettings.on_free_ports()
-        settings = SimSettings(platform=platform, stack="lossless", speed=0, loop=True, keep_times=True)
         self.log = lap_log(cells)
-        self.simulator = Simulator(settings, self.log)
+        self.simulator = simulator(self.log, stack="lossless", loop=True)
         self.ric = self.simulator.platform
         self.cells = [node.name for node in self.simulator.nodes]
         self.xapps = [None] * shards
@@ -72,13 +66,9 @@ class Network:
 
     async def start_xapp(self, index):
         """It keeps nothing from an earlier run."""
-        ric = self.ric
-        urls = {f"{part}_url": getattr(ric, part).url for part in ("appmgr", "submgr", "e2mgr", "a1")}
-        urls["rapp_url"] = f"http://127.0.0.1:{self._rapp_port}"
-        replaying = {"clock": "header", "lossless": True, "save_state": False, "poll_s": 0.1, "alarm_url": None}
+        common = {"rapp_url": f"http://127.0.0.1:{self._rapp_port}", "admin_token": ADMIN_TOKEN, "poll_s": 0.1}
         own = {"shard_index": index, "shard_count": len(self.xapps), "data_dir": self._folder / f"xapp-{index}"}
-        given = urls | replaying | own | self._ports[index] | self._xapp_settings
-        xapp = Xapp(XappSettings(rmr_port=0, route_port=0, admin_token=ADMIN_TOKEN, **given))
+        xapp = xapp_for(self.simulator, self._folder, **common | own | self._ports[index] | self._xapp_settings)
         self.xapps[index] = await xapp.__aenter__()
 
     async def stop_xapp(self, index):
