@@ -47,4 +47,5 @@ resources:
 networkPolicy:
   enabled: true
   # These reach the API, the console and metrics, as do the release's namespace and the xApp's, which fetches models.
-  clientNamespaces: [monitoring]
+  # The RIC's own Prometheus is in ricplt.
+  clientNamespaces: [monitoring, ricplt]

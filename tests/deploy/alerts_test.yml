@@ -11,6 +11,7 @@ tests:
       - {series: 'jamwatch_xapp_alarms{kind="jamming"}', values: 0x60}
       - {series: 'jamwatch_xapp_alarms_raised_total{kind="jamming"}', values: 4x60}
       - {series: 'jamwatch_xapp_nodes{state="subscribed"}', values: 1x60}
+      - {series: jamwatch_xapp_reports_total, values: 0+180x60}
       - {series: 'jamwatch_xapp_model_cells{mode="deciding",state="running"}', values: 1x60}
       - {series: 'jamwatch_xapp_part_up{part="e2mgr"}', values: 1x37 0 0 0 0 1x20}
       - {series: 'jamwatch_xapp_dropped_indications_total{reason="first_report"}', values: 0+1x60}
@@ -38,6 +39,18 @@ tests:
       - expr: ALERTS{alertstate="firing"}
         eval_time: 5m
         exp_samples: [{labels: 'ALERTS{alertname="JamwatchXappDown",alertstate="firing",severity="critical"}', value: 1}]
+
+  - name: a wrong slice
+    interval: 1m
+    input_series:
+      - {series: 'jamwatch_xapp_nodes{instance="a",state="subscribed"}', values: 2x60}
+      - {series: 'jamwatch_xapp_reports_total{instance="a"}', values: 0x60}
+    alert_rule_test:
+      - eval_time: 35m
+        alertname: JamwatchHearingNothing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, state: subscribed}
+            exp_annotations: {summary: "2 nodes are subscribed to, and none reports a UE."}
 
   - name: every fault at once
     interval: 1m

@@ -29,6 +29,12 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations: {summary: No node is subscribed to.}
+      - alert: JamwatchHearingNothing
+        # A wrong slice, or a route that leads nowhere, gives sound subscriptions and no reports.
+        expr: jamwatch_xapp_nodes{state="subscribed"} > 0 and ignoring (state) rate(jamwatch_xapp_reports_total[5m]) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $value }} nodes are subscribed to, and none reports a UE."}
   - name: jamwatch-xapp
     rules:
       - alert: JamwatchXappDown
@@ -38,7 +44,7 @@ groups:
         annotations: {summary: "An xApp is down, so jamming goes unseen."}
       - alert: JamwatchLosingReports
         expr: >-
-          rate(jamwatch_xapp_dropped_indications_total{reason=~"overload|malformed"}[5m]) > 0
+          rate(jamwatch_xapp_dropped_indications_total{reason=~"overload|malformed|fault"}[5m]) > 0
           or rate(jamwatch_xapp_refused_reports_total[5m]) > 0
         for: 10m
         labels: {severity: warning}
