@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.image import imread
 from playwright.async_api import Page, async_playwright
 
+from benchmarks.bench_recording import batches
 from benchmarks.figures import Figure
 from e2_sim.scenarios.catalogue import SCENARIOS, fleet
 from e2_sim.scenarios.generator import generate
@@ -69,13 +70,19 @@ async def burst_depth_px(page: Page) -> float:
 
 
 async def in_browser(rapp: Rapp, folder: Path) -> list[Figure]:
-    for name, log in [("quiet", quiet_with_one_burst()), ("busy", generate(SCENARIOS["log8"]))]:
+    quiet, recorder = quiet_with_one_burst(), rapp.parts.shards[0].recorder
+    for message in batches(quiet, len(quiet) // HOURS):
+        recorder.add(message)
+        recorder.flush()
+    recorded = f"#/labelling?cell={quiet.cell_names[0]}&start_s={quiet.time_s.min()}&end_s={quiet.time_s.max() + 1}"
+    for name, log in [("quiet", quiet), ("busy", generate(SCENARIOS["log8"]))]:
         write_log(log, path := folder / f"{name}.parquet")
         rapp.parts.library.uploads.add(path, ReadOptions(), "benchmark")
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = await browser.new_page(viewport={"width": 1920, "height": 1080})
-        await page.goto(sign_in_link(rapp.url, rapp.tokens.admin))
+        await page.goto(sign_in_link(rapp.url, rapp.tokens.admin), wait_until="commit")
+        first_visit_s = await page.evaluate(DRAWN_S, [None, ".tile", CELLS])
         await page.wait_for_function("() => window.Plotly", timeout=120_000)
         loads_s = []
         for _ in range(RUNS):
@@ -84,14 +91,17 @@ async def in_browser(rapp: Rapp, folder: Path) -> list[Figure]:
             await page.wait_for_function("() => window.Plotly")
         busy_s = await drawn_s(page, "#/labelling?log=2", ".plot .js-line", 1)
         quiet_s = await drawn_s(page, "#/labelling?log=1", ".plot .js-line", 1)
+        recorded_s = await drawn_s(page, recorded, ".plot .js-line", 1)
         depth_px = await burst_depth_px(page)
         await browser.close()
     timeline = f"console: {HOURS}-hour timeline"
     return [
         Figure(f"console: {CELLS:,} cells, from loading the page", statistics.median(loads_s), "s", False, 1),
+        Figure(f"console: {CELLS:,} cells, signing in with an empty cache", first_visit_s, "s", False),
         Figure(f"{timeline}, 1 UE, a burst every minute or two", statistics.median(busy_s), "s", False, 1),
         Figure(f"{timeline}, the first that the rApp draws", busy_s[0], "s", False),
         Figure(f"{timeline}, 3 UEs", statistics.median(quiet_s), "s", False, 1),
+        Figure(f"{timeline}, 3 UEs, from the recordings", statistics.median(recorded_s), "s", False, 1),
         Figure(f"{timeline}, a {BURST_S} s burst stands out by", depth_px, "pixels", True, 5),
     ]
 

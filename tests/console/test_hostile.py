@@ -61,6 +61,7 @@ async def test_hostile_names_authors_and_notes_stay_text_in_pages_and_exports(tm
         await page.get_by_label("Token").fill(rapp.tokens.admin)
         await page.keyboard.press("Enter")
         await shows(CELL)
+        await shows(CELL, within=".timeline")
         await page.locator(".tile").click()
         await page.get_by_label("Note").fill(NOTE)
         await page.get_by_role("button", name="Confirm").click()

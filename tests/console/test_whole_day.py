@@ -92,12 +92,12 @@ async def test_sign_in_watch_an_incident_label_tune_roll_out_and_roll_back(tmp_p
         await expect(page.locator(".chart .point").first).to_be_visible()
         rollout = page.get_by_role("region", name="Rollout 2")
         await press(rollout, "Run in shadow")
-        await expect(rollout).to_contain_text("It runs in shadow. Every xApp confirmed revision 2")
+        await expect(rollout).to_contain_text("It is in shadow. Every xApp confirmed revision 2")
         slow = (await network.play(LAP_S))["jammed"].to_numpy().sum()
         await expect(rollout).to_contain_text("of 200 reports")
         await press(rollout, "Roll out")
         await press(page.get_by_role("dialog"), "Roll out")
-        await expect(rollout).to_contain_text("It runs in force. Every xApp confirmed")
+        await expect(rollout).to_contain_text("It is in force. Every xApp confirmed")
         assert (await network.play(LAP_S))["jammed"].to_numpy().sum() > slow
 
         await press(rollout, "Roll back")

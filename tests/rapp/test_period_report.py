@@ -43,6 +43,7 @@ async def test_the_figures_count_only_the_period_and_follow_the_verdicts(rapp):
     counts = {"incidents": 2, "confirmed": 1, "rejected": 1, "false_incidents_per_hour": 0.5}
     times = {"jammed_s": 10 + 30, "watched_s": 2 * HOUR_S, "blind_s": HOUR_S, "silent_s": HOUR_S}
     assert report["cells"]["a"] == counts | times
+    assert report["cells"]["b"]["false_incidents_per_hour"] is None
     assert (report["total"]["incidents"], report["total"]["jammed_s"]) == (3, 40 + HOUR_S)
 
     text = await api.get("/period-report", format="csv", table="incidents", zone="Asia/Kolkata", **period)

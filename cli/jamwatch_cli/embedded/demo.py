@@ -50,6 +50,8 @@ async def run_demo(stay: bool) -> None:
                     console.print(f"\nOpen the console: {sign_in_link(rapp.url, rapp.tokens.admin)}", style="bold")
                     console.print("The simulator plays on in real time. Ctrl-C ends the demo.")
                     await run_until_signalled(background(story.play_on()))
+                else:
+                    console.print("\n`jamwatch demo --stay` keeps running, and prints a link to the console.")
 
 
 class Story:

@@ -19,6 +19,10 @@ from rapp_optimizer.reporting.tables import Value, moment, tables_of
 STATIC = Path(__file__).parent / "static"
 MAX_ROWS_SHOWN = 1000
 
+_STATIC_FILES = sorted(path for path in STATIC.rglob("*") if path.is_file())
+# The address changes with the content, so browsers keep the files, and never mix two releases.
+STATIC_ADDRESS = f"static-{hashlib.sha256(b''.join(map(Path.read_bytes, _STATIC_FILES))).hexdigest()[:12]}"
+
 _REPORT_STYLE = "".join(
     (STATIC / "styles" / f"{name}.css").read_text() for name in ("theme", "text", "cards", "tables")
 )
@@ -60,12 +64,13 @@ _templates.filters["shown"] = _shown
 
 @cache
 def console_page() -> str:
-    def files(pattern: str) -> list[str]:
-        return sorted(path.relative_to(STATIC).as_posix() for path in STATIC.glob(pattern))
+    def files(suffix: str) -> list[str]:
+        return [path.relative_to(STATIC).as_posix() for path in _STATIC_FILES if path.suffix == suffix]
 
     return _templates.get_template("console.html").render(
-        styles=files("styles/*.css"),
-        modules=files("scripts/**/*.js"),
+        static=STATIC_ADDRESS,
+        styles=files(".css"),
+        modules=files(".js"),
         plotly_version=version("plotly"),
         methods={"titles": TITLES, "kinds": KINDS},
     )

@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rapp_optimizer.console.pages import CONTENT_SECURITY_POLICY, STATIC, console_page
+from rapp_optimizer.console.pages import CONTENT_SECURITY_POLICY, STATIC, STATIC_ADDRESS, console_page
 
 _HEADERS = {
     "Content-Security-Policy": CONTENT_SECURITY_POLICY,
@@ -20,13 +20,14 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_KEEP = {"Cache-Control": "max-age=31536000, immutable"}
 
 _router = APIRouter(include_in_schema=False)
 
 
 def add_console(app: FastAPI) -> None:
     app.include_router(_router)
-    app.mount("/console/static", _RevalidatedFiles(directory=STATIC))
+    app.mount(f"/console/{STATIC_ADDRESS}", _KeptFiles(directory=STATIC))
     app.add_middleware(_with_headers)
 
 
@@ -50,7 +51,7 @@ def console(afterwards: BackgroundTasks) -> Response:
 @_router.get("/console/plotly-{release}.min.js")
 def plotly_script() -> Response:
     script = files("plotly") / "package_data" / "plotly.min.js"
-    return FileResponse(str(script), headers={"Cache-Control": "max-age=31536000, immutable"})
+    return FileResponse(str(script), headers=_KEEP)
 
 
 def _load_kernel() -> None:
@@ -59,10 +60,10 @@ def _load_kernel() -> None:
     load_kernel()
 
 
-class _RevalidatedFiles(StaticFiles):
+class _KeptFiles(StaticFiles):
     def file_response(self, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(*arguments, **options)
-        response.headers["Cache-Control"] = "no-cache"
+        response.headers.update(_KEEP)
         return response
 
 

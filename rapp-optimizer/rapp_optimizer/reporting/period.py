@@ -28,7 +28,10 @@ class Figures(BaseModel):
     watched_s: float = Field(0, description="Time in which the cell was clear or jammed.")
     blind_s: float = 0
     silent_s: float = 0
-    false_incidents_per_hour: float | None = Field(None, description="Rejected incidents per watched cell-hour.")
+    false_incidents_per_hour: float | None = Field(
+        None,
+        description="Rejected incidents per watched cell-hour. Null if there are incidents, and none has a verdict.",
+    )
 
 
 class PeriodReport(BaseModel):
@@ -61,7 +64,7 @@ def report_on(
                 figures.confirmed += incident.verdict == "confirmed"
                 figures.rejected += incident.verdict == "rejected"
     for figures in (*cells.values(), total):
-        if figures.watched_s:
+        if figures.watched_s and (figures.confirmed or figures.rejected or not figures.incidents):
             figures.false_incidents_per_hour = figures.rejected * _HOUR_S / figures.watched_s
     return PeriodReport(
         start_s=start_s,

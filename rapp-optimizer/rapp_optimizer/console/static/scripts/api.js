@@ -10,8 +10,11 @@ export function queryOf(values) {
 
 async function call(method, path, query, { headers, ...options } = {}) {
   const url = `../api/v1${path}?${queryOf(query)}`;
-  const answer = await fetch(url, { method, headers: { "X-Jamwatch-Key": recall("key") ?? "", ...headers }, ...options })
-    .catch(() => Promise.reject(new Error("The rApp does not answer.")));
+  const answer = await fetch(url, {
+    method,
+    headers: { "X-Jamwatch-Key": recall("key") ?? "", ...headers },
+    ...options,
+  }).catch(() => Promise.reject(new Error("The rApp does not answer.")));
   if (answer.ok) return answer;
   if (answer.status === 401 && path !== "/session") endSession();
   const { detail } = await answer.json().catch(() => ({ detail: `the rApp answered with status ${answer.status}` }));
@@ -31,7 +34,10 @@ export async function getText(path, query = {}) {
 }
 
 export async function send(method, path, body = {}) {
-  const options = { headers: { "Content-Type": "application/json" }, body: JSON.stringify({ ...body, author: recall("author") }) };
+  const options = {
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ ...body, author: recall("author") }),
+  };
   return (await call(method, path, {}, options)).json();
 }
 

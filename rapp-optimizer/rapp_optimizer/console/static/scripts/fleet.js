@@ -12,7 +12,9 @@ export const fleet = { cells: [], problems: [], xapps: [], cutOff: false, heardS
 
 async function refresh() {
   try {
-    const [cells, { problems, xapps }] = await Promise.all(["/cells", "/status"].map((path) => get(path, {}, PATIENCE_MS)));
+    const [cells, { problems, xapps }] = await Promise.all(
+      ["/cells", "/status"].map((path) => get(path, {}, PATIENCE_MS)),
+    );
     Object.assign(fleet, { cells, problems, xapps, cutOff: false, heardS: nowS() });
   } catch {
     fleet.cutOff = true;

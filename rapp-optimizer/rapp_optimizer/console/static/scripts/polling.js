@@ -11,7 +11,10 @@ export async function poll(signal, everyMs, refresh) {
   await running;
   const source = Symbol();
   const run = async () => {
-    const problem = await refresh().then(() => null, (error) => error.message);
+    const problem = await refresh().then(
+      () => null,
+      (error) => error.message,
+    );
     if (!signal.aborted) showProblem(source, problem);
   };
   const refreshNow = () => (running = running.then(run));

@@ -30,7 +30,8 @@ export async function showView() {
   const { signal } = (leaving = new AbortController());
   const [path, query] = location.hash.slice(2).split("?");
   const name = Object.hasOwn(views, path) ? path : "cells";
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash.startsWith(`#/${name}`) ? "page" : null;
+  for (const tab of document.querySelectorAll("nav a"))
+    tab.ariaCurrent = tab.hash.startsWith(`#/${name}`) ? "page" : null;
   fill(view, h("p.empty", "Loading…"));
   const content = await views[name](Object.fromEntries(new URLSearchParams(query)), signal).catch((error) => {
     const mayPass = !(error.status < 500);

@@ -16,7 +16,11 @@ function draw(coverage) {
       "Clean time": duration(coverage.clean_hours * 3600),
     }),
     coverage.needs.length
-      ? h(".notice.warn", h("strong", "A search still needs"), coverage.needs.map((need) => h("p", capitalised(need))))
+      ? h(
+          ".notice.warn",
+          h("strong", "A search still needs"),
+          coverage.needs.map((need) => h("p", capitalised(need))),
+        )
       : notice("good", "That is enough for a ", h("a", { href: link("tuning") }, "search"), "."),
   ];
 }

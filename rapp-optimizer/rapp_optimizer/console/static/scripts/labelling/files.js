@@ -7,7 +7,11 @@ import { change, checkbox, field, select } from "../parts/controls.js";
 import { card } from "../parts/widgets.js";
 import { link } from "../router.js";
 
-const DATE_ORDERS = [["", "Work it out"], ["dmy", "Day first"], ["mdy", "Month first"]];
+const DATE_ORDERS = [
+  ["", "Work it out"],
+  ["dmy", "Day first"],
+  ["mdy", "Month first"],
+];
 
 /** `store(file, date order)` sends it. */
 function fileForm(name, action, store, ...more) {
@@ -22,23 +26,33 @@ function fileForm(name, action, store, ...more) {
 }
 
 export function uploadCard() {
-  return card("Upload a log", fileForm("Log file", "Upload", async (file, order) => {
-    const upload = await sendFile("/logs", file, { name: file.name, date_order: order });
-    location.hash = link("labelling", { log: upload.id });
-    return `${counted(upload.rows, "report")} stored as log ${upload.id}.`;
-  }));
+  return card(
+    "Upload a log",
+    fileForm("Log file", "Upload", async (file, order) => {
+      const upload = await sendFile("/logs", file, { name: file.name, date_order: order });
+      location.hash = link("labelling", { log: upload.id });
+      return `${counted(upload.rows, "report")} stored as log ${upload.id}.`;
+    }),
+  );
 }
 
 export function scheduleCard(logId, afterwards) {
   const cleanBetween = h("input");
   const store = async (file, order) => {
-    const labels = await sendFile("/labels/import", file, { log_id: logId, clean_between: cleanBetween.checked, date_order: order });
+    const labels = await sendFile("/labels/import", file, {
+      log_id: logId,
+      clean_between: cleanBetween.checked,
+      date_order: order,
+    });
     await afterwards();
     return `${counted(labels.length, "label")} imported.`;
   };
   return card(
     "Import a jammer's schedule",
-    h("p.small.muted", `A table of start and end, and if wanted cell, for ${logId ? "this log" : "the recordings"}. Times with no zone are UTC.`),
+    h(
+      "p.small.muted",
+      `A table of start and end, and if wanted cell, for ${logId ? "this log" : "the recordings"}. Times with no zone are UTC.`,
+    ),
     fileForm("Schedule file", "Import", store, checkbox("The time in between is clean", cleanBetween)),
   );
 }

@@ -10,11 +10,16 @@ import { empty, table } from "../parts/widgets.js";
 const MOST_SHOWN = 100;
 
 export function labelList(afterwards) {
-  const withdraw = (label) => change("Withdraw", async () => {
-    await remove(`/labels/${label.id}`);
-    await afterwards();
-    return `Label ${label.id} is withdrawn.`;
-  }, "quiet");
+  const withdraw = (label) =>
+    change(
+      "Withdraw",
+      async () => {
+        await remove(`/labels/${label.id}`);
+        await afterwards();
+        return `Label ${label.id} is withdrawn.`;
+      },
+      "quiet",
+    );
   const columns = [
     ["Label", (label) => badge(label.label)],
     [`From (${zone()})`, (label) => dateTime(label.start_s), "time"],
@@ -25,7 +30,10 @@ export function labelList(afterwards) {
     ["", (label) => Object.assign(withdraw(label), { ariaLabel: `Withdraw label ${label.id}` }), "number"],
   ];
   return region((labels) => [
-    labels.length ? table(columns, labels.slice(-MOST_SHOWN).reverse()) : empty("None was made here. The label column of an upload shows on the timeline only."),
-    labels.length > MOST_SHOWN && h("p.muted", `These are the latest ${MOST_SHOWN} of ${whole(labels.length)}. Zoom in for the others.`),
+    labels.length
+      ? table(columns, labels.slice(-MOST_SHOWN).reverse())
+      : empty("None was made here. The label column of an upload shows on the timeline only."),
+    labels.length > MOST_SHOWN &&
+      h("p.muted", `These are the latest ${MOST_SHOWN} of ${whole(labels.length)}. Zoom in for the others.`),
   ]);
 }

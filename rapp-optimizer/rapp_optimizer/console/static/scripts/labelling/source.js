@@ -29,8 +29,7 @@ async function recordedCells() {
 
 /** `shown` is null if there are no reports to show. */
 export async function sourceOf({ log, cell, start_s: startS, end_s: endS }) {
-  const uploads = await get("/logs");
-  const upload = log && (await get(`/logs/${Number(log)}`));
+  const [uploads, upload] = await Promise.all([get("/logs"), log && get(`/logs/${Number(log)}`)]);
   const cells = upload ? upload.cells : [...new Set([await recordedCells(), cell ?? []].flat())].sort();
   const usualRange = upload ? () => beginningOf(upload) : latestRecorded;
   const shown = startS && endS ? { start_s: Number(startS), end_s: Number(endS) } : await usualRange();

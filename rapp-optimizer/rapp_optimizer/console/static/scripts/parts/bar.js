@@ -31,14 +31,19 @@ export function startBar() {
   }
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showView);
 
-  const alarm = region((counts) => counts.map(([state, count]) => badge(state, `${whole(count)} ${state}`)), "span.row");
+  const alarm = region(
+    (counts) => counts.map(([state, count]) => badge(state, `${whole(count)} ${state}`)),
+    "span.row",
+  );
   fill(byId("alarm"), alarm);
   onFleet(() => {
     const counts = ["jammed", "silent", "blind"]
       .map((state) => [state, fleet.cells.filter((cell) => cell.state === state).length])
       .filter(([, count]) => count && !fleet.cutOff);
     alarm.show(counts);
-    document.title = [fleet.cutOff ? "Cut off" : counts[0]?.toReversed().join(" "), "Jamwatch"].filter(Boolean).join(" · ");
+    document.title = [fleet.cutOff ? "Cut off" : counts[0]?.toReversed().join(" "), "Jamwatch"]
+      .filter(Boolean)
+      .join(" · ");
     document.body.classList.toggle("cut-off", fleet.cutOff);
     const since = fleet.heardS ? ` What you see is from ${recently(fleet.heardS)}.` : "";
     showProblem("fleet", fleet.cutOff ? `The rApp does not answer.${since} Trying again…` : fleet.problems.join("; "));

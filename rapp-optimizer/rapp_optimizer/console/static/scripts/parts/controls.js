@@ -25,7 +25,9 @@ export function button(label, act, kind = "") {
 /** A button that takes the admin token. */
 export function change(label, act, kind) {
   const element = button(label, act, kind);
-  return mayChange() ? element : Object.assign(element, { disabled: true, title: "You signed in with the read-only token." });
+  return mayChange()
+    ? element
+    : Object.assign(element, { disabled: true, title: "You signed in with the read-only token." });
 }
 
 export const field = (label, control) => h("label.field", h("span", label), control);
@@ -33,11 +35,16 @@ export const checkbox = (label, input) => h("label.check", Object.assign(input, 
 
 /** `options` is a list of [value, text]. */
 export function select(options, properties = {}) {
-  return h("select", properties, options.map(([value, text]) => h("option", { value }, text)));
+  return h(
+    "select",
+    properties,
+    options.map(([value, text]) => h("option", { value }, text)),
+  );
 }
 
 export function numberIn(input, name) {
-  if (input.value === "" || !input.checkValidity()) throw new Error(`${name}: ${input.validationMessage || "give a number."}`);
+  if (input.value === "" || !input.checkValidity())
+    throw new Error(`${name}: ${input.validationMessage || "give a number."}`);
   return input.valueAsNumber;
 }
 

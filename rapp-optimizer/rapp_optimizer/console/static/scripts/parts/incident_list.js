@@ -10,9 +10,21 @@ export const stateBadge = (incident) => badge(incident.outcome ?? "open");
 export const lengthOf = (incident) => incident.closed_s != null && duration(incident.closed_s - incident.onset_s);
 
 export function incidentList(incidents) {
-  return h("ul.items", incidents.map((incident) => h(
-    "li",
-    h(".row", h("a.grow", { href: incidentLink(incident) }, incident.cell), incident.outcome && incident.verdict ? badge(incident.verdict) : stateBadge(incident)),
-    h("span.small.muted", [recently(incident.onset_s), lengthOf(incident), capitalised(incident.reason)].filter(Boolean).join(" · ")),
-  )));
+  return h(
+    "ul.items",
+    incidents.map((incident) =>
+      h(
+        "li",
+        h(
+          ".row",
+          h("a.grow", { href: incidentLink(incident) }, incident.cell),
+          incident.outcome && incident.verdict ? badge(incident.verdict) : stateBadge(incident),
+        ),
+        h(
+          "span.small.muted",
+          [recently(incident.onset_s), lengthOf(incident), capitalised(incident.reason)].filter(Boolean).join(" · "),
+        ),
+      ),
+    ),
+  );
 }

@@ -20,7 +20,10 @@ export function showProblem(source, text) {
   else problems.delete(source);
   const texts = [...new Set(problems.values())];
   const distinct = texts.filter((own) => !texts.some((other) => other !== own && other.startsWith(own)));
-  fill(document.getElementById("problems"), distinct.map((problem) => h("p.notice.bad", problem)));
+  fill(
+    document.getElementById("problems"),
+    distinct.map((problem) => h("p.notice.bad", problem)),
+  );
 }
 
 export function confirmed(title, consequence, action) {

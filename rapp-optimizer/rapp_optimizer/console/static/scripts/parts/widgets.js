@@ -8,15 +8,29 @@ export const empty = (...content) => h("p.empty", content);
 
 /** `columns` is a list of [heading, row => content, class of its cells]. */
 export function table(columns, rows) {
-  const head = h("tr", columns.map(([heading, , kind = "text"]) => h(`th.${kind}`, { scope: "col" }, heading)));
-  const body = rows.map((row) => h("tr", columns.map(([, content, kind = "text"]) => h(`td.${kind}`, content(row)))));
+  const head = h(
+    "tr",
+    columns.map(([heading, , kind = "text"]) => h(`th.${kind}`, { scope: "col" }, heading)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      columns.map(([, content, kind = "text"]) => h(`td.${kind}`, content(row))),
+    ),
+  );
   return h(".scroll", h("table", h("thead", head), h("tbody", body)));
 }
 
 export function facts(byName) {
-  return h("dl.facts", Object.entries(byName).map(([name, value]) => value && [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    Object.entries(byName).map(([name, value]) => value && [h("dt", name), h("dd", value)]),
+  );
 }
 
 export function figures(byName) {
-  return h("dl.figures", Object.entries(byName).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.figures",
+    Object.entries(byName).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }

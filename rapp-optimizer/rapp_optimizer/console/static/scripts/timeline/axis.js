@@ -28,6 +28,10 @@ export function ticksOf(timeline) {
 
 export function axis(timeline) {
   const { stepS, timesS } = ticksOf(timeline);
-  const label = (text) => (stepS >= 60 && text.endsWith("00:00:00") ? text.slice(0, 10) : text.slice(11, stepS < 60 ? 19 : 16));
-  return h(".axis", timesS.map((timeS) => place(h("time", label(wallTime(timeS))), timeline, timeS)));
+  const label = (text) =>
+    stepS >= 60 && text.endsWith("00:00:00") ? text.slice(0, 10) : text.slice(11, stepS < 60 ? 19 : 16);
+  return h(
+    ".axis",
+    timesS.map((timeS) => place(h("time", label(wallTime(timeS))), timeline, timeS)),
+  );
 }

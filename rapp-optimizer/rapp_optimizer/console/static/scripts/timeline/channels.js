@@ -10,10 +10,15 @@ const MOST_SHOWN = 4;
 // What to look at where the detector saw nothing.
 const TELLING = ["ul_snr", "dl_sinr", "cqi", "dl_mcs", "dl_kbps", "ul_kbps", "rsrp_count", "rsrq"];
 
+const isDense = (timeline) => timeline.column_s > 5 * timeline.period_s;
+
 /** Those that moved, led by the one in the incident's reason, and RSRP, which tells interference from fading. */
 export function channelsToShow(timeline, incident) {
   const byName = new Map(timeline.channels.map((channel) => [channel.name, channel]));
-  const bySigns = timeline.channels.filter((channel) => channel.signs).sort((a, b) => b.signs - a.signs).map(({ name }) => name);
+  const bySigns = timeline.channels
+    .filter((channel) => channel.signs)
+    .sort((a, b) => b.signs - a.signs)
+    .map(({ name }) => name);
   const lead = timeline.channels.filter(({ title }) => incident?.reason.startsWith(title)).map(({ name }) => name);
   const moved = incident?.channels.length ? incident.channels : bySigns.slice(0, MOST_SHOWN);
   const chosen = new Set([...lead, ...bySigns.filter((name) => moved.includes(name)), ...moved]);
@@ -54,13 +59,26 @@ function tracesOf(timeline, channel, inks) {
   const { low, high, baseline, threshold, others_low: othersLow, others_high: othersHigh } = channel;
   const along = (series, run) => run.map((column) => [column, series[column]]);
   const band = stroke(timeline, othersLow, (run) => [...along(othersLow, run), ...along(othersHigh, run).reverse()]);
-  const extremes = stroke(timeline, low, (run) => run.flatMap((column) => [[column, high[column]], [column, low[column]]]));
-  const width = remPx() / 11;
+  const extremes = stroke(timeline, low, (run) =>
+    run.flatMap((column) => [
+      [column, high[column]],
+      [column, low[column]],
+    ]),
+  );
+  // A line of one pixel is many times quicker to paint than a wider one.
+  const width = isDense(timeline) ? 1 : remPx() / 11;
+  const dashes = (...lengths) => lengths.map((length) => `${Math.round((length * remPx()) / 11)}px`).join();
   return [
     { ...band, fill: "toself", fillcolor: inks.others, line: { color: inks.others, width } },
     { ...extremes, line: { color: inks.value, width } },
-    { ...stroke(timeline, threshold, (run) => along(threshold, run)), line: { color: inks.threshold, width, dash: "6px,4px" } },
-    { ...stroke(timeline, baseline, (run) => along(baseline, run)), line: { color: inks.baseline, width: 1.4 * width, dash: "2px,3px" } },
+    {
+      ...stroke(timeline, threshold, (run) => along(threshold, run)),
+      line: { color: inks.threshold, width, dash: dashes(4, 3) },
+    },
+    {
+      ...stroke(timeline, baseline, (run) => along(baseline, run)),
+      line: { color: inks.baseline, width, dash: dashes(1.5, 2) },
+    },
   ];
 }
 
@@ -78,7 +96,7 @@ function rangeOf(channel) {
 
 export function channelFigure(timeline, channels) {
   // With many reports to a column the line fills an area, and must not hide the others.
-  const value = colour("text", timeline.column_s > 5 * timeline.period_s ? 0.42 : 1);
+  const value = colour("text", isDense(timeline) ? 0.36 : 1);
   const inks = { value, baseline: colour("accent"), threshold: colour("warn"), others: colour("muted", 0.24) };
   const grid = { gridcolor: colour("line", 0.6), zeroline: false, automargin: false };
   const tickvals = ticksOf(timeline).timesS.map((timeS) => timeS - timeline.start_s);
@@ -102,6 +120,12 @@ export function readingAt(timeline, channel, timeS) {
   const isNear = timeS - timeline.time_s[column] < 2 * Math.max(timeline.period_s, timeline.column_s);
   if (!isNear || channel.low[column] == null) return "no report";
   const short = (series) => series[column] != null && `${Number(series[column].toPrecision(3))}`;
-  const [value, baseline, threshold] = [[...new Set([channel.low, channel.high].map(short))].join(" to "), short(channel.baseline), short(channel.threshold)];
-  return [`${value} ${channel.unit}`, baseline && `baseline ${baseline}`, threshold && `threshold ${threshold}`].filter(Boolean).join("\n");
+  const [value, baseline, threshold] = [
+    [...new Set([channel.low, channel.high].map(short))].join(" to "),
+    short(channel.baseline),
+    short(channel.threshold),
+  ];
+  return [`${value} ${channel.unit}`, baseline && `baseline ${baseline}`, threshold && `threshold ${threshold}`]
+    .filter(Boolean)
+    .join("\n");
 }

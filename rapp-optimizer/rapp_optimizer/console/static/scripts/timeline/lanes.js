@@ -5,14 +5,25 @@ import { counted, duration, timeOfDay, whole } from "../format.js";
 import { place } from "./axis.js";
 
 const MOST_UE_LANES = 8;
+const BRIEF_COLUMNS = 3;
 const MOST_SPANS_TOLD = 3;
 
-/** `layers` is a list of [class, spans]. A span is at least three pixels wide, however short. */
+/** `layers` is a list of [class, spans]. A span has a least width, however short.
+ * Stray flags would then paint a quiet day red, so those that are widened are also paler. */
 function lane(timeline, name, layers) {
-  const bars = layers.map(([kind, spans]) => spans.map(([startS, endS]) => place(h(`.span.${kind}`), timeline, startS, endS)));
+  const bar = (kind, [startS, endS]) =>
+    place(
+      h(`.span.${kind}${endS - startS < BRIEF_COLUMNS * timeline.column_s ? ".brief" : ""}`),
+      timeline,
+      startS,
+      endS,
+    );
+  const bars = layers.map(([kind, spans]) => spans.map((span) => bar(kind, span)));
   const title = typeof name === "string" ? h("span.lane-name", name) : name;
   const spans = layers.at(-1)[1];
-  const told = spans.slice(0, MOST_SPANS_TOLD).map(([startS, endS]) => `${timeOfDay(startS)} for ${duration(endS - startS)}`);
+  const told = spans
+    .slice(0, MOST_SPANS_TOLD)
+    .map(([startS, endS]) => `${timeOfDay(startS)} for ${duration(endS - startS)}`);
   const description = [`${title.textContent}: ${counted(spans.length, "time")}`, ...told].join(", ");
   return h(".line", title, h(".lane", { role: "img", "aria-label": description }, bars));
 }
@@ -20,8 +31,11 @@ function lane(timeline, name, layers) {
 export function cellLanes(timeline) {
   return [
     lane(timeline, "In an incident", [["bad", timeline.in_incident]]),
-    lane(timeline, "Any UE flagged", [["bad", timeline.flagged]]),
-    lane(timeline, "Labels", [["good", timeline.labelled_clean], ["odd.hatched", timeline.labelled_jammed]]),
+    lane(timeline, "Any UE flagged", [["bad.flag", timeline.flagged]]),
+    lane(timeline, "Labels", [
+      ["good", timeline.labelled_clean],
+      ["odd.hatched", timeline.labelled_jammed],
+    ]),
   ];
 }
 
@@ -29,20 +43,30 @@ export function voteLanes(timeline) {
   const { baseline, count, abrupt } = timeline.votes;
   return [
     h(".heading", `Votes on UE ${timeline.ue}`),
-    lane(timeline, "Baseline detector", [["warn", baseline]]),
-    lane(timeline, "Count detector", [["warn", count]]),
-    lane(timeline, "Abrupt detector", [["warn", abrupt]]),
+    lane(timeline, "Baseline detector", [["warn.flag", baseline]]),
+    lane(timeline, "Count detector", [["warn.flag", count]]),
+    lane(timeline, "Abrupt detector", [["warn.flag", abrupt]]),
   ];
 }
 
 export function ueLanes(timeline, chooseUe) {
   const shown = timeline.ues.filter((track, rank) => rank < MOST_UE_LANES || track.ue === timeline.ue);
-  const which = shown.length < timeline.ue_count ? `${shown.length} of ${whole(timeline.ue_count)} UEs, the most flagged` : "each UE";
+  const which =
+    shown.length < timeline.ue_count
+      ? `${shown.length} of ${whole(timeline.ue_count)} UEs, the most flagged`
+      : "each UE";
   return [
     h(".heading", `Flags of ${which}`),
     shown.map((track) => {
-      const pick = { onclick: () => chooseUe(track.ue), "aria-pressed": track.ue === timeline.ue, title: "Draw this UE" };
-      return lane(timeline, h("button.quiet.lane-name", pick, `UE ${track.ue}`), [["present", track.present], ["bad", track.flagged]]);
+      const pick = {
+        onclick: () => chooseUe(track.ue),
+        "aria-pressed": track.ue === timeline.ue,
+        title: "Draw this UE",
+      };
+      return lane(timeline, h("button.quiet.lane-name", pick, `UE ${track.ue}`), [
+        ["present", track.present],
+        ["bad.flag", track.flagged],
+      ]);
     }),
   ];
 }

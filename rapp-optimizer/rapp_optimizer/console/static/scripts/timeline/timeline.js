@@ -40,15 +40,32 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   function draw() {
     body.hidden = !timeline.reports;
     const nothing = `No reports from ${dateTime(timeline.start_s)} to ${dateTime(timeline.end_s)} ${zone()}.`;
-    fill(notes, timeline.warnings.map((warning) => notice("warn", warning)), body.hidden && empty(nothing));
+    fill(
+      notes,
+      timeline.warnings.map((warning) => notice("warn", warning)),
+      body.hidden && empty(nothing),
+    );
     if (body.hidden) return;
     channels = everyChannel.checked ? timeline.channels : channelsToShow(timeline, incident);
     const date = h("span.small.muted", `${wallTime(timeline.start_s).slice(0, 10)}, ${zone()}`);
-    fill(above, h(".line", date, axis(timeline)), cellLanes(timeline), voteLanes(timeline), h(".heading", `Channels of UE ${timeline.ue}`));
+    fill(
+      above,
+      h(".line", date, axis(timeline)),
+      cellLanes(timeline),
+      voteLanes(timeline),
+      h(".heading", `Channels of UE ${timeline.ue}`),
+    );
     frame.classList.toggle("crowded", channels.length > ROOMY_PANELS);
-    fill(names, channels.map(({ title, unit }) => h(".panel-name", h("strong", capitalised(title)), h("span.reading", unit))));
+    fill(
+      names,
+      channels.map(({ title, unit }) => h(".panel-name", h("strong", capitalised(title)), h("span.reading", unit))),
+    );
     keepingFocus(below, () => fill(below, ueLanes(timeline, onUe), h(".line", h("span"), axis(timeline))));
-    if (document.activeElement !== uePicker) fill(uePicker, timeline.ues.map(({ ue }) => h("option", { value: ue }, `UE ${ue}`)));
+    if (document.activeElement !== uePicker)
+      fill(
+        uePicker,
+        timeline.ues.map(({ ue }) => h("option", { value: ue }, `UE ${ue}`)),
+      );
     uePicker.value = timeline.ue;
     drawSelection();
     redrawPlot();

@@ -11,17 +11,32 @@ export const { titles: TITLES, kinds: MODEL_KINDS } = JSON.parse(document.queryS
 const SHOWN = ["sem_cold", "sem_tuned", "ml_by_validation", "dl_by_validation"];
 
 function conditionTable(conditions) {
-  return table([
-    ["Condition", ({ met }) => (met ? badge("done", "Met") : badge("failed", "Not met"))],
-    ["Finding", ({ finding, data_needed: needed }) => [capitalised(finding), needed && h("p.muted", capitalised(needed))], "prose"],
-  ], conditions);
+  return table(
+    [
+      ["Condition", ({ met }) => (met ? badge("done", "Met") : badge("failed", "Not met"))],
+      [
+        "Finding",
+        ({ finding, data_needed: needed }) => [capitalised(finding), needed && h("p.muted", capitalised(needed))],
+        "prose",
+      ],
+    ],
+    conditions,
+  );
 }
 
 function scoreTable({ means }, model) {
   const methods = [...SHOWN, model].filter((method) => means[method]);
   if (!methods.length) return h("p.muted", "No log could be tested this way.");
   const metric = (name, heading) => [heading, (method) => fixed(means[method][name], 3), "number"];
-  return table([["Method", (method) => TITLES[method]], metric("f1", "F1"), metric("recall", "Recall"), metric("specificity", "Specificity")], methods);
+  return table(
+    [
+      ["Method", (method) => TITLES[method]],
+      metric("f1", "F1"),
+      metric("recall", "Recall"),
+      metric("specificity", "Specificity"),
+    ],
+    methods,
+  );
 }
 
 /** `canApprove`: no rollout of its model is proposed or running, as after a rollback. */

@@ -17,15 +17,28 @@ export const jobName = (job) => `${job.kind === "search" ? "Search" : "Model com
 export async function jobCard(signal) {
   const trade = await tradeChart(signal);
   const element = region((job) => {
-    if (!job) return empty("No search has run yet. ", h("a", { href: link("labelling") }, "Label some jamming"), ", then start one.");
+    if (!job)
+      return empty(
+        "No search has run yet. ",
+        h("a", { href: link("labelling") }, "Label some jamming"),
+        ", then start one.",
+      );
     const about = [scopeName(job.request.cells), job.author, recently(job.created_s)];
     if (job.finished_s && job.started_s) about.push(`took ${duration(job.finished_s - job.started_s)}`);
-    const head = h(".row", h("h2", jobName(job)), h("span.small.muted", capitalised(about.join(" · "))), badge(job.state));
-    if (job.state === "done") return [head, job.kind === "search" ? searchResult(job.result, trade) : comparisonResult(job)];
+    const head = h(".row", h("h2", jobName(job)), h("span.small.muted", `For ${about.join(" · ")}`), badge(job.state));
+    if (job.state === "done")
+      return [head, job.kind === "search" ? searchResult(job.result, trade) : comparisonResult(job)];
     if (isFinished(job)) return [head, job.state === "failed" && notice("bad", capitalised(job.message))];
-    const doing = job.state === "queued" ? "Waiting for its turn" : `${capitalised(job.message || "starting")}: ${Math.round(100 * job.progress)}%`;
+    const doing =
+      job.state === "queued"
+        ? "Waiting for its turn"
+        : `${capitalised(job.message || "starting")}: ${Math.round(100 * job.progress)}%`;
     const cancel = change("Cancel", () => send("POST", `/jobs/${job.id}/cancel`));
-    return [head, h("progress", { value: job.progress, "aria-label": "Progress" }), h(".row", h("span.grow", doing), cancel)];
+    return [
+      head,
+      h("progress", { value: job.progress, "aria-label": "Progress" }),
+      h(".row", h("span.grow", doing), cancel),
+    ];
   }, "section.card");
   element.ariaLabel = "Job";
   return { element, show: element.show };

@@ -28,13 +28,16 @@ function confirmation({ confirmed_s: confirmedS, latest }) {
 
 export function policyHistory(revisions) {
   if (!revisions.length) return empty("This rApp has pushed no policy.");
-  return table([
-    ["Revision", (revision) => revision.revision],
-    [`Time (${zone()})`, (revision) => recently(revision.created_s), "time"],
-    ["Step", whatItDid, "time"],
-    ["Cells", (revision) => scopeName(revision.cells)],
-    ["Changes", (revision) => differencesInBrief(revision.differences)],
-    ["Author", (revision) => revision.author],
-    ["Confirmed", confirmation],
-  ], revisions);
+  return table(
+    [
+      ["Revision", (revision) => revision.revision],
+      [`Time (${zone()})`, (revision) => recently(revision.created_s), "time"],
+      ["Step", whatItDid, "time"],
+      ["Cells", (revision) => scopeName(revision.cells)],
+      ["Changes", (revision) => differencesInBrief(revision.differences)],
+      ["Author", (revision) => revision.author],
+      ["Confirmed", confirmation],
+    ],
+    revisions,
+  );
 }

@@ -1,7 +1,7 @@
 // What a search found: default, current and candidate on each log, the trade, and the differences.
 
 import { h } from "../dom.js";
-import { capitalised, fixed, whole } from "../format.js";
+import { fixed, whole } from "../format.js";
 import { notice, table } from "../parts/widgets.js";
 import { link } from "../router.js";
 
@@ -9,13 +9,16 @@ const SETS = { default: "Default", current: "Current", candidate: "Candidate", u
 const MOST_LOGS = 200;
 
 function overallTable(overall) {
-  return table([
-    ["Parameters", ([, name]) => name],
-    ["F1", ([set]) => fixed(overall[set].f1, 3), "number"],
-    ["Recall", ([set]) => fixed(overall[set].recall, 3), "number"],
-    ["Precision", ([set]) => fixed(overall[set].precision, 3), "number"],
-    ["False incidents", ([set]) => whole(overall[set].false_incidents), "number"],
-  ], Object.entries(SETS));
+  return table(
+    [
+      ["Parameters", ([, name]) => name],
+      ["F1", ([set]) => fixed(overall[set].f1, 3), "number"],
+      ["Recall", ([set]) => fixed(overall[set].recall, 3), "number"],
+      ["Precision", ([set]) => fixed(overall[set].precision, 3), "number"],
+      ["False incidents", ([set]) => whole(overall[set].false_incidents), "number"],
+    ],
+    Object.entries(SETS),
+  );
 }
 
 function logTable(logs) {
@@ -24,27 +27,38 @@ function logTable(logs) {
     h("span.muted", ` / ${fixed(log[set].recall)} / ${log[set].false_incidents}`),
   ];
   const sets = ["default", "current", "candidate"].map((set) => [SETS[set], scores(set), "number"]);
-  return table([["Log", (log) => log.name], ["Bursts", (log) => whole(log.bursts), "number"], ...sets], logs.slice(0, MOST_LOGS));
+  return table(
+    [["Log", (log) => log.name], ["Bursts", (log) => whole(log.bursts), "number"], ...sets],
+    logs.slice(0, MOST_LOGS),
+  );
 }
 
 export function differenceTable(rows, before, after) {
-  return table([
-    ["Parameter", ([name]) => h("code", name)],
-    [before, ([, value]) => String(value ?? "none"), "number"],
-    [after, ([, , value]) => h("strong", String(value ?? "none")), "number"],
-  ], rows);
+  return table(
+    [
+      ["Parameter", ([name]) => h("code", name)],
+      [before, ([, value]) => String(value ?? "none"), "number"],
+      [after, ([, , value]) => h("strong", String(value ?? "none")), "number"],
+    ],
+    rows,
+  );
 }
 
 export function searchResult(result, trade) {
-  const verdict = notice({ improved: "good", no_better: "calm", not_enough_labels: "warn" }[result.outcome], result.message);
+  const tone = { improved: "good", no_better: "calm", not_enough_labels: "warn" }[result.outcome];
+  const verdict = notice(result.missed_limits.length ? "warn" : tone, result.message);
   if (!result.overall) return [verdict, h("a", { href: link("labelling") }, "Go to Labelling")];
   const changes = result.changes.map(({ name, current, candidate }) => [name, current, candidate]);
   return [
     verdict,
-    result.missed_limits.map((limit) => notice("warn", capitalised(limit))),
     h(
       ".halves",
-      h(".stack", h("h3", "On all logs"), overallTable(result.overall), changes.length > 0 && [h("h3", "Differences"), differenceTable(changes, "Current", "Candidate")]),
+      h(
+        ".stack",
+        h("h3", "On all logs"),
+        overallTable(result.overall),
+        changes.length > 0 && [h("h3", "Differences"), differenceTable(changes, "Current", "Candidate")],
+      ),
       h(".stack", h("h3", "Recall against false incidents"), trade(result)),
     ),
     h("h3", "Each log ", h("span.muted.small", "F1 / recall / false incidents")),

@@ -14,10 +14,16 @@ export function startCard() {
   const recall = h("input", { type: "number", min: 0, max: 1, step: "any", value: 0.9 });
   const falseRate = h("input", { type: "number", min: 0, step: "any", value: 0.25 });
   const model = select([["", "All that are installed"], ...MODEL_KINDS.map((kind) => [kind, TITLES[kind]])]);
-  const start = (kind, more = () => ({})) => async () => {
-    const request = { cells: cell.value ? [cell.value] : null, recall_floor: numberIn(recall, "Least recall"), ...more() };
-    location.hash = link("tuning", { job: (await send("POST", `/jobs/${kind}`, request)).id });
-  };
+  const start =
+    (kind, more = () => ({})) =>
+    async () => {
+      const request = {
+        cells: cell.value ? [cell.value] : null,
+        recall_floor: numberIn(recall, "Least recall"),
+        ...more(),
+      };
+      location.hash = link("tuning", { job: (await send("POST", `/jobs/${kind}`, request)).id });
+    };
   const search = start("search", () => ({ false_incidents_per_hour: numberIn(falseRate, "Most false incidents") }));
   return card(
     "New job",
@@ -27,6 +33,12 @@ export function startCard() {
     field("Most false incidents per cell-hour", falseRate),
     h(".row", change("Start a search", search, "primary")),
     field("Models to compare with the ensemble", model),
-    h(".row", change("Compare models", start("compare", () => ({ models: model.value ? [model.value] : null })))),
+    h(
+      ".row",
+      change(
+        "Compare models",
+        start("compare", () => ({ models: model.value ? [model.value] : null })),
+      ),
+    ),
   );
 }

@@ -11,12 +11,21 @@ const MARKS = [
 
 function figureOf({ trade, overall }) {
   const rem = remPx();
-  const points = (scores) => ({ x: scores.map((score) => score.false_incidents_per_hour ?? 0), y: scores.map((score) => score.recall) });
+  const points = (scores) => ({
+    x: scores.map((score) => score.false_incidents_per_hour ?? 0),
+    y: scores.map((score) => score.recall),
+  });
   const best = points(trade.map(({ score }) => score));
   const data = [
-    { ...best, name: "Best trade", mode: "lines+markers", line: { color: colour("accent"), shape: "hv" } },
+    {
+      ...best,
+      name: "Best trade",
+      mode: "lines+markers",
+      line: { color: colour("accent"), shape: "hv", width: rem / 8 },
+      marker: { size: rem / 2 },
+    },
     ...MARKS.map(([name, set, symbol, ink, size]) => {
-      const marker = { symbol, color: colour(ink), size: size * rem, line: { color: colour(ink), width: 2 } };
+      const marker = { symbol, color: colour(ink), size: size * rem, line: { color: colour(ink), width: rem / 8 } };
       return { ...points([overall[set]]), name, mode: "markers", marker };
     }),
   ];
@@ -27,7 +36,12 @@ function figureOf({ trade, overall }) {
     margin: { l: 4 * rem, r: rem, t: 2 * rem, b: 3 * rem },
     legend: { orientation: "h", y: 1, yanchor: "bottom" },
     xaxis: { ...grid, range: [-0.06 * widest, 1.06 * widest], title: { text: "False incidents per cell-hour" } },
-    yaxis: { ...grid, range: [lowest - 0.12 * (1 - lowest), 1 + 0.08 * (1 - lowest)], tickformat: ".0%", title: { text: "Recall" } },
+    yaxis: {
+      ...grid,
+      range: [lowest - 0.12 * (1 - lowest), 1 + 0.08 * (1 - lowest)],
+      tickformat: ".0%",
+      title: { text: "Recall" },
+    },
   };
   return { data, layout };
 }

@@ -12,7 +12,12 @@ import { poll } from "../polling.js";
 import { link } from "../router.js";
 import { timelineChart } from "../timeline/timeline.js";
 
-const MARGINS = [[60, "1 minute"], [120, "2 minutes"], [600, "10 minutes"], [1800, "30 minutes"]];
+const MARGINS = [
+  [60, "1 minute"],
+  [120, "2 minutes"],
+  [600, "10 minutes"],
+  [1800, "30 minutes"],
+];
 const MOST_ELSEWHERE = 6;
 
 function heading({ incident, revisions }) {
@@ -23,22 +28,33 @@ function heading({ incident, revisions }) {
     revisions.map(policyName).join(", then "),
   ];
   return [
-    h(".row", h("div", h("h1", incident.cell)), stateBadge(incident), incident.verdict && badge(incident.verdict), h("span.muted", about.filter(Boolean).join(" · "))),
+    h(
+      ".row",
+      h("div", h("h1", incident.cell)),
+      stateBadge(incident),
+      incident.verdict && badge(incident.verdict),
+      h("span.muted", about.filter(Boolean).join(" · ")),
+    ),
     h("p.lead", `${capitalised(incident.reason)}.`),
   ];
 }
 
 function givenVerdict({ label, verdict, closed_s: closedS }) {
-  if (!label) return h("p.small.muted", "A verdict labels this time for tuning. Drag across the timeline to adjust its bounds.");
+  if (!label)
+    return h("p.small.muted", "A verdict labels this time for tuning. Drag across the timeline to adjust its bounds.");
   return [
     facts({ [words(verdict ?? "labelled")]: `by ${label.author}, ${recently(label.created_s)}`, Note: label.note }),
-    label.created_s < closedS && notice("warn", "This was given while the incident was open. Give it again to cover the rest."),
+    label.created_s < closedS &&
+      notice("warn", "This was given while the incident was open. Give it again to cover the rest."),
   ];
 }
 
 function elsewhere(others) {
   if (!others.length) return h("p.muted", "No other cell had an incident.");
-  return [incidentList(others.slice(0, MOST_ELSEWHERE)), others.length > MOST_ELSEWHERE && h("p.muted", `And ${others.length - MOST_ELSEWHERE} more.`)];
+  return [
+    incidentList(others.slice(0, MOST_ELSEWHERE)),
+    others.length > MOST_ELSEWHERE && h("p.muted", `And ${others.length - MOST_ELSEWHERE} more.`),
+  ];
 }
 
 export async function incident({ id }, signal) {
@@ -49,17 +65,22 @@ export async function incident({ id }, signal) {
     isStale = true;
     return refresh();
   };
-  const adjust = (target) => (...bounds) => {
-    isAdjusted = true;
-    target(...bounds.flat());
-  };
+  const adjust =
+    (target) =>
+    (...bounds) => {
+      isAdjusted = true;
+      target(...bounds.flat());
+    };
   const bounds = timeRange(adjust((...times) => chart.select(...times)));
   const onUe = (name) => {
     ue = name;
     again();
   };
   const chart = await timelineChart(signal, { onSelect: adjust(bounds.set), onUe });
-  const margin = select(MARGINS.map(([seconds, text]) => [seconds, `${text} either side`]), { value: 120, onchange: again, "aria-label": "Time around it" });
+  const margin = select(
+    MARGINS.map(([seconds, text]) => [seconds, `${text} either side`]),
+    { value: 120, onchange: again, "aria-label": "Time around it" },
+  );
   const note = h("input", { maxLength: 2000 });
   const [head, verdict, others] = [region(heading, "header.grow"), region(givenVerdict), region(elsewhere)];
 
@@ -70,7 +91,8 @@ export async function incident({ id }, signal) {
     return value === "confirmed" ? "Confirmed, and labelled as jammed." : "Rejected, and labelled as clean.";
   };
   const accept = change("Accept as the new normal", async () => {
-    const consequence = "The incident ends, and the cell learns its present level as clean. If a jammer is still on, it will no longer be reported.";
+    const consequence =
+      "The incident ends, and the cell learns its present level as clean. If a jammer is still on, it will no longer be reported.";
     if (!(await confirmed("Accept this level as normal?", consequence, "Accept the level"))) return;
     await send("POST", "/cells/accept-level", { cell: evidence.incident.cell });
     await again();
@@ -92,25 +114,47 @@ export async function incident({ id }, signal) {
     accept.hidden = shown.closed_s != null;
     chart.show(timeline, shown);
     if (isAdjusted) return;
-    const lastFlagS = timeline.flagged.findLast(([startS]) => startS < (shown.closed_s ?? Infinity))?.[1] ?? shown.closed_s ?? shown.opened_s;
+    const lastFlagS =
+      timeline.flagged.findLast(([startS]) => startS < (shown.closed_s ?? Infinity))?.[1] ??
+      shown.closed_s ??
+      shown.opened_s;
     const isFinal = shown.closed_s != null && shown.label?.created_s >= shown.closed_s;
-    const times = [shown.label?.start_s ?? shown.onset_s, isFinal ? shown.label.end_s : Math.min(lastFlagS, shown.closed_s ?? Infinity)];
+    const times = [
+      shown.label?.start_s ?? shown.onset_s,
+      isFinal ? shown.label.end_s : Math.min(lastFlagS, shown.closed_s ?? Infinity),
+    ];
     bounds.set(...times);
     chart.select(...times);
   });
 
-  const shownRange = () => ({ cell: evidence.incident.cell, start_s: Math.max(evidence.timeline.start_s, 0), end_s: evidence.timeline.end_s });
+  const shownRange = () => ({
+    cell: evidence.incident.cell,
+    start_s: Math.max(evidence.timeline.start_s, 0),
+    end_s: evidence.timeline.end_s,
+  });
   const exports = [
     button("Reports (CSV)", () => download(`${id}.csv`, "/reports", shownRange())),
-    button("Evidence (JSON)", () => download(`${id}.json`, `${path}/evidence`, { margin_s: margin.value, ue, columns: 4000 })),
+    button("Evidence (JSON)", () =>
+      download(`${id}.json`, `${path}/evidence`, { margin_s: margin.value, ue, columns: 4000 }),
+    ),
   ];
   return [
     h(".row", head, margin),
-    h(".split", h("section.card", { "aria-label": "Evidence" }, chart.element), h(
-      ".stack",
-      card("Verdict", verdict, bounds.fields, field("Note", note), h(".row", change("Confirm", judge("confirmed"), "primary"), change("Reject", judge("rejected")), accept)),
-      card("Other cells at the same time", others),
-      card("Export", h(".row", exports), h("a", { href: link("labelling", shownRange()) }, "Open in Labelling")),
-    )),
+    h(
+      ".split",
+      h("section.card", { "aria-label": "Evidence" }, chart.element),
+      h(
+        ".stack",
+        card(
+          "Verdict",
+          verdict,
+          bounds.fields,
+          field("Note", note),
+          h(".row", change("Confirm", judge("confirmed"), "primary"), change("Reject", judge("rejected")), accept),
+        ),
+        card("Other cells at the same time", others),
+        card("Export", h(".row", exports), h("a", { href: link("labelling", shownRange()) }, "Open in Labelling")),
+      ),
+    ),
   ];
 }

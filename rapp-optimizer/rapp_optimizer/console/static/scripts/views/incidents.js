@@ -23,17 +23,27 @@ export async function incidents({ cell, offset: given }, signal) {
     ["State", stateBadge],
     ["Verdict", (incident) => (incident.verdict ? badge(incident.verdict) : h("span.muted", "Not reviewed"))],
   ];
-  const list = region((found) => [
-    found.length ? table(columns, found.slice(0, PAGE)) : empty("No incident so far. One appears here as soon as a cell is jammed."),
-    (offset > 0 || found.length > PAGE) && h(
-      ".row",
-      offset > 0 && h("a", { href: link("incidents", { cell, offset: Math.max(offset - PAGE, 0) }) }, "Newer"),
-      found.length > PAGE && h("a", { href: link("incidents", { cell, offset: offset + PAGE }) }, "Older"),
-    ),
-  ], "section.card");
+  const list = region(
+    (found) => [
+      found.length
+        ? table(columns, found.slice(0, PAGE))
+        : empty("No incident so far. One appears here as soon as a cell is jammed."),
+      (offset > 0 || found.length > PAGE) &&
+        h(
+          ".row",
+          offset > 0 && h("a", { href: link("incidents", { cell, offset: Math.max(offset - PAGE, 0) }) }, "Newer"),
+          found.length > PAGE && h("a", { href: link("incidents", { cell, offset: offset + PAGE }) }, "Older"),
+        ),
+    ],
+    "section.card",
+  );
   await poll(signal, 2000, async () => list.show(await get("/incidents", { cell, offset, limit: PAGE + 1 })));
   const names = [...new Set([cell ?? [], fleet.cells.map((each) => each.cell)].flat())].sort();
   const onchange = (event) => (location.hash = link("incidents", { cell: event.target.value || null }));
-  const picker = select([["", "Every cell"], ...names.map((name) => [name, name])], { value: cell ?? "", onchange, "aria-label": "Cell" });
+  const picker = select([["", "Every cell"], ...names.map((name) => [name, name])], {
+    value: cell ?? "",
+    onchange,
+    "aria-label": "Cell",
+  });
   return [h(".row", h("h1", "Incidents"), picker), list];
 }

@@ -15,18 +15,31 @@ import { timelineChart } from "../timeline/timeline.js";
 
 function pickers(source) {
   const go = (parameters) => (location.hash = link("labelling", parameters));
-  const logs = [["", "The recordings"], ...source.uploads.map((upload) => [upload.id, `${upload.name} (log ${upload.id})`])];
+  const logs = [
+    ["", "The recordings"],
+    ...source.uploads.map((upload) => [upload.id, `${upload.name} (log ${upload.id})`]),
+  ];
   const cells = source.cells.map((cell) => [cell, cell || "(no name)"]);
   const deleteUpload = async () => {
-    if (!(await confirmed("Delete this log?", "Its reports are removed, and its labels withdrawn.", "Delete the log"))) return;
+    if (!(await confirmed("Delete this log?", "Its reports are removed, and its labels withdrawn.", "Delete the log")))
+      return;
     await remove(`/logs/${source.logId}`);
     go({});
     return "The log is deleted.";
   };
   return [
     source.logId && change("Delete log", deleteUpload, "quiet"),
-    select(logs, { value: source.logId ?? "", onchange: (event) => go({ log: event.target.value || null }), "aria-label": "Source" }),
-    cells.length > 0 && select(cells, { value: source.cell, onchange: (event) => go({ log: source.logId, cell: event.target.value }), "aria-label": "Cell" }),
+    select(logs, {
+      value: source.logId ?? "",
+      onchange: (event) => go({ log: event.target.value || null }),
+      "aria-label": "Source",
+    }),
+    cells.length > 0 &&
+      select(cells, {
+        value: source.cell,
+        onchange: (event) => go({ log: source.logId, cell: event.target.value }),
+        "aria-label": "Cell",
+      }),
   ];
 }
 
@@ -49,13 +62,22 @@ async function workbench(source, coverage, signal) {
     const turn = ++asked;
     const [timeline, standing] = await Promise.all([
       get("/timeline", { log_id: logId, cell, ue, ...range }),
-      get("/labels", { log_id: logId, cell: cell || null, start_s: Math.max(range.start_s, 0), end_s: Math.max(range.end_s, 0) }),
+      get("/labels", {
+        log_id: logId,
+        cell: cell || null,
+        start_s: Math.max(range.start_s, 0),
+        end_s: Math.max(range.end_s, 0),
+      }),
     ]);
     if (turn !== asked || signal.aborted) return;
     shown = range;
     chart.show(timeline);
     labels.show(standing);
-    const about = [duration(range.end_s - range.start_s), counted(timeline.reports, "report"), timeline.policy_revisions.map(policyName).join(", then ")];
+    const about = [
+      duration(range.end_s - range.start_s),
+      counted(timeline.reports, "report"),
+      timeline.policy_revisions.map(policyName).join(", then "),
+    ];
     fill(summary, about.filter(Boolean).join(" · "));
   }
 
@@ -75,7 +97,13 @@ async function workbench(source, coverage, signal) {
   };
   const label = (value) => async () => {
     const range = bounds.get();
-    await send("POST", "/labels", { ...range, label: value, log_id: logId, cell: everyCell.checked ? null : cell || null, note: note.value });
+    await send("POST", "/labels", {
+      ...range,
+      label: value,
+      log_id: logId,
+      cell: everyCell.checked ? null : cell || null,
+      note: note.value,
+    });
     selected();
     await refresh();
     return `${duration(range.end_s - range.start_s)} labelled as ${value}.`;
@@ -89,7 +117,11 @@ async function workbench(source, coverage, signal) {
     button("Zoom out", shifted(-1, 1), "quiet"),
     button(logId ? "Whole log" : "Latest", async () => moveTo(await source.usualRange()), "quiet"),
   ];
-  const actions = [change("Jammed", label("jammed"), "primary"), change("Clean", label("clean")), change("Unknown", label("unknown"))];
+  const actions = [
+    change("Jammed", label("jammed"), "primary"),
+    change("Clean", label("clean")),
+    change("Unknown", label("unknown")),
+  ];
   return {
     refresh,
     cards: [
@@ -97,8 +129,15 @@ async function workbench(source, coverage, signal) {
         "section.card",
         { "aria-label": "Timeline" },
         h(".row", summary, h("div", moves)),
-        h(".row.fields", bounds.fields, field("Note", note), actions),
-        h(".row", h("span.small.muted.grow", "Drag across the timeline, or type the times. Time with no label counts as unknown."), checkbox("Label every cell", everyCell)),
+        h(".row.fields", bounds.fields, field("Note", note), h(".row", actions)),
+        h(
+          ".row",
+          h(
+            "span.small.muted.grow",
+            "Drag across the timeline, or type the times. Time with no label counts as unknown.",
+          ),
+          checkbox("Label every cell", everyCell),
+        ),
         chart.element,
       ),
       card("Labels in this stretch", labels),

@@ -13,21 +13,34 @@ export async function report(parameters) {
   const endS = Number(parameters.end_s ?? Math.ceil(nowS()));
   const period = { start_s: Number(parameters.start_s ?? endS - DAY_S), end_s: endS };
   const query = { ...period, zone: zone() };
-  const page = new DOMParser().parseFromString(await getText("/period-report", { ...query, format: "html" }), "text/html");
+  const page = new DOMParser().parseFromString(
+    await getText("/period-report", { ...query, format: "html" }),
+    "text/html",
+  );
 
   const bounds = timeRange();
   bounds.set(period.start_s, period.end_s);
   const go = (range) => void (location.hash = link("report", range));
-  const presets = Object.entries(PRESETS).map(([name, seconds]) => button(name, () => go({ start_s: Math.ceil(nowS()) - seconds }), "quiet"));
+  const presets = Object.entries(PRESETS).map(([name, seconds]) =>
+    button(name, () => go({ start_s: Math.ceil(nowS()) - seconds }), "quiet"),
+  );
   const stem = `jamwatch-${wallTime(period.start_s).slice(0, 10)}`;
   const downloads = [
     button("HTML", () => download(`${stem}.html`, "/period-report", { ...query, format: "html" })),
     ["cells", "incidents", "policy_changes"].map((table) =>
-      button(`${words(table)} (CSV)`, () => download(`${stem}-${table}.csv`, "/period-report", { ...query, format: "csv", table }))),
+      button(`${words(table)} (CSV)`, () =>
+        download(`${stem}-${table}.csv`, "/period-report", { ...query, format: "csv", table }),
+      ),
+    ),
   ];
   return [
     h(".row", h("h1", "Report"), h("span.muted", "Download"), downloads),
-    h(".card.row.fields", bounds.fields, button("Show", () => go(bounds.get()), "primary"), presets),
+    h(
+      ".card.row.fields",
+      bounds.fields,
+      button("Show", () => go(bounds.get()), "primary"),
+      presets,
+    ),
     page.querySelector("article"),
   ];
 }

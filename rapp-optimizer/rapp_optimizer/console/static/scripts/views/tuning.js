@@ -16,11 +16,22 @@ const LATEST = 8;
 
 function jobList({ jobs, chosenId }) {
   if (!jobs.length) return h("p.muted", "None yet.");
-  return h("ul.items", jobs.map((job) => h(
-    "li",
-    h(".row", job.id === chosenId ? h("strong.grow", jobName(job)) : h("a.grow", { href: link("tuning", { job: job.id }) }, jobName(job)), badge(job.state)),
-    h("span.small.muted", `${recently(job.created_s)} · ${job.author}`),
-  )));
+  return h(
+    "ul.items",
+    jobs.map((job) =>
+      h(
+        "li",
+        h(
+          ".row",
+          job.id === chosenId
+            ? h("strong.grow", jobName(job))
+            : h("a.grow", { href: link("tuning", { job: job.id }) }, jobName(job)),
+          badge(job.state),
+        ),
+        h("span.small.muted", `${recently(job.created_s)} · ${job.author}`),
+      ),
+    ),
+  );
 }
 
 export async function tuning(parameters, signal) {
@@ -36,13 +47,19 @@ export async function tuning(parameters, signal) {
     const chosenId = parameters.job ? Number(parameters.job) : recentJobs[0]?.id;
     if (chosenId != null && !(job?.id === chosenId && isFinished(job))) job = await get(`/jobs/${chosenId}`);
     jobs.show({ jobs: recentJobs.map(({ progress, message, ...steady }) => steady), chosenId });
-    const canApprove = recentRollouts.every((rollout) => rollout.content.sha256 !== job?.result?.model_sha256 || ENDED.includes(rollout.state));
+    const canApprove = recentRollouts.every(
+      (rollout) => rollout.content.sha256 !== job?.result?.model_sha256 || ENDED.includes(rollout.state),
+    );
     detail.show(job ? { ...job, canApprove } : null);
     rollouts.show(recentRollouts, history);
     policies.show(history);
   });
   return [
     h("h1", "Tuning"),
-    h(".split", h(".stack", rollouts.element, detail.element, card("Policy history", policies)), h(".stack", startCard(), card("Jobs", jobs))),
+    h(
+      ".split",
+      h(".stack", rollouts.element, detail.element, card("Policy history", policies)),
+      h(".stack", startCard(), card("Jobs", jobs)),
+    ),
   ];
 }
