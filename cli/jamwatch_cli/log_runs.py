@@ -17,6 +17,7 @@ from jamwatch.logs.reader import find_logs, read_log
 from jamwatch.policy import read_policy
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import Detection
+from jamwatch.wording import some_of
 from jamwatch_cli.progress import Advance, Progress
 
 Result = TypeVar("Result")
@@ -157,7 +158,7 @@ def detector(method: str, policy_file: Path | None, trace: bool = False) -> Deci
 
 def warn_if_blind(detection: Detection, stem: Path) -> None:
     if cells := detection.blind_cells:
-        named = ", ".join(cells[:5]) + (f" and {len(cells) - 5} more" if len(cells) > 5 else "")
+        named = some_of(cells, 5)
         warn(f"{stem}: blind in cell {named}: no report could have shown jamming, so no flags does not mean clear")
 
 

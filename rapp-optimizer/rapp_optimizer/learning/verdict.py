@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from jamwatch.logs.log import Log
+from jamwatch.wording import some_of
 from rapp_optimizer.learning.bootstrap import f1_difference_interval
 from rapp_optimizer.learning.coverage import Profile, described, gaps_in_coverage
 from rapp_optimizer.learning.folds import Contest, Fold
@@ -15,7 +16,6 @@ from rapp_optimizer.learning.result import TITLES, Condition, Verdict
 LEAST_HELD_OUT_LOGS = 3
 # Closer validation scores are a tie, which goes to the first of the kinds.
 VALIDATION_TIE = 0.005
-_MOST_NAMED = 3
 
 
 def verdict_on(
@@ -62,15 +62,10 @@ def _lead(fold: Fold, kind: Kind, metric: str) -> float:
     return float(model - sem)
 
 
-def _named(names: list[str], separator: str = ", ") -> str:
-    more = len(names) - _MOST_NAMED
-    return separator.join(names[:_MOST_NAMED] + [f"and {more} more"] * (more > 0))
-
-
 def _held_out_logs(count: int, skipped: Mapping[str, str]) -> Condition:
     finding = f"Logs with jamming that could be held out: {count}, where {LEAST_HELD_OUT_LOGS} are needed."
     if skipped:
-        finding += f" Not tested: {_named([f'{name}, as {why}' for name, why in skipped.items()], '; ')}."
+        finding += f" Not tested: {some_of([f'{name}, as {why}' for name, why in skipped.items()], separator='; ')}."
     met = count >= LEAST_HELD_OUT_LOGS and not skipped
     needed = "Add labelled logs with jamming, recorded at other times or in other cells."
     return Condition(name="held_out_logs", met=met, finding=finding, data_needed="" if met else needed)
@@ -98,7 +93,7 @@ def _matches_sem(
 
 def _furthest_behind(kind: Kind, folds: list[Fold], metric: str) -> str:
     leads = sorted((_lead(fold, kind, metric), fold.result.log) for fold in folds)
-    return _named([log for lead, log in leads if lead < 0])
+    return some_of([log for lead, log in leads if lead < 0])
 
 
 def _recall_floor(kind: Kind, folds: list[Fold], request: ComparisonRequest) -> Condition:
@@ -108,7 +103,7 @@ def _recall_floor(kind: Kind, folds: list[Fold], request: ComparisonRequest) -> 
         f"The worst held-out recall of {TITLES[kind]} is {recalls[0][0]:.3f}, on {recalls[0][1]}; "
         f"the floor is {request.recall_floor:g}."
     )
-    needed = f"Add logs with jamming like that in {_named(under)}." if under else ""
+    needed = f"Add logs with jamming like that in {some_of(under)}." if under else ""
     return Condition(name="recall_floor", met=not under, finding=finding, data_needed=needed)
 
 
@@ -127,6 +122,8 @@ def _coverage(contest: Contest, profiles: Mapping[str, Profile], present: Mappin
         gaps = ["the present reports (there are none)"]
 
     lead = "The training logs" if present else "With no present reports given, each log stood in for them. The others"
-    finding = f"{lead} do not cover {_named(gaps, '; ')}." if gaps else f"{lead} cover every cell's conditions."
+    finding = (
+        f"{lead} do not cover {some_of(gaps, separator='; ')}." if gaps else f"{lead} cover every cell's conditions."
+    )
     needed = "Label clean and jammed time under those conditions." if gaps else ""
     return Condition(name="coverage", met=not gaps, finding=finding, data_needed=needed)

@@ -6,6 +6,7 @@ from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from jamwatch.policy.models import ModelPolicy, Policy
+from jamwatch.wording import some_of
 from rapp_optimizer.rollout.in_force import cells_with_their_own, content_for, differences
 from rapp_optimizer.rollout.models import Rollout
 from rapp_optimizer.store.tables import RevisionRow, RolloutRow
@@ -43,8 +44,7 @@ def describe(
 
 
 def listed(names: Collection[str]) -> str:
-    more = len(names) - _MAX_NAMES_SHOWN
-    return ", ".join(sorted(names)[:_MAX_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    return some_of(sorted(names), _MAX_NAMES_SHOWN)
 
 
 def _state(row: RolloutRow, own: Sequence[RevisionRow]) -> str:

@@ -6,13 +6,13 @@ import numpy as np
 
 from jamwatch.logs.metrics import SampleMetrics
 from jamwatch.sem.parameters import Parameters
+from jamwatch.wording import some_of
 from rapp_optimizer.tuning.judge import Floats, Judge, Labels, Tallies
 from rapp_optimizer.tuning.kernels import codes
 from rapp_optimizer.tuning.labelled import LabelledLog
 from rapp_optimizer.tuning.result import Change, Comparison, LogReport, Score, TradePoint
 
 MAX_TRADE_POINTS = 40
-_MAX_LOGS_NAMED = 3
 # An alarm that is nearly always on has full recall and few incidents, and would hide the real trade.
 _STUCK_ALARM_SHARE = 0.1
 
@@ -79,8 +79,7 @@ def changes(current: Parameters, candidate: Parameters) -> list[Change]:
 def missed_limits(logs: list[LabelledLog], judge: Judge, tallies: Tallies) -> list[str]:
     short, request = judge.shortfalls(tallies[np.newaxis]), judge.request
     names = [logs[index].name for index in np.flatnonzero(short.recall)]
-    rest = len(names) - _MAX_LOGS_NAMED
-    where = ", ".join(names[:_MAX_LOGS_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    where = some_of(names)
     limits = (
         (short.recall, f"recall is under {request.recall_floor:g} on {where}"),
         (short.false_incidents, f"false incidents exceed {request.false_incidents_per_hour:g} a cell-hour"),

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import TRAFFIC_CHANNELS
-from xapp_sem.doctor.findings import Finding, some_of, variable
+from jamwatch.wording import some_of
+from xapp_sem.doctor.findings import Finding, variable
 from xapp_sem.ric import e2_manager
 from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.ric.request import kpm_offer, request_for
@@ -48,7 +49,7 @@ async def check_nodes(e2mgr: Peer, settings: XappSettings) -> list[Finding]:
 
     await asyncio.gather(*map(look_at, nodes))
     by_name = sorted(alike.items(), key=lambda item: min(item[1]))
-    return findings + [replace(found, text=f"{some_of(names)}: {found.text}") for found, names in by_name]
+    return findings + [replace(found, text=f"{some_of(sorted(names))}: {found.text}") for found, names in by_name]
 
 
 async def _offer_of(node: str, e2mgr: Peer, settings: XappSettings) -> Finding:

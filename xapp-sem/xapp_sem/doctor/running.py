@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 
 from jamwatch.api.views import CellView, NodeView, PolicyView, StatusView
 from jamwatch.policy import POLICY_TYPE_ID
-from xapp_sem.doctor.findings import Finding, some_of, variable
+from jamwatch.wording import some_of
+from xapp_sem.doctor.findings import Finding, variable
 from xapp_sem.doctor.platform import HOPS, unreachable
 from xapp_sem.ric.peer import Peer, PeerError
 
@@ -60,7 +61,7 @@ def check_attachment(seen: Observed) -> Iterator[Finding]:
     for node in seen.nodes:
         alike[node.state, node.problem].append(node.node)
     for (state, problem), names in alike.items():
-        text = f"{some_of(names)}: {state}" + (f"; {problem}" if problem else "")
+        text = f"{some_of(sorted(names))}: {state}" + (f"; {problem}" if problem else "")
         if state == "subscribed":
             yield Finding("subscription", "warning" if problem else "ok", text)
         elif state == "subscribing":
@@ -73,23 +74,23 @@ def check_attachment(seen: Observed) -> Iterator[Finding]:
 def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
     pairs = [(seen.earlier.get(node.node, node), node) for node in seen.nodes if node.state == "subscribed"]
     if heard := [now.node for then, now in pairs if now.indications > then.indications]:
-        yield Finding("indications", "ok", f"{some_of(heard)}: arriving")
+        yield Finding("indications", "ok", f"{some_of(sorted(heard))}: arriving")
     if quiet := [now.node for then, now in pairs if now.indications == then.indications]:
         remedy = (
             f"A node with no UE in the slice sends nothing: attach one, and check {variable('slice_sst')} and _SD. "
             "Otherwise the E2 termination cannot reach the xApp's RMR port."
         )
         yield Finding(
-            "indications", "warning" if heard else "failed", f"{some_of(quiet)}: none in {watch_s:g} s", remedy
+            "indications", "warning" if heard else "failed", f"{some_of(sorted(quiet))}: none in {watch_s:g} s", remedy
         )
     if bad := [now.node for then, now in pairs if now.malformed_indications > then.malformed_indications]:
         remedy = "The xApp's log gives the reason. `jamwatch decode` reads a captured one."
-        yield Finding("indications", "failed", f"{some_of(bad)}: cannot be decoded", remedy)
+        yield Finding("indications", "failed", f"{some_of(sorted(bad))}: cannot be decoded", remedy)
     if shed := [now.node for then, now in pairs if now.dropped_indications > then.dropped_indications]:
-        yield Finding("indications", "warning", f"{some_of(shed)}: being dropped", "Add CPU or shards.")
+        yield Finding("indications", "warning", f"{some_of(sorted(shed))}: being dropped", "Add CPU or shards.")
     if blind := [cell.cell for cell in seen.cells if cell.state == "blind"]:
         remedy = "Their reports hold no usable radio value, and too little traffic to judge."
-        yield Finding("detection", "warning", f"{some_of(blind)}: blind", remedy)
+        yield Finding("detection", "warning", f"{some_of(sorted(blind))}: blind", remedy)
     elif heard:
         yield Finding(
             "detection", "ok", f"{seen.status.reports:,} reports decided, {seen.status.open_incidents} open incidents"
@@ -119,5 +120,9 @@ async def check_policies(mediator: Peer, seen: Observed | None) -> list[Finding]
         remedy = (
             "If the xApp's log shows no rejection, check that no other xApp claims the type and shards share Redis."
         )
-        return [Finding("A1", "failed", f"the mediator has {some_of(lacking)}, which the xApp has not applied", remedy)]
+        return [
+            Finding(
+                "A1", "failed", f"the mediator has {some_of(sorted(lacking))}, which the xApp has not applied", remedy
+            )
+        ]
     return [Finding("A1", "ok", f"policies at the mediator{', all applied' if seen else ''}: {len(listed):,}")]

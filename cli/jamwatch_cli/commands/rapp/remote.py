@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from jamwatch.errors import InputError
+from jamwatch.wording import some_of
 
 if TYPE_CHECKING:
     from rapp_optimizer.client import RappClient
@@ -110,7 +111,7 @@ def _text(name: str, value: Any) -> str:
     if name == "differences":
         return ", ".join(f"{key} {change['before']} -> {change['after']}" for key, change in value.items())
     if isinstance(value, list):
-        return ", ".join(map(str, value[:10])) + (f" and {len(value) - 10:,} more" if len(value) > 10 else "")
+        return some_of(value, 10)
     return f"{value:.3f}" if isinstance(value, float) else str(value)
 
 
