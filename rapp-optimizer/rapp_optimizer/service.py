@@ -6,7 +6,9 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 import structlog
+from sqlalchemy.exc import DatabaseError
 
+from jamwatch.errors import InputError
 from jamwatch.service.http import serve_http
 from jamwatch.service.lifecycle import background
 from jamwatch.service.tokens import Tokens
@@ -58,10 +60,14 @@ class Rapp:
         stack.enter_context(folder.claimed())
         database = Database.of(self.settings)
         stack.callback(database.close)
-        database.migrate()
-        with database.reading() as session:
-            if strays := folder.strays(session):
-                log.warning("the database does not name some files", count=len(strays), first=str(strays[0]))
+        try:
+            database.migrate()
+            with database.reading() as session:
+                strays = folder.strays(session)
+        except DatabaseError as error:
+            raise InputError(f"cannot open the database {database.engine.url}: {error.orig}") from None
+        if strays:
+            log.warning("the database does not name some files", count=len(strays), first=str(strays[0]))
         peers = Peers(self.settings)
         stack.callback(peers.close)
         return Parts(self.settings, database, folder, peers)

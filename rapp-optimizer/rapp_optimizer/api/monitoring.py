@@ -12,7 +12,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from rapp_optimizer.api.common import TheParts
 from rapp_optimizer.data.labels import standing_labels
@@ -103,7 +103,7 @@ def ready(parts: TheParts) -> Response:
     try:
         with parts.database.reading() as session:
             session.scalar(select(func.max(JobRow.id)))
-    except OperationalError:
+    except DatabaseError:
         return JSONResponse({"status": "the database does not answer"}, 503)
     return JSONResponse({"status": "ready"})
 

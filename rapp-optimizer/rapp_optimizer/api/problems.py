@@ -7,7 +7,7 @@ import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from jamwatch.errors import InputError
 from jamwatch.policy.documents import shown
@@ -43,14 +43,14 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 def answer_problems(app: FastAPI) -> None:
-    for kind in (InputError, PeerError, RequestValidationError, OSError, OperationalError):
+    for kind in (InputError, PeerError, RequestValidationError, OSError, DatabaseError):
         app.add_exception_handler(kind, _answer)
 
 
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         status, detail = 422, "; ".join(map(_mistake, error.errors()[:_MAX_MISTAKES_SHOWN]))
-    elif isinstance(error, OSError | OperationalError):
+    elif isinstance(error, OSError | DatabaseError):
         status, detail = 507 if is_disk_full(error) else 503, explain(error)
         log.error("a request failed", path=request.url.path, cause=detail)
     else:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 import structlog
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError
 
 from jamwatch.api import xapp_pb2
 from jamwatch.api.conversions import Batch, batch_from_message
@@ -59,7 +59,7 @@ class Recorder:
                 try:
                     self._folder.require_space(0)
                     self._write(taken)
-                except (OSError, OperationalError) as error:
+                except (OSError, DatabaseError) as error:
                     self._put_back(taken)
                     if self.problem is None:
                         log.error("recording has stopped", xapp=self.xapp, cause=explain(error))

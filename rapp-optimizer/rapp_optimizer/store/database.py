@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from sqlalchemy import URL, create_engine, event, func, make_url, select, text
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError
 from sqlalchemy.orm import Session
 
 from jamwatch.errors import InputError
@@ -66,8 +66,6 @@ class Database:
                 command.upgrade(options, "head")
         except util.CommandError as error:
             raise InputError(f"the database was written by a later release of Jamwatch ({error})") from None
-        except OperationalError as error:
-            raise InputError(f"cannot open the database {self.engine.url}: {error.orig}") from None
 
     def close(self) -> None:
         self.engine.dispose()
