@@ -2,6 +2,7 @@ import time
 
 import numpy as np
 import pytest
+from structlog.testing import capture_logs
 
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_INDEX
@@ -122,6 +123,21 @@ def test_retention_keeps_labelled_time_with_its_margins_until_the_label_is_withd
     assert len(store.files()) == 2, "for a day, a withdrawal can be undone"
     store.housekeeping.expire(time.time() + 2 * DAY_S)
     assert store.files() == []
+
+
+def test_a_step_of_the_clock_is_told_and_ages_no_recording(store, monkeypatch):
+    def run_after(stepped_days, passed_days):
+        wall_s, monotonic_s = time.time() + (stepped_days + passed_days) * DAY_S, time.monotonic() + passed_days * DAY_S
+        with monkeypatch.context() as patch, capture_logs() as lines:
+            patch.setattr(time, "time", lambda: wall_s)
+            patch.setattr(time, "monotonic", lambda: monotonic_s)
+            store.housekeeping.run()
+        return [line["event"] for line in lines]
+
+    store.record_stretches(2, 50)
+    (told,) = run_after(365, 0)
+    assert "clock stepped" in told and len(store.seconds("a")) == 100
+    assert run_after(365, 2) == [] and store.files() == []
 
 
 def test_past_the_size_limit_the_oldest_unlabelled_reports_go(store):

@@ -1,5 +1,6 @@
 """Merges small segments, and removes old reports unless a label needs them."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import structlog
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
@@ -17,9 +19,12 @@ from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
 from rapp_optimizer.store.tables import GapRow, SegmentRow
 
+log = structlog.get_logger()
+
 HOUR_S = 3600
 SMALL_SEGMENT_ROWS = 50_000
 MERGED_SEGMENT_ROWS = 500_000
+_CLOCK_STEP_S = 60
 
 
 class Housekeeping:
@@ -29,20 +34,29 @@ class Housekeeping:
         self._max_age_s = max_age_s
         self._max_bytes = max_bytes
         self._trimmed_for: list[Episode] | None = None
+        self._first_lead_s = self._lead_s = time.time() - time.monotonic()
 
     def run(self) -> None:
-        self.expire(time.time())
+        now_s, monotonic_s = time.time(), time.monotonic()
+        if abs(step_s := now_s - monotonic_s - self._lead_s) > _CLOCK_STEP_S:
+            log.warning("the system clock stepped; recordings are kept for their full time", seconds=round(step_s))
+        self._lead_s = now_s - monotonic_s
+        self.expire(now_s, monotonic_s + self._first_lead_s)
         self.merge_small_segments()
 
-    def expire(self, now_s: float) -> None:
-        """Age counts from when a report was recorded, as a replayed log's own times may be years old."""
+    def expire(self, now_s: float, steady_s: float = math.inf) -> None:
+        """Age counts from when a report was recorded, as a replayed log's own times may be years old.
+
+        `steady_s` is what the time would be had the clock never stepped. A step forward makes nothing older.
+        """
+        steady_s = min(now_s, steady_s)
         with self._database.reading() as session:
-            sequence, episodes = newest_sequence(session), episodes_to_keep(session, now_s)
+            sequence, episodes = newest_sequence(session), episodes_to_keep(session, steady_s)
             segments = session.scalars(select(SegmentRow).order_by(SegmentRow.written_s)).all()
         excess_bytes = sum(segment.size_bytes for segment in segments if not segment.trimmed) - self._max_bytes
         episodes_changed = episodes != self._trimmed_for
         for segment in segments:
-            age_s = now_s - segment.written_s
+            age_s = (steady_s if segment.written_s <= steady_s else now_s) - segment.written_s
             if segment.trimmed:
                 due = episodes_changed and not _touching(episodes, segment)
             else:
