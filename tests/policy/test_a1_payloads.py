@@ -3,7 +3,8 @@ import json
 import pytest
 
 from jamwatch.errors import InputError
-from jamwatch.oran.a1 import A1_POLICY_REQUEST, PolicyQuery, PolicyRequest, PolicyResponse
+from jamwatch.oran.a1 import PolicyQuery, PolicyRequest, PolicyResponse
+from jamwatch.oran.rmr import MessageType
 
 
 def request(operation="CREATE"):
@@ -12,7 +13,7 @@ def request(operation="CREATE"):
 
 def test_the_real_mediators_requests_decode_and_encode_to_the_same_bytes(shared):
     vectors = json.loads((shared / "vectors" / "platform_frames.json").read_text())["vectors"]
-    frames = [vector["expect"] for vector in vectors if vector["expect"]["mtype"] == A1_POLICY_REQUEST]
+    frames = [vector["expect"] for vector in vectors if vector["expect"]["mtype"] == MessageType.A1_POLICY_REQ]
     payloads = [bytes.fromhex(frame["payload_hex"]) for frame in frames]
     requests = [PolicyRequest.decode(payload) for payload in payloads]
     assert [each.operation for each in requests] == ["CREATE", "UPDATE", "DELETE"]

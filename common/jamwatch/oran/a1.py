@@ -12,9 +12,6 @@ from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, field_v
 from jamwatch.errors import InputError
 from jamwatch.policy.documents import Model, load_object, validated
 
-A1_POLICY_REQUEST = 20010
-A1_POLICY_RESPONSE = 20011
-A1_POLICY_QUERY = 20012
 MAX_TYPE_ID = 2**31 - 1
 MAX_INSTANCE_ID_LENGTH = 1024
 
