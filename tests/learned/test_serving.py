@@ -43,7 +43,7 @@ def test_the_stored_model_opens_and_decides_all_but_a_ues_first_report(model):
     assert model.card.channels == ["rsrp_mean", "rsrp_count", "ul_snr"]
     assert flags[0] == SEM_DECIDES
     np.testing.assert_array_equal(flags[1:], log.label[1:])
-    assert runner.fallen_back_cells() == []
+    assert runner.fallback(0) is None
 
 
 def test_a_far_stronger_jammer_that_stays_on_is_not_unlike(model):
@@ -65,7 +65,7 @@ def test_a_cell_that_the_model_does_not_know_falls_back_alone_and_says_why(model
     runner, flags = run(model, shifted(log, log.cell == 1, **offsets))
     assert (flags[log.cell == 1] == SEM_DECIDES).all()
     np.testing.assert_array_equal(flags[log.cell == 0][1:], log.label[log.cell == 0][1:])
-    assert runner.fallen_back_cells() == [1]
+    assert runner.fallback(0) is None
     assert runner.fallback(1).reason == reason
     assert message in runner.fallback(1).message
 

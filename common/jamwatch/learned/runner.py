@@ -57,12 +57,8 @@ class ModelRunner:
             flags[rows] = self._flags(time_s[rows], cell[rows], ue[rows], values[rows])
         return flags
 
-    def fallen_back_cells(self) -> list[int]:
-        """The cells where most recent reports lack a channel or are unlike the training data."""
-        return [int(index) for index in np.flatnonzero(self._fallen_back)]
-
     def fallback(self, cell_index: int) -> Fallback | None:
-        """Why SEM decides for this cell, if it does."""
+        """Why SEM decides for this cell, if it does: most recent reports lack a channel or are unlike the training."""
         if cell_index >= len(self._fallen_back) or not self._fallen_back[cell_index]:
             return None
         shares = self._shares[cell_index, :-1]
