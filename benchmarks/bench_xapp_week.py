@@ -28,6 +28,7 @@ START_S = 20_000 * DAY_S
 STAYS_S = np.array([127, 251, 419, 613, 877, 1201, 1499, 1801])  # one for each of the cell's UEs
 JAM_START_S, JAM_END_S = 600, 660
 JAMS_DB = np.linspace(8, 31, 24)
+_HOURS_AHEAD = 3  # Sent flat out, the week would overrun the stream's reader.
 
 
 @dataclass
@@ -36,6 +37,9 @@ class Tally:
 
     reports: np.ndarray = field(default_factory=lambda: np.zeros((DAYS, 2, 2), np.int64))
     opened_s: dict[str, float] = field(default_factory=dict)
+
+    async def has_read(self, hours: int) -> None:
+        await eventually(lambda: self.reports.sum() >= hours * HOUR_S * len(STAYS_S))
 
     def f1(self, day: int) -> float:
         (_, false), (missed, found) = self.reports[day]
@@ -51,30 +55,30 @@ def measure() -> list[Figure]:
 
 
 async def _measure() -> list[Figure]:
-    tally, evenings = Tally(), []
+    tally, resident_mib = Tally(), np.zeros(24 * DAYS)
     async with rig(1) as load, load.xapp(clock="header", lossless=True) as xapp:
         traffic = await xapp.traffic(len(STAYS_S))
         async with xapp.grpc() as stub, background(_count_reports(stub, tally), _note_incidents(stub, tally)):
             await xapp.readers(2)
             with socket.create_connection(("127.0.0.1", traffic.port)) as connection:
-                for day in range(DAYS):
-                    for hour in range(24 * day, 24 * day + 24):
-                        await asyncio.to_thread(_send_hour, connection, hour, *traffic.nodes[0])
-                        await xapp.metrics()
-                    evenings.append(await xapp.metrics_after((day + 1) * DAY_S))
-            last = evenings[-1]
-            await eventually(
-                lambda: tally.reports.sum() + last["stream_dropped_reports_total"] >= last["reports_total"]
-            )
+                for hour in range(24 * DAYS):
+                    await asyncio.to_thread(_send_hour, connection, hour, *traffic.nodes[0])
+                    resident_mib[hour] = (await xapp.metrics())["process_resident_memory_bytes"] / 2**20
+                    await tally.has_read(hour - _HOURS_AHEAD)
+                await tally.has_read(24 * DAYS)
+            last = await xapp.metrics()
 
     assert last["state_saving"] and last["reports_total"] == DAYS * DAY_S * len(STAYS_S)
-    first_mib, last_mib = (evening["process_resident_memory_bytes"] / 2**20 for evening in (evenings[0], last))
+    # Buffers that come and go move it by some 10 MiB from hour to hour, hence the medians and the 5% margin.
+    first_mib, *_, last_mib = np.median(resident_mib.reshape(DAYS, 24), axis=1).tolist()
     false_incidents = sum(not _is_jammed(time_s) for time_s in tally.opened_s.values())
     return [
         Figure("week: UEs that came and went", int((DAYS * DAY_S // STAYS_S).sum()), "", True),
-        Figure("week: memory after day 7", last_mib, "MiB", False, 0.98, "day 1", first_mib),
+        Figure("week: median memory on day 7", last_mib, "MiB", False, 0.95, "day 1", first_mib),
         Figure("week: F1 on day 7", tally.f1(DAYS - 1), "", True, 0.98, "day 1", tally.f1(0)),
-        Figure("week: jams of 24 caught on day 7", tally.jams_caught(6), "", True, 1, "day 1", tally.jams_caught(0)),
+        Figure(
+            "week: jams of 24 caught on day 7", tally.jams_caught(DAYS - 1), "", True, 1, "day 1", tally.jams_caught(0)
+        ),
         Figure("week: false incidents", false_incidents, "", False, 0),
         Figure("week: reports refused", last["refused_reports_total"], "", False, 0),
         Figure("week: reports that the stream lost", last["stream_dropped_reports_total"], "", False, 0),
