@@ -52,6 +52,14 @@ def test_a_far_stronger_jammer_that_stays_on_is_not_unlike(model):
     assert runner.fallback(0) is None
 
 
+def test_a_jammer_of_a_kind_that_the_model_never_saw_is_left_to_sem(model):
+    """The sample learnt a fall of the SNR. This jammer takes the count down instead."""
+    log = burst_log(seed=50, drop_db=0)
+    _, flags = run(model, shifted(log, slice(50, 100), rsrp_count=-7))
+    assert (flags[50:100] == SEM_DECIDES).all()
+    assert (flags[1:50] == 0).all() and (flags[100:] == 0).all()
+
+
 @pytest.mark.parametrize(
     ("offsets", "reason", "message"),
     [

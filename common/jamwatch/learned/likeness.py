@@ -53,10 +53,15 @@ class Likeness:
 
     def test(self, windows: Windows) -> Flags:
         """found[report, fault]. A channel is missing once a UE's whole window lacks it."""
-        latest, absent = windows.levels[:, :, -1], absent_in(windows)
+        absent = absent_in(windows)
         missing = absent & (self._always_reported | absent.all(axis=1, keepdims=True))
         off_period = (windows.gap_s < self._shortest_s) | (windows.gap_s > self._longest_s)
-        return np.column_stack([missing, (latest < self._lowest) | (latest > self._highest), off_period])
+        return np.column_stack([missing, self.out_of_range(windows), off_period])
+
+    def out_of_range(self, windows: Windows) -> Flags:
+        """found[report, channel]"""
+        latest = windows.levels[:, :, -1]
+        return np.asarray((latest < self._lowest) | (latest > self._highest))
 
 
 def absent_in(windows: Windows) -> Flags:

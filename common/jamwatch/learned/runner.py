@@ -31,6 +31,7 @@ class ModelRunner:
         self.model = model
         self._history = History(model.card.channels, model.card.sequence_length, max_ues)
         self._likeness = Likeness.of_any_reports(model.card.training)
+        self._clean_likeness = Likeness.of_clean_reports(model.card.training)
         self._reports = np.zeros(0, np.int64)
         self._shares = np.zeros((0, len(self._likeness.faults) + 1))
         self._fallen_back = np.zeros(0, np.bool_)
@@ -45,7 +46,8 @@ class ModelRunner:
         """A flag for each raw report, or SEM_DECIDES: the `override` of the live detector.
 
         SEM decides a UE's first report, a zero count, a report that lacks a channel or is unlike the training data,
-        and every report of a cell that has fallen back.
+        one that the model calls clean though no clean training report was like it, and every report of a cell that has
+        fallen back.
         """
         if (cells := int(cell.max(initial=0)) + 1) > len(self._reports):
             self._reports, self._shares, self._fallen_back = (
@@ -84,4 +86,7 @@ class ModelRunner:
         outside = found[:, :-1].any(axis=1)
         probabilities = self.model.probabilities(windows)
         declined |= outage | outside | np.isnan(windows.gap_s) | np.isnan(probabilities)
-        return np.where(declined, SEM_DECIDES, probabilities > THRESHOLD).astype(np.int8)
+        jammed = probabilities > THRESHOLD
+        # A model knows only the jammers that it was shown. Another kind moves channels that it learnt to ignore.
+        declined |= ~jammed & self._clean_likeness.out_of_range(windows).any(axis=1)
+        return np.where(declined, SEM_DECIDES, jammed).astype(np.int8)
