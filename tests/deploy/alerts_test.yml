@@ -72,6 +72,7 @@ tests:
       - {series: 'jamwatch_xapp_policy_revision{instance="a"}', values: 1x60}
       - {series: 'jamwatch_xapp_policy_revision{instance="c"}', values: 2x60}
       - {series: 'jamwatch_xapp_model_cells{mode="deciding",state="load_error"}', values: 1x60}
+      - {series: jamwatch_xapp_model_overruled_cells, values: 1x60}
       - {series: jamwatch_rapp_recording_ok, values: 0x60}
       - {series: jamwatch_rapp_unconfirmed_revision_age_seconds, values: 0+60x60}
     promql_expr_test:
@@ -92,3 +93,4 @@ tests:
           - {labels: '{alertname="JamwatchNotRecording"}', value: 1}
           - {labels: '{alertname="JamwatchRolloutStuck"}', value: 1}
           - {labels: '{alertname="JamwatchModelNotDeciding"}', value: 1}
+          - {labels: '{alertname="JamwatchModelOverrulesSem"}', value: 1}

@@ -51,6 +51,26 @@ async def test_each_cell_has_its_own_model_and_sem_runs_beside_it(site, server):
     assert (await site.view(1, "shadow_model"))["agreed"] == 38
 
 
+async def test_a_model_that_misses_what_sem_sees_says_so_for_five_minutes(site, server, logs):
+    await site.put(server.add(threshold_model(FLAGS_NONE)))
+    await site.reaches("running")
+    await site.report(20)
+    await site.report(2, 5)
+    await site.report(20)
+    assert not (await site.view())["overruled_sem"]
+
+    await site.report(20, 5)
+    assert (await site.view())["overruled_sem"] and not (await site.view(1))["overruled_sem"]
+    assert site.cells[0].name in (await eventually(site.problems))["deciding model: overruled SEM"]
+    assert (await site.metrics())["model_overruled_cells"] == 1
+    assert [line["cells"] for line in logs if line["event"] == "model overruled SEM"] == [[site.cells[0].name]]
+
+    await site.report(280)
+    assert (await site.view())["overruled_sem"]
+    await site.report(40)
+    assert not (await site.view())["overruled_sem"]
+
+
 async def test_a_cell_that_connects_later_gets_the_model(site, server):
     await site.put(server.add(threshold_model(FLAGS_ALL)))
     await site.reaches("running")

@@ -50,6 +50,7 @@ class ModelView(BaseModel):
     state: Literal["loading", "running", "fallback"] = Field(description="Unless it is running, SEM's flags count.")
     reason: FallbackReason | None
     message: str | None
+    overruled_sem: bool = Field(description="In the last five minutes, it called clean what SEM took for jamming.")
     reports: int = Field(description="Those that the model judged.")
     agreed: int
     only_model_flagged: int

@@ -74,6 +74,10 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: Shards run different policy revisions.}
+      - alert: JamwatchModelOverrulesSem
+        expr: jamwatch_xapp_model_overruled_cells > 0
+        labels: {severity: warning}
+        annotations: {summary: "A learned model calls clean what SEM takes for jamming in {{ $value }} cells."}
       - alert: JamwatchModelNotDeciding
         expr: sum by (state) (jamwatch_xapp_model_cells{mode="deciding",state!~"running|loading"}) > 0
         for: 10m

@@ -79,6 +79,8 @@ class Metrics(Collector):
             for result, count in seats.tally().items():
                 reports.add_metric([mode, result], count)
         yield from (cells, reports)
+        text = "Cells where the deciding model has lately called clean what SEM took for jamming."
+        yield _gauge("model_overruled_cells", text, len(self._xapp.model_survey.overruled_cells))
 
     def _connections(self) -> Iterator[Metric]:
         ric, streams = self._xapp.ric, self._xapp.streams

@@ -64,6 +64,7 @@ class Handover:
             state="fallback" if fallback else "loading" if run.is_loading else "running",
             reason=fallback.reason if fallback else None,
             message=fallback.message if fallback else None,
+            overruled_sem=self.seats[mode].has_overruled_sem(cell),
             reports=sum(tally.values()) - tally["left_to_sem"],
             **tally,
         )
@@ -118,4 +119,4 @@ class Handover:
     def _compare_with_sem(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, decisions: Decisions) -> None:
         while self._batch_flags:
             mode, flags = self._batch_flags.popitem()
-            self.seats[mode].count(cell, flags, decisions["sem_jammed"])
+            self.seats[mode].count(time_s, cell, flags, decisions["sem_jammed"])

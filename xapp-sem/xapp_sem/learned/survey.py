@@ -1,4 +1,4 @@
-"""Says when SEM decides in a model's place: in the log as it begins and ends, and in the status and metrics."""
+"""Says when SEM decides in a model's place, and when a model overrules it: in the log, the status and the metrics."""
 
 import asyncio
 from collections import defaultdict
@@ -7,6 +7,7 @@ from typing import get_args
 import structlog
 
 from jamwatch.api.views import FallbackReason, ModelMode
+from jamwatch.wording import some_of
 from xapp_sem.learned.handover import MODES, Handover
 
 STATES: tuple[str, ...] = ("loading", "running", *get_args(FallbackReason))
@@ -17,10 +18,11 @@ log = structlog.get_logger()
 
 
 class Survey:
-    """`problems` and `counts` are as of the last round."""
+    """`problems`, `counts` and `overruled_cells` are as of the last round."""
 
     def __init__(self, handover: Handover, cell_names: list[str]) -> None:
         self.problems: dict[str, str] = {}
+        self.overruled_cells: set[str] = set()
         self._handover, self._cell_names = handover, cell_names
         self._cells: dict[tuple[ModelMode, str], set[str]] = {}
 
@@ -36,12 +38,15 @@ class Survey:
     async def _round(self) -> None:
         cells: defaultdict[tuple[ModelMode, str], set[str]] = defaultdict(set)
         causes: dict[tuple[ModelMode, str], tuple[str, str]] = {}
+        overruled = set()
         self._handover.meet_new_cells()
         seated = [(mode, cell) for mode, seats in self._handover.seats.items() for cell in seats.policies]
         for turn, (mode, cell) in enumerate(seated, 1):
             if view := self._handover.view(mode, cell):
                 key, name = (mode, view.reason or view.state), self._cell_names[cell]
                 cells[key].add(name)
+                if mode == "deciding" and view.overruled_sem:
+                    overruled.add(name)
                 # A cell that has just fallen back is the one to name.
                 if view.message and (key not in causes or name not in self._cells.get(key, ())):
                     causes[key] = name, view.message
@@ -59,6 +64,15 @@ class Survey:
             f"{mode} model: {reason}": f"not running in {_some(name, len(cells[mode, reason]))}: {message}"
             for (mode, reason), (name, message) in causes.items()
         }
+        self._tell_of_overruling(overruled)
+
+    def _tell_of_overruling(self, cells: set[str]) -> None:
+        if new := sorted(cells - self.overruled_cells):
+            log.warning("model overruled SEM", count=len(new), cells=new[:_CELLS_LOGGED])
+        if cells:
+            where = some_of(sorted(cells))
+            self.problems["deciding model: overruled SEM"] = f"it called clean what SEM took for jamming in {where}"
+        self.overruled_cells = cells
 
 
 def _some(name: str, count: int) -> str:
