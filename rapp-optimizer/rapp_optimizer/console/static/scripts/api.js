@@ -4,8 +4,10 @@ import { forget, recall, remember } from "./preferences.js";
 
 const READ_TIMEOUT_MS = 120_000;
 
+/** A list repeats its name. */
 export function queryOf(values) {
-  return new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value ?? []].flat().map((each) => [name, each]));
+  return new URLSearchParams(pairs);
 }
 
 async function call(method, path, query, { headers, ...options } = {}) {

@@ -8,14 +8,14 @@ const PATIENCE_MS = 10_000;
 const changes = new EventTarget();
 
 /** While `cutOff`, the cells are as they were at `heardS`. */
-export const fleet = { cells: [], problems: [], xapps: [], cutOff: false, heardS: null };
+export const fleet = { cells: [], problems: [], xapps: [], autoApprove: false, cutOff: false, heardS: null };
 
 async function refresh() {
   try {
-    const [cells, { problems, xapps }] = await Promise.all(
+    const [cells, { problems, xapps, auto_approve: autoApprove }] = await Promise.all(
       ["/cells", "/status"].map((path) => get(path, {}, PATIENCE_MS)),
     );
-    Object.assign(fleet, { cells, problems, xapps, cutOff: false, heardS: nowS() });
+    Object.assign(fleet, { cells, problems, xapps, autoApprove, cutOff: false, heardS: nowS() });
   } catch {
     fleet.cutOff = true;
   }

@@ -53,4 +53,5 @@ if (!isSignedIn()) await signInByForm();
 await startWatchingFleet();
 startBar();
 await startRouter({ cells, incidents, incident, labelling, tuning, report });
-setTimeout(loadPlotly, PLOTLY_AFTER_MS);
+// If this fails, the first view with a chart tries again and says so.
+setTimeout(() => loadPlotly().catch(() => {}), PLOTLY_AFTER_MS);

@@ -21,8 +21,16 @@ export function noteAddress(name, parameters) {
 /** Each of `byName` takes the address's parameters and a signal that tells when it is left, and returns its content. */
 export function startRouter(byName) {
   views = byName;
-  addEventListener("hashchange", () => showView().then(() => view.focus({ preventScroll: true })));
+  addEventListener("hashchange", followAddress);
   return showView();
+}
+
+/** A picker changes the address at each arrow key, so the keyboard stays on it. */
+async function followAddress() {
+  const picker = document.activeElement.closest("#view select")?.ariaLabel;
+  await showView();
+  const same = picker && [...view.querySelectorAll("select")].find(({ ariaLabel }) => ariaLabel === picker);
+  (same || view).focus({ preventScroll: true });
 }
 
 export async function showView() {

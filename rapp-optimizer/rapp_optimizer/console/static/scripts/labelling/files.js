@@ -13,6 +13,11 @@ const DATE_ORDERS = [
   ["mdy", "Month first"],
 ];
 
+/** The readers' advice on unknown columns names an option of the command line. */
+const advising = (advice) => (error) => {
+  throw new Error(error.message.replace("with --column OURS=YOURS", advice));
+};
+
 /** `store(file, date order)` sends it. */
 function fileForm(name, action, store, ...more) {
   const [input, order] = [h("input", { type: "file", "aria-label": name }), select(DATE_ORDERS)];
@@ -26,14 +31,16 @@ function fileForm(name, action, store, ...more) {
 }
 
 export function uploadCard() {
-  return card(
-    "Upload a log",
-    fileForm("Log file", "Upload", async (file, order) => {
-      const upload = await sendFile("/logs", file, { name: file.name, date_order: order });
-      location.hash = link("labelling", { log: upload.id });
-      return `${counted(upload.rows, "report")} stored as log ${upload.id}.`;
-    }),
-  );
+  const names = h("input", { placeholder: "time=Clock, ul_snr=SINR" });
+  const store = async (file, order) => {
+    const column = names.value.split(",").flatMap((pair) => pair.trim() || []);
+    const upload = await sendFile("/logs", file, { name: file.name, date_order: order, column }).catch(
+      advising("under Other column names"),
+    );
+    location.hash = link("labelling", { log: upload.id });
+    return `${counted(upload.rows, "report")} stored as log ${upload.id}.`;
+  };
+  return card("Upload a log", fileForm("Log file", "Upload", store, field("Other column names", names)));
 }
 
 export function scheduleCard(logId, afterwards) {
@@ -43,7 +50,7 @@ export function scheduleCard(logId, afterwards) {
       log_id: logId,
       clean_between: cleanBetween.checked,
       date_order: order,
-    });
+    }).catch(advising("by changing the file's header"));
     await afterwards();
     return `${counted(labels.length, "label")} imported.`;
   };

@@ -3,7 +3,7 @@
 import { mayChange, signOut } from "../api.js";
 import { fill, h, region } from "../dom.js";
 import { fleet, onFleet } from "../fleet.js";
-import { LOCAL_ZONE, nowS, recently, timeOfDay, whole } from "../format.js";
+import { LOCAL_ZONE, nowS, recently, scopeName, timeOfDay, whole } from "../format.js";
 import { recall, remember } from "../preferences.js";
 import { showView } from "../router.js";
 import { badge } from "./badges.js";
@@ -47,6 +47,8 @@ export function startBar() {
     document.body.classList.toggle("cut-off", fleet.cutOff);
     const since = fleet.heardS ? ` What you see is from ${recently(fleet.heardS)}.` : "";
     showProblem("fleet", fleet.cutOff ? `The rApp does not answer.${since} Trying again…` : fleet.problems.join("; "));
+    const overruled = fleet.cells.filter((cell) => cell.model?.overruled_sem && !cell.stale).map(({ cell }) => cell);
+    showProblem("model", overruled.length > 0 && `A learned model may be missing a jammer in ${scopeName(overruled)}.`);
   });
   const tick = () => (byId("clock").textContent = timeOfDay(nowS()));
   tick();

@@ -5,12 +5,13 @@ import { fill, h } from "../dom.js";
 const SHOWN_MS = 5000;
 const problems = new Map();
 
-/** A refusal stays until it is dismissed, or the next message comes. */
+/** A refusal stays until it is dismissed, its view is left, or the next message comes. */
 export function tell(text, tone = "good") {
   const dismiss = tone === "bad" && h("button.quiet", { onclick: () => message.remove() }, "Dismiss");
   const message = h(`p.notice.${tone}`, text, dismiss);
   fill(document.getElementById("messages"), message);
-  if (!dismiss) setTimeout(() => message.remove(), SHOWN_MS);
+  if (dismiss) addEventListener("hashchange", () => message.remove(), { once: true });
+  else setTimeout(() => message.remove(), SHOWN_MS);
 }
 
 /** Each source has one problem at most, shown above the view until it passes none. */

@@ -47,7 +47,7 @@ export function comparisonResult({ id, result, canApprove }) {
     return "The model starts in shadow.";
   };
   return [
-    notice(verdict.recommended ? "good" : "calm", verdict.message),
+    verdict.recommended ? notice("good", verdict.message) : notice("calm", "Keep SEM. Not every condition is met."),
     conditionTable(verdict.conditions),
     h(
       ".halves",

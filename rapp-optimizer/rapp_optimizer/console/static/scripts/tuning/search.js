@@ -59,7 +59,12 @@ export function searchResult(result, trade) {
         overallTable(result.overall),
         changes.length > 0 && [h("h3", "Differences"), differenceTable(changes, "Current", "Candidate")],
       ),
-      h(".stack", h("h3", "Recall against false incidents"), trade(result)),
+      h(
+        ".stack",
+        h("h3", "Recall against false incidents"),
+        trade(result),
+        h("p.small.muted", "The line ignores precision and the search's other limits, so it can pass above the candidate."),
+      ),
     ),
     h("h3", "Each log ", h("span.muted.small", "F1 / recall / false incidents")),
     logTable(result.logs),

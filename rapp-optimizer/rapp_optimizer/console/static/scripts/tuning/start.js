@@ -25,9 +25,12 @@ export function startCard() {
       location.hash = link("tuning", { job: (await send("POST", `/jobs/${kind}`, request)).id });
     };
   const search = start("search", () => ({ false_incidents_per_hour: numberIn(falseRate, "Most false incidents") }));
+  const effect = fleet.autoApprove
+    ? "This rApp approves a search's better parameters by itself."
+    : "It changes nothing until you roll it out.";
   return card(
     "New job",
-    h("p.small.muted", "It uses everything that is labelled, and changes nothing until you roll it out."),
+    h("p.small.muted", `It uses everything that is labelled. ${effect}`),
     field("Tune for", cell),
     field("Least recall on any log", recall),
     field("Most false incidents per cell-hour", falseRate),

@@ -19,7 +19,7 @@ function figureOf({ trade, overall }) {
   const data = [
     {
       ...best,
-      name: "Best trade",
+      name: "Most recall",
       mode: "lines+markers",
       line: { color: colour("accent"), shape: "hv", width: rem / 8 },
       marker: { size: rem / 2 },

@@ -19,7 +19,9 @@ function explanation(cell) {
   if (cell.incident) return `${capitalised(cell.incident.reason)}, since ${recently(cell.incident.onset_s)}.`;
   if (cell.state === "silent") return "Its node or subscription is gone.";
   if (cell.state === "blind") return "Its reports could not show jamming.";
-  return cell.model?.state === "fallback" && capitalised(cell.model.message);
+  if (cell.model?.overruled_sem) return "Its model has lately called clean what SEM took for jamming.";
+  if (cell.model?.state === "fallback") return capitalised(cell.model.message);
+  return cell.flagged_ues > 0 && "Too few flags so far for an incident.";
 }
 
 function modeOf(cell) {
@@ -36,6 +38,7 @@ function summaryOf(cell) {
   return {
     name: cell.cell,
     state: cell.state,
+    tone: cell.model?.overruled_sem && cell.state === "clear" ? "warn" : toneOf(cell.state),
     href: cell.incident ? incidentLink(cell.incident) : link("labelling", { cell: cell.cell }),
     ues: (cell.flagged_ues ? `${whole(cell.flagged_ues)} flagged of ` : "") + counted(cell.ues, "UE"),
     mode: modeOf(cell),
@@ -43,9 +46,9 @@ function summaryOf(cell) {
   };
 }
 
-function tile({ name, state, href, ues, mode, why }) {
+function tile({ name, state, tone, href, ues, mode, why }) {
   return h(
-    `a.tile.${toneOf(state)}`,
+    `a.tile.${tone}`,
     { href, "data-key": name },
     h(".row", badge(state), h("span.small.muted", ues)),
     h("strong", name),

@@ -27,7 +27,7 @@ export async function incidents({ cell, offset: given }, signal) {
     (found) => [
       found.length
         ? table(columns, found.slice(0, PAGE))
-        : empty("No incident so far. One appears here as soon as a cell is jammed."),
+        : empty(offset > 0 ? "There is no older incident." : "No incident so far. One appears here as a cell is jammed."),
       (offset > 0 || found.length > PAGE) &&
         h(
           ".row",
