@@ -43,7 +43,4 @@ class Parameters(BaseModel):
         return self
 
 
-TIER_1_FIELDS, TIER_2_FIELDS = (
-    tuple(name for name, field in Parameters.model_fields.items() if field.json_schema_extra == {"tier": tier})
-    for tier in (1, 2)
-)
+TIER_1_FIELDS = tuple(name for name, field in Parameters.model_fields.items() if field.json_schema_extra == {"tier": 1})
