@@ -131,6 +131,9 @@ async def run_to_the_end(settings: SimSettings) -> None:
             asyncio.get_running_loop().add_signal_handler(number, playing.cancel)
         with suppress(asyncio.CancelledError):
             await playing
+            if sim.platform.e2term.running:
+                # The stand-in ends with this process, and a short log would otherwise never be decided.
+                await sim.platform.submgr.checked()
         logger.info("ended", rows_played=sim.player.rows_played)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import secrets
 from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +23,7 @@ from e2_sim.platform.subscription_request import Detail, SubscriptionRequest
 REQUESTOR_ID = 123
 MAX_INSTANCE_ID = 65534
 _NOTIFY_TRIES, _NOTIFY_INTERVAL_S = 10, 5.0
+_CHECK_WAIT_S = 6.0
 _SCHEMA_FAULTS = {"missing", "literal_error", "greater_than_equal", "less_than_equal"}
 
 
@@ -70,6 +72,7 @@ class SubscriptionManager(Part):
         self.subscriptions: dict[int, Subscription] = {}
         self._e2mgr, self._e2term, self._rtmgr = e2mgr, e2term, rtmgr
         self._unsettled: set[asyncio.Task[None]] = set()
+        self._listed = asyncio.Event()
         self._rest: dict[str, _RestSubscription] = {}
         self._rest_id_of_body: dict[str, str] = {}
         self._ids_of_node: dict[str, set[int]] = {}
@@ -88,6 +91,15 @@ class SubscriptionManager(Part):
         while self._unsettled:
             await asyncio.wait(self._unsettled)
 
+    async def checked(self) -> None:
+        """Wait a while for a client to confirm its subscriptions against the list, which ours does before deciding."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_CHECK_WAIT_S):
+                # The first look may have begun before the client heard of its subscription.
+                for _ in range(2):
+                    self._listed.clear()
+                    await self._listed.wait()
+
     def add_routes(self, app: FastAPI) -> None:
         @app.post("/ric/v1/subscriptions", status_code=201)
         async def subscribe(request: SubscriptionRequest) -> dict[str, Any]:
@@ -105,6 +117,7 @@ class SubscriptionManager(Part):
 
         @app.get("/ric/v1/subscriptions")
         async def list_subscriptions() -> list[dict[str, Any]]:
+            self._listed.set()
             return [
                 {
                     "SubscriptionId": e2_id,
