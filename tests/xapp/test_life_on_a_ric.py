@@ -89,6 +89,21 @@ async def test_new_lost_and_reconnected_nodes_are_noticed(ric, cell, xapp, api):
     assert not xapp.state.outages
 
 
+async def test_a_node_lost_as_it_answers_does_not_deadlock_the_subscription_manager(tmp_path, monkeypatch):
+    async with running_ric(tmp_path, time_scale=0.5) as ric:
+        cell, submgr = await ric.add_cell(), ric.platform.submgr
+        monkeypatch.setattr(cell.node, "subscribe", lambda *_: cell.link.disconnect() or [1])
+        async with ric.xapp() as xapp:
+            await soon(cell.link.wait_closed())
+            monkeypatch.undo()
+            await soon(submgr.settled())
+            assert not submgr.deadlocked
+
+            await cell.connect()
+            await soon(xapp.subscribed(1))
+            await assert_reports_are_decided(cell, xapp)
+
+
 async def test_a_silently_deleted_subscription_is_made_again(ric, cell, xapp):
     first_id = e2_id(xapp, cell)
     ric.platform.submgr.forget(cell.name)

@@ -22,6 +22,7 @@ from e2_sim.platform.subscription_request import Detail, SubscriptionRequest
 
 REQUESTOR_ID = 123
 MAX_INSTANCE_ID = 65534
+_ROUTE_CLEANUP_S = 5.0
 _NOTIFY_TRIES, _NOTIFY_INTERVAL_S = 10, 5.0
 _CHECK_WAIT_S = 6.0
 _SCHEMA_FAULTS = {"missing", "literal_error", "greater_than_equal", "less_than_equal"}
@@ -73,6 +74,8 @@ class SubscriptionManager(Part):
         self._e2mgr, self._e2term, self._rtmgr = e2mgr, e2term, rtmgr
         self._unsettled: set[asyncio.Task[None]] = set()
         self._listed = asyncio.Event()
+        self._cleanups = 0
+        self.deadlocked = False
         self._rest: dict[str, _RestSubscription] = {}
         self._rest_id_of_body: dict[str, str] = {}
         self._ids_of_node: dict[str, set[int]] = {}
@@ -118,6 +121,9 @@ class SubscriptionManager(Part):
         @app.get("/ric/v1/subscriptions")
         async def list_subscriptions() -> list[dict[str, Any]]:
             self._listed.set()
+            self.deadlocked |= self._cleanups > 0
+            if self.deadlocked:
+                raise HTTPException(500, "the real one hangs until restarted: its list was read during a route cleanup")
             return [
                 {
                     "SubscriptionId": e2_id,
@@ -133,6 +139,7 @@ class SubscriptionManager(Part):
         return 422 if all(fault["type"] in _SCHEMA_FAULTS for fault in error.errors()) else 400
 
     def on_stop(self) -> None:
+        self.deadlocked = False
         self._rest_id_of_body.clear()
         for rest in self._rest.values():
             rest.in_progress = False
@@ -214,15 +221,27 @@ class SubscriptionManager(Part):
             if wanted.kind != "report":
                 raise _FailureError("E2Node", "RICSubscriptionFailure: action not supported")
             try:
-                return link.node.subscribe(
+                admitted = link.node.subscribe(
                     REQUESTOR_ID, instance_id, wanted.function_id, wanted.trigger, wanted.actions
                 )
+                if link.connected:
+                    return admitted
+                await self._clean_up_after_late_answer(request)
+                raise _FailureError("E2Node", "E2 interface down")
             except Refused as refusal:
                 raise _FailureError("E2Node", f"RICSubscriptionFailure: {refusal}") from None
             except NodeStopped:
                 link.disconnect()
         await self.wait(request.directives.timeout_s * (1 + request.directives.retries))
         raise _FailureError("E2Node", "E2 subscription response timeout", "E2-Timeout")
+
+    async def _clean_up_after_late_answer(self, request: SubscriptionRequest) -> None:
+        await self.wait(request.directives.timeout_s)
+        self._cleanups += 1
+        try:
+            await self.wait(_ROUTE_CLEANUP_S)
+        finally:
+            self._cleanups -= 1
 
     async def _notify(self, request: SubscriptionRequest, notification: dict[str, Any]) -> None:
         client = request.client_endpoint

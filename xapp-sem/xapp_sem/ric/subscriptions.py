@@ -27,6 +27,8 @@ from xapp_sem.state.saved import SavedState
 # Longer than the subscription manager's own three tries of 2 s, during which it already lists the subscription.
 ANSWER_WAIT_S = 10.0
 STOP_WAIT_S = 10.0
+# Those tries, and then its wait of 5 s before it cleans up after a node that answered and was gone.
+_CUT_OFF_WAIT_S = 12.0
 _CALLS_AT_ONCE = 4
 _MAX_EARLY_NOTIFICATIONS = 64
 _LEAST_ROUND_GAP_S = 0.1
@@ -45,6 +47,7 @@ class Subscriptions:
         self._settings, self._e2mgr, self._submgr = settings, e2mgr, submgr
         self._intake, self._saved, self._problems = intake, state.subscriptions, problems
         self._awaiting: dict[str, Node] = {}  # by REST id
+        self._cut_off: dict[str, float] = {}  # by REST id: when an unanswered request to a lost node must be over
         self._early: deque[Notification] = deque(maxlen=_MAX_EARLY_NOTIFICATIONS)  # They can overtake the POST.
         self._attempts: dict[str, asyncio.Task[None]] = {}  # by node
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
@@ -67,6 +70,7 @@ class Subscriptions:
         self._wake.set()
 
     def notified(self, notification: Notification) -> None:
+        self._cut_off.pop(notification.subscription_id, None)
         if node := self._awaiting.get(notification.subscription_id):
             for outcome in notification.subscription_instances or ():
                 node.hear(outcome)
@@ -89,6 +93,8 @@ class Subscriptions:
         connected = await self._e2mgr.watch(e2_manager.connected_nodes(self._e2mgr))
         if connected is not None:
             self._take_connections(connected)
+        if self._may_be_cleaning_up(connected):
+            return
         listed = await self._submgr.watch(subscription_manager.listed(self._submgr, self._settings))
         if listed is not None:
             await asyncio.sleep(0)  # Parsing a long list was turn enough; reports go first.
@@ -105,11 +111,18 @@ class Subscriptions:
                 if is_due and node.name in connected and node.name not in self._attempts:
                     self._attempts[node.name] = asyncio.create_task(self._attempt(node))
 
+    def _may_be_cleaning_up(self, connected: set[str] | None) -> bool:
+        """OSC's subscription manager hangs for good if its list is read while it cleans up a lost node's request."""
+        self._cut_off = {rest_id: over_s for rest_id, over_s in self._cut_off.items() if over_s > time.monotonic()}
+        return bool(self._cut_off) or (connected is not None and not self._attempts.keys() <= connected)
+
     def _take_connections(self, connected: set[str]) -> None:
         settings = self._settings
         for node in [self.nodes[name] for name in self.nodes.keys() - connected]:
             if node.state != "disconnected":
                 log.warning("node disconnected", node=node.name)
+                if node.rest_id and node.posted_s is not None and not (node.claimed_ids or node.refusal):
+                    self._cut_off[node.rest_id] = node.posted_s + _CUT_OFF_WAIT_S
                 self._let_go(node)
                 node.state, node.problem = "disconnected", "it is not connected to the E2 manager"
                 node.retry_s, node.failures = 0.0, 0
