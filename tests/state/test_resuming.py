@@ -121,6 +121,15 @@ def test_a_header_that_is_damaged_into_saying_read_only_does_not_stop_saving(tmp
     assert file.read("cell", ["a"]) == {"a": b"new"}
 
 
+def test_a_damaged_index_entry_costs_no_other_record(tmp_path):
+    damaged = bytearray(SAMPLE.read_bytes())
+    damaged[1435] = 0  # the size of an entry's header
+    (tmp_path / "state.sqlite3").write_bytes(damaged)
+    file = FileStore(tmp_path / "state.sqlite3")
+    assert file.names("incident") == ["north-1700000034000"]
+    assert file.names("cell") == ["north"]
+
+
 async def test_a_full_disk_is_named_and_loses_nothing(tmp_path, monkeypatch):
     connect, most_pages = sqlite3.connect, [3]
 

@@ -106,13 +106,15 @@ class FileStore:
 
     def names(self, group: str) -> list[str]:
         with self._transaction() as database:
-            rows = database.execute("SELECT CAST(name AS BLOB) FROM state WHERE kind = ? AND name NOTNULL", [group])
-            return [name.decode(errors="replace") for (name,) in rows]
+            rows = database.execute("SELECT CAST(name AS BLOB) FROM state WHERE kind = ?", [group])
+            # A damaged row can pass SQL's own test for NULL, and still read as one.
+            return [name.decode(errors="replace") for (name,) in rows if name is not None]
 
     def read(self, group: str, names: Sequence[str]) -> dict[str, bytes]:
-        query = "SELECT CAST(value AS BLOB) FROM state WHERE kind = ? AND name = ? AND value NOTNULL"
+        query = "SELECT CAST(value AS BLOB) FROM state WHERE kind = ? AND name = ?"
         with self._transaction() as database:
-            return {name: value for name in names for (value,) in database.execute(query, [group, name])}
+            rows = [(name, value) for name in names for (value,) in database.execute(query, [group, name])]
+        return {name: value for name, value in rows if value is not None}
 
     def write(self, changes: Changes) -> None:
         with self._transaction() as database:
