@@ -121,6 +121,15 @@ def test_a_header_that_is_damaged_into_saying_read_only_does_not_stop_saving(tmp
     assert file.read("cell", ["a"]) == {"a": b"new"}
 
 
+def test_an_impossible_time_is_refused(tmp_path):
+    file = FileStore(Path(shutil.copy(SAMPLE, tmp_path)))
+    [stored] = file.read("incident", file.names("incident")).values()
+    fields = msgpack.unpackb(stored)
+    fields["incident"]["opened_s"] = -1e307
+    with pytest.raises(InputError, match="corrupt: opened_s is -1e"):
+        IncidentRecord.decode(msgpack.packb(fields))
+
+
 def test_a_damaged_index_entry_costs_no_other_record(tmp_path):
     damaged = bytearray(SAMPLE.read_bytes())
     damaged[1435] = 0  # the size of an entry's header

@@ -16,10 +16,19 @@ from jamwatch.sem.results import Incident
 
 FORMAT_VERSION = 1
 MAX_CELL_BYTES = 256 << 20
+_LATEST_S = 1e11
 REST_ID = r"^[\w-]+$"
 
 Destination = Literal["alarm_manager", "webhook"]
 Event = Literal["incident.opened", "incident.closed", "telemetry.lost", "telemetry.restored", "telemetry.retired"]
+
+
+def _with_possible_times(fields: dict[str, Any]) -> dict[str, Any]:
+    """One damaged byte can make a time that is finite, yet too large to turn into an id or a date."""
+    for name, value in fields.items():
+        if isinstance(value, float) and not abs(value) < _LATEST_S:
+            raise OverflowError(f"{name!s:.40} is {value:g}")
+    return fields
 
 
 class Record(BaseModel):
@@ -32,13 +41,15 @@ class Record(BaseModel):
     @classmethod
     def decode(cls, stored: bytes) -> Self:
         try:
-            fields = msgpack.unpackb(stored)
+            fields = msgpack.unpackb(stored, object_hook=_with_possible_times)
             version = fields["format_version"]
             if version == FORMAT_VERSION:
                 return cls.model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"corrupt: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
+        except OverflowError as error:
+            raise InputError(f"corrupt: {error}") from error
         except (ValueError, TypeError, KeyError) as error:
             raise InputError("corrupt: not a msgpack map with a format version") from error
         raise InputError(f"format version {version!r:.20}, and this release reads version {FORMAT_VERSION}")
