@@ -52,9 +52,13 @@ CHANNELS = (
     Channel("ul_kbps", "uplink throughput", "kbit/s", 0, 1e9, -1, 2.5, ("DRB.UEThpUl",)),
     Channel("dl_prbs", "downlink PRBs", "PRBs", 0, 1e9, 0, 1.0, ("RRU.PrbUsedDl", "RRU.PrbTotDl")),
     Channel("ul_prbs", "uplink PRBs", "PRBs", 0, 1e9, 0, 1.0, ("RRU.PrbUsedUl", "RRU.PrbTotUl")),
+    Channel("ul_rsrp", "uplink RSRP", "dB", -200, 100, -1, 1.0, ("Jamwatch.UlRsrp",)),
+    Channel("phr", "power headroom", "dB", -32, 63, -1, 1.0, ("Jamwatch.PowerHeadroom",)),
 )
 CHANNEL_NAMES = tuple(channel.name for channel in CHANNELS)
 CHANNEL_INDEX = {name: index for index, name in enumerate(CHANNEL_NAMES)}
 CHANNEL_COUNT = len(CHANNELS)
-PAPER_CHANNELS = CHANNEL_NAMES[:9]
-TRAFFIC_CHANNELS = CHANNEL_NAMES[-4:]
+RSRP_STATISTICS = ("rsrp_min", "rsrp_q1", "rsrp_median", "rsrp_q3", "rsrp_max", "rsrp_mean")
+PAPER_CHANNELS = (*RSRP_STATISTICS, "rssi", "rsrp_count", "ul_snr")
+GNB_CHANNELS = ("ul_snr", "ul_rsrp", "phr", "cqi", "dl_mcs", "ul_mcs", "dl_bler", "ul_bler", "dl_kbps", "ul_kbps")
+TRAFFIC_CHANNELS = ("dl_kbps", "ul_kbps", "dl_prbs", "ul_prbs")

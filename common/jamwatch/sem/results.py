@@ -17,6 +17,7 @@ DECISION = np.dtype(
         ("detectors", "u1"),  # bits of ensemble.BASELINE, COUNT and ABRUPT
         ("masks", "u1"),  # bits of ensemble.UNION, WEIGHTED and HYBRID
         ("judged", "u1"),  # 0 while the UE warms up, or if nothing in the report could show jamming
+        ("suspect", "u1"),  # 1 while the cell is suspect, which it is not during an incident
     ],
     align=True,
 )
@@ -24,7 +25,7 @@ Decisions = NDArray[np.void]
 
 Direction = Literal["uplink", "downlink", "both", "unknown"]
 Outcome = Literal["cleared", "unconfirmed", "accepted"]
-CellState = Literal["jammed", "silent", "blind", "warming_up", "idle", "clear"]
+CellState = Literal["jammed", "suspect", "silent", "blind", "warming_up", "idle", "clear"]
 
 
 def incident_id(cell: str, opened_s: float) -> str:
@@ -53,6 +54,17 @@ class Incident:
 
 
 @dataclass(frozen=True)
+class Suspicion:
+    """A spell in which a cell is suspect. `reason` names what was seen, and the causes that could not be told apart."""
+
+    cell: str
+    since_s: float
+    direction: Direction
+    reason: str
+    ended_s: float | None = None
+
+
+@dataclass(frozen=True)
 class CellStatus:
     """`channels` are those that the cell's reports have carried."""
 
@@ -64,6 +76,7 @@ class CellStatus:
     last_report_s: float | None
     period_s: float | None
     incident: Incident | None
+    suspicion: Suspicion | None = None
 
 
 @dataclass(frozen=True)
@@ -82,3 +95,4 @@ class Detection:
     incidents: list[Incident]
     trace: Trace | None = None
     blind_cells: list[str] = field(default_factory=list)  # no report of these could have shown jamming
+    suspicions: list[Suspicion] = field(default_factory=list)
