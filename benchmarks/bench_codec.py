@@ -8,11 +8,11 @@ import numpy as np
 
 from benchmarks import xdevsm_peer
 from benchmarks.figures import Figure
-from jamwatch.logs.channels import CHANNEL_COUNT, CHANNELS
+from benchmarks.xapp_load.traffic import NAMES
+from jamwatch.logs.channels import CHANNEL_COUNT
 from jamwatch.oran.e2ap import IndicationIds
 from jamwatch.oran.kpm import IndicationDecoder, IndicationEncoder
 
-NAMES = [channel.kpm_names[0] for channel in CHANNELS[:9]]
 INDICATIONS = 100
 
 
@@ -23,7 +23,9 @@ def measure() -> list[Figure]:
     for ues in (1, 32, 128):
         # As under NIST's patch: whole numbers, but for the mean and the RSSI.
         values = np.random.default_rng(ues).normal(-85, 8, (INDICATIONS, ues, len(NAMES)))
-        values[..., :5], values[..., 7], values[..., 8] = values[..., :5].round(), 16, 24.5
+        whole = ~np.isin(NAMES, ("RSRP.Mean", "RSSI"))
+        values[..., whole] = values[..., whole].round()
+        values[..., NAMES.index("RSRP.Count")], values[..., NAMES.index("PUSCH_SNR")] = 16, 24.5
         encode = partial(_encode, encoder, values)
         pdus, reports = encode(), INDICATIONS * ues
         rate, peer_rate = reports / _best_s(partial(decoder.decode, pdus)), xdevsm_peer.decode_rate(pdus)

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2_sim.platform.e2term import TRACE_BYTES
-from jamwatch.logs.channels import CHANNELS, PAPER_CHANNELS
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, PAPER_CHANNELS
 from jamwatch.oran.e2ap import IndicationIds
 from jamwatch.oran.kpm import IndicationEncoder, UeKind, ue_key
 from jamwatch.oran.rmr import Message, MessageType
 from jamwatch.oran.rmr.frames import encode_frame
 
-NAMES = tuple(channel.kpm_names[0] for channel in CHANNELS if channel.name in PAPER_CHANNELS)
+NAMES = tuple(CHANNELS[CHANNEL_INDEX[name]].kpm_names[0] for name in PAPER_CHANNELS)
 ROUNDS = 7
 _JAM_DB = 24
 _LONGEST_WRITE_BYTES = 1 << 20

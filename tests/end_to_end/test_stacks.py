@@ -10,7 +10,7 @@ import pytest
 from e2_sim.scenarios.catalogue import SCENARIOS
 from e2_sim.scenarios.generator import generate
 from e2_sim.scenarios.scenario import download
-from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS, TRAFFIC_CHANNELS
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNEL_NAMES, PAPER_CHANNELS, TRAFFIC_CHANNELS
 from jamwatch.oran.kpm import Action, Condition, encode_trigger
 from jamwatch_cli.embedded.wiring import simulator, xapp_for
 from jamwatch_cli.embedded.witness import Witness
@@ -18,7 +18,7 @@ from tests.support.programs import eventually
 
 UES = 3
 LOG = generate(replace(SCENARIOS["demo"], duration_s=60, traffic=(download(8),)))
-NIST_CHANNELS = tuple(name for name in CHANNEL_NAMES if name not in ("rsrq", "dl_sinr"))
+NIST_CHANNELS = tuple(name for name in CHANNEL_NAMES if name not in ("rsrq", "dl_sinr", "ul_rsrp", "phr"))
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ async def test_the_xapps_request_gets_nists_nine_channels_in_step(tmp_path):
         await xapp.subscribed(1)
         await sim.play()
         await witness.reach(len(LOG) - UES)
-    nine = slice(len(PAPER_CHANNELS))
+    nine = [CHANNEL_INDEX[name] for name in PAPER_CHANNELS]
     np.testing.assert_allclose(np.concatenate(received)[:, nine], LOG.values[UES:, nine], atol=1e-9)
 
 

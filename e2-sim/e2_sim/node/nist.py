@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, RSRP_STATISTICS
 
 _MEAN, _COUNT, _RSSI = (CHANNEL_INDEX[name] for name in ("rsrp_mean", "rsrp_count", "rssi"))
-_ORDER_STATISTICS = {channel.kpm_names[0]: index for index, channel in enumerate(CHANNELS[:5])}
+_ORDER_COLUMNS = [CHANNEL_INDEX[name] for name in RSRP_STATISTICS if name != "rsrp_mean"]
+_ORDER_STATISTICS = {CHANNELS[column].kpm_names[0]: rank for rank, column in enumerate(_ORDER_COLUMNS)}
 _NO_STATISTICS = (math.nan,) * len(_ORDER_STATISTICS)
 _COUNT_WRAPS_AT = 256
 _LEAST_GRANT_DB = 10 * math.log10(12 * 5)
@@ -66,7 +67,7 @@ class RsrpState:
             if samples > 0:
                 state.samples += samples
                 state.total_dbm += samples * row[_MEAN]
-                state.unread = row[: len(_ORDER_STATISTICS)]
+                state.unread = [row[column] for column in _ORDER_COLUMNS]
             if 0 < row[_RSSI] - row[_MEAN] < 40:
                 state.grant_db = row[_RSSI] - row[_MEAN]
 
