@@ -53,6 +53,7 @@ def test_nists_own_samples(shared, tag, rows, ues, zero_counts):
 
 BUSY = {"pci": 4, "rnti": 17921, "cqi": 12, "pusch_snr_db": 24.5, "dl_mcs": 20, "dl_brate": 3e6, "dl_nof_ok": 75}
 BUSY |= {"dl_nof_nok": 25, "ul_mcs": 0, "ul_brate": 2e3, "ul_nof_ok": 5, "ul_nof_nok": 0}
+BUSY |= {"pusch_rsrp_db": -12.5, "last_phr": 23}
 IDLE = dict.fromkeys(BUSY, 0) | {"pci": 4, "rnti": 17922}
 OLD = [{"timestamp": 1750000000.5 + n, "ue_list": [{"ue_container": BUSY}, {"ue_container": IDLE}]} for n in range(2)]
 NEW_UES = [BUSY, {key: value for key, value in IDLE.items() if key not in ("cqi", "pusch_snr_db", "pci")}]
@@ -74,6 +75,27 @@ def test_srsran_values_and_placeholders(tmp_path):
     expected = {"ul_snr": 24.5, "cqi": 12, "dl_mcs": 20, "dl_bler": 0.25, "ul_mcs": 0, "ul_bler": 0}
     assert {name: column(log, name) for name in expected} == {name: [value, None] for name, value in expected.items()}
     assert column(log, "dl_kbps") == [3000, 0]
+    assert (column(log, "ul_rsrp"), column(log, "phr")) == ([-12.5, None], [23, None])
+    assert column(log, "rsrp_mean") == [None, None]
+
+
+def test_srsrans_received_power_and_headroom_as_each_release_writes_them_and_in_a_table(tmp_path):
+    written = [(-99.8, "-3"), (-99.9, "n/a"), (-99.9000015258789, None), (0.0, 0), (None, 38)]
+    ues = [{"pci": 4, "rnti": n, "pusch_rsrp_db": rsrp, "last_phr": phr} for n, (rsrp, phr) in enumerate(written)]
+    table = "time,rnti,pusch_rsrp_db,last_phr\n" + "".join(f"1,{n},{a},{b}\n" for n, (a, b) in enumerate(written))
+    for text in (lines([{"timestamp": 1, "ue_list": ues}]), table.replace("None", "")):
+        log = read_text(tmp_path, text)
+        assert column(log, "ul_rsrp") == [-99.8, None, None, None, None]
+        assert column(log, "phr") == [-3, None, None, None, 38]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    ["ul_rsrp,phr", "UL RSRP (dBm),PHR (dB)", "PUSCH_RSRP,Power headroom", "Jamwatch.UlRsrp,Jamwatch.PowerHeadroom"],
+)
+def test_under_other_titles_every_received_power_and_headroom_is_a_value(tmp_path, titles):
+    log = read_text(tmp_path, f"time,RSRP,{titles}\n1,-80,-99.9,0\n2,-81,0,-4\n")
+    assert [column(log, name) for name in ("rsrp_mean", "ul_rsrp", "phr")] == [[-80, -81], [-99.9, 0], [0, -4]]
 
 
 @pytest.mark.parametrize(

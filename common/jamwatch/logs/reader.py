@@ -11,7 +11,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import ReadOptions
-from jamwatch.logs.parsing.columns import log_columns, unit_of, unit_scale
+from jamwatch.logs.parsing.columns import log_columns, placeholders_of, unit_of, unit_scale
 from jamwatch.logs.parsing.files import read_table
 from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.table import Table, blaming
@@ -20,14 +20,17 @@ from jamwatch.logs.parsing.words import read_labels, read_names
 
 LOG_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
 INCIDENTS_SUFFIX = ".incidents.jsonl"
+SUSPICIONS_SUFFIX = ".suspicions.jsonl"
 _DECISIONS_START = b"time,cell,ue,jammed,incident,"
 # The values of this many rows stay in the processor's cache while their columns are filled in.
 _SLICE_ROWS = 8192
+# srsRAN holds 32-bit numbers, so its -99.9 may be written as -99.9000015.
+_FLOAT32_ERROR = 1e-5
 _DEFAULTS = ReadOptions()
 
 
 def read_log(path: Path, options: ReadOptions = _DEFAULTS) -> Log:
-    """The file's content, not its name, tells the format. Values stay as the file gave them."""
+    """The file's content, not its name, tells the format. Values stay as given, but for srsRAN's placeholders."""
     with blaming(path, options):
         table = read_table(Path(path), lambda titles: log_columns(titles, options.columns), options.limits)
         if not len(table):
@@ -51,6 +54,10 @@ def _values(table: Table) -> NDArray[np.float64]:
         rows.fill(np.nan)
         for name, scale in scales.items():
             rows[:, CHANNEL_INDEX[name]] = numbers.read(name, start, _SLICE_ROWS) * scale
+    for name in scales:
+        column = values[:, CHANNEL_INDEX[name]]
+        for placeholder in placeholders_of(table.titles[name]):
+            column[np.abs(column - placeholder) < _FLOAT32_ERROR] = np.nan
     return values
 
 
@@ -140,7 +147,7 @@ def _logs_under(folder: Path, exclude: Path | None) -> list[Path]:
             for name in files
             if _without_gz(Path(name)).suffix.lower() in LOG_SUFFIXES
             and not name.startswith((".", "~$"))
-            and not name.endswith(INCIDENTS_SUFFIX)
+            and not name.endswith((INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX))
             and not (name.removesuffix(".csv") + INCIDENTS_SUFFIX in files and holds_decisions(Path(parent, name)))
         ]
     return sorted(found)

@@ -14,12 +14,21 @@ KEY_NAMES: Names = {
     "ue": ("ue", "UE ID", "rnti"),
     "label": ("label",),
 }
+# What the gNBs' own statistics and people's scripts call these channels.
+_OTHER_SPELLINGS: Names = {
+    "ul_snr": ("pusch_snr_db",),
+    "ul_rsrp": ("ul_rsrp_db", "uplink RSRP", "pusch_rsrp", "pusch_rsrp_db"),
+    "phr": ("phr_db", "ul_phr", "last_phr", "power headroom", "headroom", "PH"),
+}
 LOG_NAMES: Names = {
     "time": ("time", "timestamp", "datetime", "time_s", "time_ms", "date"),
     "date": ("date",),
     **KEY_NAMES,
     "source": ("source",),
-    **{channel.name: (channel.name, *channel.kpm_names, *channel.csv_names) for channel in CHANNELS},
+    **{
+        channel.name: (channel.name, *channel.kpm_names, *channel.csv_names, *_OTHER_SPELLINGS.get(channel.name, ()))
+        for channel in CHANNELS
+    },
 }
 _NIST_ONLY = re.compile(r"drb|nprb$|nrsrpmeas$")
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
@@ -27,6 +36,9 @@ _KBPS_PER_UNIT = {
     prefix + unit: scale for prefix, scale in (("", 1e-3), ("m", 1e3), ("g", 1e6)) for unit in ("bps", "b/s", "bit/s")
 }
 _UNIT_SCALES = {"_kbps": _KBPS_PER_UNIT, "_bler": {"%": 0.01, "percent": 0.01}}
+# What srsRAN and OCUDU write where they have no measurement. They clamp the received power to -99.9 to 0 dB, so
+# the lower end means that nothing was received, and the upper that the receiver was overloaded.
+_SRSRAN_PLACEHOLDERS = {"puschsnrdb": (0.0,), "puschrsrpdb": (0.0, -99.9), "lastphr": (0.0,)}
 
 
 class MissingColumnsError(InputError):
@@ -48,6 +60,11 @@ def unit_of(title: str) -> str:
 def unit_scale(channel: str, title: str) -> float:
     """The factor from the unit in a title to the channel's own."""
     return _UNIT_SCALES.get(channel[2:], {}).get(unit_of(title), 1.0)
+
+
+def placeholders_of(title: str) -> tuple[float, ...]:
+    """The numbers that mean "missing" under this title, in srsRAN's JSON or in a table made from it."""
+    return _SRSRAN_PLACEHOLDERS.get(_plain(title), ())
 
 
 def _plain(title: str) -> str:

@@ -20,7 +20,9 @@ MAX_REPORT_CHARACTERS = 16 * 2**20
 _READ_CHARACTERS = 2**20
 # Reports come one a line, one after another, or as the items of one list.
 _BETWEEN_REPORTS = re.compile(r"[\s,\[\]]*")
-_CHANNELS = ("ul_snr", "cqi", "dl_mcs", "dl_bler", "dl_kbps", "ul_mcs", "ul_bler", "ul_kbps")
+# These keep srsRAN's names, by which the reader knows their channels and their placeholders.
+_COPIED = ("pusch_snr_db", "pusch_rsrp_db", "last_phr", "cqi")
+_COLUMNS = (*_COPIED, "dl_mcs", "dl_bler", "dl_kbps", "ul_mcs", "ul_bler", "ul_kbps")
 
 
 def read_srsran(text: IO[str], choose: Choose, limits: Limits, lines_skipped: int) -> Table:
@@ -41,12 +43,12 @@ def read_srsran(text: IO[str], choose: Choose, limits: Limits, lines_skipped: in
     if not report_numbers:
         raise InputError("no report has a UE in a 'ue_list'; JSON is read as srsRAN's scheduler metrics")
 
-    matrix = np.frombuffer(values).reshape(-1, len(_CHANNELS))
+    matrix = np.frombuffer(values).reshape(-1, len(_COLUMNS))
     try:
         arrays = [pa.array(column, pa.string()) for column in keys.values()] + [from_numbers(c) for c in matrix.T]
     except UnicodeError as error:
         raise InputError(f"a time or name is not valid text ({error})") from error
-    titles = ["timestamp", "pci", "rnti", *_CHANNELS]
+    titles = ["timestamp", "pci", "rnti", *_COLUMNS]
     chosen = choose(titles)
     columns = {name: pa.chunked_array([arrays[index]]) for name, index in chosen.items()}
     return Table(columns, {name: titles[index] for name, index in chosen.items()}, np.array(report_numbers), "report")
@@ -92,9 +94,9 @@ def _number(ue: Any, key: str) -> float:
 
 
 def _values(ue: Any) -> Iterator[float]:
-    """In the order of `_CHANNELS`. With no transmission, the SNR and the MCS are written as 0."""
-    yield _number(ue, "pusch_snr_db") or math.nan
-    yield _number(ue, "cqi")
+    """In the order of `_COLUMNS`. With no transmission, the MCS is written as 0."""
+    for key in _COPIED:
+        yield _number(ue, key)
     for link in ("dl", "ul"):
         failed = _number(ue, f"{link}_nof_nok")
         sent = failed + _number(ue, f"{link}_nof_ok")
