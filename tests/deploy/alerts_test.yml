@@ -1,13 +1,15 @@
 # For `promtool test rules`. Each fault must raise its alert, and a healthy xApp none.
 rule_files: [../../helm/jamwatch-xapp/files/alerts.yml]
 tests:
-  - name: a healthy day, with a silenced incident and a short restart of the E2 manager
+  - name: a healthy day, with a silenced incident, a suspect cell and a short restart of the E2 manager
     interval: 1m
     input_series:
       - {series: 'up{job="j",instance="a"}', values: 1x60}
       - {series: 'up{job="j",instance="another program"}', values: 0x60}
       - {series: 'jamwatch_xapp_ues{job="j",instance="a"}', values: 3x60}
       - {series: 'jamwatch_xapp_cells{state="jammed"}', values: 1x60}
+      - {series: 'jamwatch_xapp_cells{state="suspect"}', values: 1x60}
+      - {series: jamwatch_xapp_suspect_spells_total, values: 0+1x60}
       - {series: 'jamwatch_xapp_alarms{kind="jamming"}', values: 0x60}
       - {series: 'jamwatch_xapp_alarms_raised_total{kind="jamming"}', values: 4x60}
       - {series: 'jamwatch_xapp_nodes{state="subscribed"}', values: 1x60}

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from jamwatch.sem.results import CellState, Direction, Incident, Outcome
+from jamwatch.sem.results import CellState, Direction, Incident, Outcome, Suspicion
 
 NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "disconnected"]
 PolicySource = Literal["mediator", "endpoint"]
@@ -29,6 +29,18 @@ class IncidentView(BaseModel):
     @classmethod
     def of(cls, incident: Incident) -> Self:
         return cls(id=incident.id, **asdict(incident))
+
+
+class SuspicionView(BaseModel):
+    """Why a cell is suspect: there is evidence of interference, but too little to page anyone."""
+
+    since_s: float
+    direction: Direction
+    reason: str = Field(description="What was seen, and the causes that could not be told apart.")
+
+    @classmethod
+    def of(cls, spell: Suspicion) -> Self:
+        return cls(since_s=spell.since_s, direction=spell.direction, reason=spell.reason)
 
 
 class ShadowView(BaseModel):
@@ -67,6 +79,7 @@ class CellView(BaseModel):
     last_report_s: float | None
     period_s: float | None
     incident: IncidentView | None
+    suspicion: SuspicionView | None = None
     policy_revision: int = Field(description="0 in cold start.")
     policy_id: str | None
     shadow: ShadowView | None
@@ -113,3 +126,4 @@ class StatusView(BaseModel):
     dropped_indications: int
     refused_reports: int = Field(description="Reports of UEs past the limits.")
     open_incidents: int
+    suspect_cells: int

@@ -76,6 +76,7 @@ class ReportBatch(_message.Message):
     DETECTORS_FIELD_NUMBER: _builtins.int
     MASKS_FIELD_NUMBER: _builtins.int
     JUDGED_FIELD_NUMBER: _builtins.int
+    SUSPECT_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """Changes when the xApp restarts, and `first_row` then starts again from 0."""
     first_row: _builtins.int
@@ -108,6 +109,8 @@ class ReportBatch(_message.Message):
     """uint8, bits: 1 union, 2 weighted, 4 hybrid"""
     judged: _builtins.bytes
     """uint8, 0 if the report could not have shown jamming"""
+    suspect: _builtins.bytes
+    """uint8, 1 while the cell is suspect, which it is not during an incident"""
     @_builtins.property
     def cells(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -140,10 +143,11 @@ class ReportBatch(_message.Message):
         detectors: _builtins.bytes = ...,
         masks: _builtins.bytes = ...,
         judged: _builtins.bytes = ...,
+        suspect: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cell", b"cell", "cells", b"cells", "channels", b"channels", "detectors", b"detectors", "dropped_indications", b"dropped_indications", "first_row", b"first_row", "incident_opened_s", b"incident_opened_s", "jammed", b"jammed", "judged", b"judged", "masks", b"masks", "policy_revisions", b"policy_revisions", "run_id", b"run_id", "score", b"score", "sem_jammed", b"sem_jammed", "signs", b"signs", "time_s", b"time_s", "ue", b"ue", "values", b"values", "vote", b"vote"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cell", b"cell", "cells", b"cells", "channels", b"channels", "detectors", b"detectors", "dropped_indications", b"dropped_indications", "first_row", b"first_row", "incident_opened_s", b"incident_opened_s", "jammed", b"jammed", "judged", b"judged", "masks", b"masks", "policy_revisions", b"policy_revisions", "run_id", b"run_id", "score", b"score", "sem_jammed", b"sem_jammed", "signs", b"signs", "suspect", b"suspect", "time_s", b"time_s", "ue", b"ue", "values", b"values", "vote", b"vote"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

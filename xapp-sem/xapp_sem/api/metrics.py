@@ -58,6 +58,7 @@ class Metrics(Collector):
         yield _gauge("ues", "UEs that are reporting.", int(summary.ues.sum()))
         yield _gauge("open_incidents", "Incidents that are open.", states["jammed"])
         yield _counter("incidents", "Incidents opened.", monitor.incidents_opened)
+        yield _counter("suspect_spells", "Times that a cell became suspect.", monitor.suspect_spells)
 
     def _policies(self) -> Iterator[Metric]:
         book, shadow = self._xapp.policies, self._xapp.monitor.shadow

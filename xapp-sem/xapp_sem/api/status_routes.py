@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel
 
-from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView
+from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView, SuspicionView
 from jamwatch.oran.rmr import RmrEndpoint
 from jamwatch.sem.live.status import CELL_STATES
 from xapp_sem.descriptor import VERSION
@@ -110,6 +110,7 @@ async def _listed(items: Sequence[Item], views: Callable[[Sequence[Item]], Seque
 def _status(xapp: "Xapp") -> StatusView:
     settings, nodes, detector = xapp.settings, xapp.ric.subscriptions.nodes, xapp.monitor.detector
     problems = xapp.problems | xapp.notifier.problems | ({"state": xapp.state.problem} if xapp.state.problem else {})
+    states = detector.summary().state
     return StatusView(
         version=VERSION,
         instance=settings.instance_name,
@@ -125,7 +126,8 @@ def _status(xapp: "Xapp") -> StatusView:
         reports=xapp.monitor.reports,
         dropped_indications=xapp.intake.dropped["overload"],
         refused_reports=detector.refused_reports,
-        open_incidents=int((detector.summary().state == CELL_STATES.index("jammed")).sum()),
+        open_incidents=int((states == CELL_STATES.index("jammed")).sum()),
+        suspect_cells=int((states == CELL_STATES.index("suspect")).sum()),
     )
 
 
@@ -156,7 +158,11 @@ def _cells(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
     monitor.meet_new_cells()
     return [
         CellView(
-            **vars(status) | {"incident": status.incident and IncidentView.of(status.incident)},
+            **vars(status)
+            | {
+                "incident": status.incident and IncidentView.of(status.incident),
+                "suspicion": status.suspicion and SuspicionView.of(status.suspicion),
+            },
             policy_revision=int(monitor.revisions[index]),
             policy_id=monitor.policy_ids[index],
             shadow=monitor.shadow.view(index),

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from jamwatch.policy import Policy, Scope, choose
 from jamwatch.sem.live import LiveDetector
 from jamwatch.sem.live.detector import COLD_START
-from jamwatch.sem.results import Decisions, Incident
+from jamwatch.sem.results import Decisions, Incident, Suspicion
 from xapp_sem.detection.shadow import Shadow
 from xapp_sem.settings import XappSettings
 
@@ -43,8 +43,9 @@ class Monitor:
         self.policy_ids: list[str | None] = []
         self.batch_listeners: list[BatchListener] = []
         self.incident_listeners: list[Callable[[Incident], None]] = []
+        self.suspicion_listeners: list[Callable[[Suspicion], None]] = [_log_suspicion]
         self.telemetry_listeners: list[Callable[[str, bool], None]] = []
-        self.reports = self.flagged_reports = self.incidents_opened = 0
+        self.reports = self.flagged_reports = self.incidents_opened = self.suspect_spells = 0
         self._detectors = self.detector, beside
         self._policies: Mapping[str, Policy] = {}
         self._has_telemetry: list[bool] = []
@@ -74,18 +75,18 @@ class Monitor:
             self.shadow.compare(cell[rows], decisions[rows], shadow_decisions)
         for listener in self.batch_listeners:
             listener(time_s, cell, ue, values, decisions)
-        self._tell_incidents()
+        self._tell_changes()
 
     def tick(self, now_s: float, cell: int | None = None) -> None:
         self.detector.tick(now_s, cell)
-        self._tell_incidents()
+        self._tell_changes()
 
     def accept_level(self, cell: int, now_s: float) -> None:
         self.meet_new_cells()
         for detector in self._detectors:
             detector.accept_level(cell, now_s)
         log.info("new level accepted", cell=self.cell_names[cell])
-        self._tell_incidents()
+        self._tell_changes()
 
     def set_telemetry(self, cell: int, available: bool) -> None:
         if self._has_telemetry[cell] != available:
@@ -122,8 +123,20 @@ class Monitor:
         self.policy_ids[cell] = next((key.partition("/")[2] for key, each in covering.items() if each is chosen), None)
         self.shadow.set_policy(cell, choose(covering.values(), name, shadow=True))
 
-    def _tell_incidents(self) -> None:
+    def _tell_changes(self) -> None:
         for incident in self.detector.take_incidents():
             self.incidents_opened += incident.closed_s is None
             for listener in self.incident_listeners:
                 listener(incident)
+        for spell in self.detector.take_suspicions():
+            self.suspect_spells += spell.ended_s is None
+            for spell_listener in self.suspicion_listeners:
+                spell_listener(spell)
+
+
+def _log_suspicion(spell: Suspicion) -> None:
+    about = {"cell": spell.cell, "since_s": spell.since_s, "direction": spell.direction, "reason": spell.reason}
+    if spell.ended_s is None:
+        log.info("cell is suspect", **about)
+    else:
+        log.info("cell is no longer suspect", **about, ended_s=spell.ended_s)

@@ -56,6 +56,7 @@ class Shadow:
         decisions = self.detector.step(time_s[rows], cell[rows], ue[rows], values[rows])
         for incident in self.detector.take_incidents():
             self._incidents[self.detector.cell_index(incident.cell)] += incident.closed_s is None
+        self.detector.take_suspicions()  # Nobody is told of these, and they must not pile up.
         return rows, decisions
 
     def compare(self, cell: NDArray[np.int32], deciding: Decisions, shadow: Decisions) -> None:

@@ -88,6 +88,10 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
         yield Finding("indications", "failed", f"{some_of(sorted(bad))}: cannot be decoded", remedy)
     if shed := [now.node for then, now in pairs if now.dropped_indications > then.dropped_indications]:
         yield Finding("indications", "warning", f"{some_of(sorted(shed))}: being dropped", "Add CPU or shards.")
+    if suspect := {cell.cell: cell.suspicion for cell in seen.cells if cell.state == "suspect" and cell.suspicion}:
+        first = min(suspect)
+        text = f"{some_of(sorted(suspect))}: suspect; {f'in {first}, ' * (len(suspect) > 1)}{suspect[first].reason}"
+        yield Finding("detection", "warning", text, "Nobody is paged. Look at the cell's timeline, and label it.")
     if blind := [cell.cell for cell in seen.cells if cell.state == "blind"]:
         remedy = "Their reports hold no usable radio value, and too little traffic to judge."
         yield Finding("detection", "warning", f"{some_of(sorted(blind))}: blind", remedy)
