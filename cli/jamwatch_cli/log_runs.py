@@ -177,6 +177,9 @@ def write_decisions(source: LogSource, out: Path, decide: Decide, plot: bool = F
             plot_detection(log, detection, str(stem), result_path(out / stem, ".png"))
         flagged, incidents = int(detection.decisions["jammed"].sum()), len(detection.incidents)
         counts = f"{len(log):,} rows, {flagged:,} flagged, {incidents:,} incident{'s' * (incidents != 1)}"
+        if spells := len(detection.suspicions):
+            suspect = int(detection.decisions["suspect"].sum())
+            counts += f", {spells:,} suspect spell{'s' * (spells != 1)} ({suspect:,} rows)"
         print(f"{result_path(out / stem, '.csv')}: {counts}")
 
     source.each(work, exclude=out)

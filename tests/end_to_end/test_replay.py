@@ -17,6 +17,7 @@ from jamwatch.logs.writer import write_log
 from jamwatch.sem.live import detect_log
 from jamwatch.sem.parameters import Parameters
 from jamwatch_cli.embedded.replay import replay_log
+from tests.support.suspect import suspect_log
 
 ODD_NAMES = ["Zürich, north", 'say "hi"', "=1+1", "x" * 200, "gnb_001_001_00000001", "007"]
 
@@ -43,6 +44,7 @@ async def assert_same_detection(log):
     for field in expected.decisions.dtype.names:
         np.testing.assert_array_equal(found.decisions[field], expected.decisions[field], field)
     assert (found.incidents, found.blind_cells) == (expected.incidents, expected.blind_cells)
+    assert found.suspicions == expected.suspicions
     return found
 
 
@@ -63,7 +65,7 @@ def mangled(log, seed):
 
 def test_real_logs(shared, tmp_path):
     files = assert_same_files(tmp_path, shared / "data/interference/uplink-strong", shared / "data/formats")
-    assert sum(content.count("\n") for name, content in files.items() if name.endswith(".jsonl")) > 100
+    assert sum(content.count("\n") for name, content in files.items() if name.endswith(".incidents.jsonl")) > 100
 
 
 def test_odd_names_nested_folders_and_a_policy_scoped_to_cells(tmp_path):
@@ -111,11 +113,23 @@ async def test_a_cell_that_falls_silent_and_a_blind_one():
     assert [each.outcome for each in found.incidents if each.cell == "cell-3"] == ["unconfirmed"]
 
 
+def test_a_suspect_spell_that_ends_and_one_that_outlasts_its_log(tmp_path):
+    for name, poor_s in (("ends", 40), ("lasts", 100)):
+        write_log(suspect_log(poor_s), tmp_path / f"{name}.csv")
+    files = assert_same_files(tmp_path, tmp_path / "ends.csv", tmp_path / "lasts.csv")
+    ends, lasts = (json.loads(files[f"{name}.suspicions.jsonl"]) for name in ("ends", "lasts"))
+    assert ends["cell"] == "north" and ends["ended_s"] and lasts["ended_s"] is None
+
+
 def test_a_policy_among_the_logs_is_not_read_as_one(tmp_path):
     (logs := tmp_path / "logs").mkdir()
     (logs / "log.csv").write_text("time,ul_snr\n0,30\n1,31\n")
     (policy := logs / "policy.json").write_text(json.dumps({"parameters": {"gap_s": 1}}))
-    assert sorted(assert_same_files(tmp_path, logs, "--policy", policy)) == ["log.csv", "log.incidents.jsonl"]
+    assert sorted(assert_same_files(tmp_path, logs, "--policy", policy)) == [
+        "log.csv",
+        "log.incidents.jsonl",
+        "log.suspicions.jsonl",
+    ]
 
 
 def test_a_deployments_settings_are_ignored_and_nothing_is_left_behind(tmp_path):

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from jamwatch.logs.writer import write_log
 from jamwatch_cli import progress
 from jamwatch_cli.main import main
+from tests.support.suspect import CLEAR_WITHIN_S, SUSPECT_WITHIN_S, suspect_log
 
 START_S = 1750000000
 
@@ -128,6 +130,31 @@ def test_the_plot_shows_flags_where_the_burst_is(logs, jamwatch):
     pixels = matplotlib.image.imread("out/a.png")[:-40, :, :3]
     flagged_x = np.nonzero((abs(pixels - np.array([0xD5, 0x5E, 0]) / 255) < 0.01).all(axis=2))[1] / pixels.shape[1]
     assert 0.4 < flagged_x.min() < flagged_x.max() < 0.65
+
+
+def test_a_suspect_spell_is_in_the_decisions_its_own_file_the_plot_and_the_scores(logs, jamwatch):
+    log = suspect_log(poor_s=40)
+    write_log(log, logs / "a.csv")
+    assert "0 incidents, 1 suspect spell (" in jamwatch("detect logs --out out --plot").out
+    decisions, second = pd.read_csv("out/a.csv"), log.time_s - START_S
+    assert decisions.suspect[(second >= SUSPECT_WITHIN_S) & (second < 40)].all()
+    assert not decisions.suspect[second > 40 + CLEAR_WITHIN_S].any() and decisions.incident.isna().all()
+    spell = json.loads((logs.parent / "out/a.suspicions.jsonl").read_text())
+    assert list(spell) == ["format_version", "cell", "since_s", "direction", "reason", "ended_s"] and spell["reason"]
+    pixels = matplotlib.image.imread("out/a.png")[:, :, :3]
+    suspect_x = np.nonzero((abs(pixels - np.array([0xC2, 0xA5, 0xCF]) / 255) < 0.01).all(axis=2))[1] / pixels.shape[1]
+    assert suspect_x.min() < 0.2 and 0.4 < suspect_x.max() < 0.65
+    overall = json.loads(jamwatch("evaluate logs --json").out)["overall"]
+    assert (overall["bursts"], overall["bursts_noticed"], overall["bursts_caught"]) == (1, 1, 0)
+
+
+def test_decisions_without_the_suspect_column_are_passed_over_and_replaced(logs, jamwatch):
+    jamwatch("detect logs --out logs/old")
+    pd.read_csv("logs/old/a.csv").drop(columns="suspect").to_csv("logs/old/a.csv", index=False)
+    (logs / "old/a.suspicions.jsonl").unlink()
+    for out in ("out", "logs/old"):
+        assert len(jamwatch(f"detect logs --out {out}").out.splitlines()) == 1
+    assert "suspect" in pd.read_csv("logs/old/a.csv")
 
 
 def test_a_long_run_shows_progress(monkeypatch, capsys):

@@ -11,17 +11,25 @@ def labels(picture):
 
 
 def score(*timelines):
-    """Each timeline is (cell, ue, labels, flags, incidents), a mark a second. A digit names an incident."""
+    """Each timeline is (cell, ue, labels, flags, incidents), a mark a second. A digit is an incident, and s suspect."""
     rows = [
-        (second, cell, ue, labels(label)[0], flag == "#", np.nan if incident == "." else float(incident))
+        (
+            second,
+            cell,
+            ue,
+            labels(label)[0],
+            flag == "#",
+            np.nan if incident in ".s" else float(incident),
+            incident == "s",
+        )
         for cell, ue, *pictures in timelines
         for second, (label, flag, incident) in enumerate(zip(*pictures, strict=True))
         if label != " "
     ]
     np.random.default_rng(0).shuffle(rows)
-    time_s, cell, ue, label, jammed, opened_s = map(np.array, zip(*rows, strict=True))
+    time_s, cell, ue, label, jammed, opened_s, suspect = map(np.array, zip(*rows, strict=True))
     log = Log(time_s * 1.0, cell, ue, np.zeros((len(rows), CHANNEL_COUNT)), label, ["a", "b"], ["1", "2"])
-    return EventScorer(log).score(jammed, opened_s)
+    return EventScorer(log).score(jammed, opened_s, suspect)
 
 
 def test_sample_metrics_leave_out_unknown_rows():
@@ -45,6 +53,12 @@ def test_bursts_delays_and_false_incidents():
     assert (events.incidents, events.false_incidents) == (2, 1)
     assert events.false_incidents_per_cell_hour == pytest.approx(3600 / 20)
     assert (events + events).flag_delays_s == (1, 1, 1, 1)
+
+
+def test_a_burst_is_noticed_if_its_cell_is_suspect_or_in_an_incident_during_it():
+    events = score((0, 0, "..###..###..###....", "...................", "...ss...11.....sss."))
+    assert (events.bursts, events.bursts_noticed, events.bursts_caught, events.false_incidents) == (3, 2, 1, 0)
+    assert (events + events).summary()["suspect_share_of_clean_time"] == pytest.approx(3 / 9)
 
 
 def test_an_incident_just_after_a_burst_neither_catches_it_nor_is_false():

@@ -48,6 +48,7 @@ def test_decisions_and_incidents(tmp_path):
     decisions = np.zeros(2, DECISION)
     given_fields = {"incident_opened_s": [1750000000, np.nan], "vote": [0.8, 0], "score": [2.3456, np.nan]}
     given_fields |= {"signs": [0b110000000, 0], "jammed": [1, 0], "detectors": [3, 0], "masks": [5, 0]}
+    given_fields |= {"suspect": [0, 1]}
     for name, values in given_fields.items():
         decisions[name] = values
     incident = Incident("=1+1", 1749999998.0, 1750000000.0, 1, 1, "uplink", "why", ("ul_snr",))
@@ -55,9 +56,9 @@ def test_decisions_and_incidents(tmp_path):
 
     with (tmp_path / "out" / "v1.4.csv").open(encoding="utf-8") as file:
         assert ["|".join(row) for row in csv.reader(file)] == [
-            "time|cell|ue|jammed|incident|vote|union|weighted|hybrid|baseline|count|abrupt|score|signs",
-            """1750000000.000001|'=1+1|a, "b"|1|'=1+1-1750000000000|0.8|1|0|1|1|1|0|2.35|rsrp_count ul_snr""",
-            "1750000000|Zürich|'-7|0||0|0|0|0|0|0|0||",
+            "time|cell|ue|jammed|incident|vote|union|weighted|hybrid|baseline|count|abrupt|score|signs|suspect",
+            """1750000000.000001|'=1+1|a, "b"|1|'=1+1-1750000000000|0.8|1|0|1|1|1|0|2.35|rsrp_count ul_snr|0""",
+            "1750000000|Zürich|'-7|0||0|0|0|0|0|0|0|||1",
         ]
     record = json.loads((tmp_path / "out" / "v1.4.incidents.jsonl").read_text())
     assert (record["format_version"], record["id"], record["closed_s"]) == (1, "=1+1-1750000000000", None)

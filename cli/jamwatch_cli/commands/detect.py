@@ -18,7 +18,7 @@ def detect(
     columns: Columns = None,
     date_order: DateOrder = None,
 ) -> None:
-    """Write decisions and incidents for logs, with no network."""
+    """Write decisions, incidents and suspect spells for logs, with no network."""
     from jamwatch_cli.log_runs import LogSource, detector, write_decisions
 
     source = LogSource(logs, columns, date_order, labels, policy)

@@ -25,12 +25,14 @@ _SAMPLE_COLUMNS = (
 )
 _EVENT_COLUMNS = (
     ("Bursts", "bursts", "d"),
+    ("Noticed", "bursts_noticed", "d"),
     ("Caught", "bursts_caught", "d"),
     ("Flag\nin, s", "median_time_to_flag_s", ".1f"),
     ("Incident\nin, s", "median_time_to_incident_s", ".1f"),
     ("Clear\nin, s", "median_time_to_clear_s", ".1f"),
     ("False\nincidents", "false_incidents", "d"),
     ("per cell-\nhour", "false_incidents_per_cell_hour", ".2f"),
+    ("Suspect\nif clean", "suspect_share_of_clean_time", ".1%"),
 )
 
 
@@ -57,7 +59,7 @@ def evaluate(
         detection = decide(log, advance)
         warn_if_blind(detection, stem)
         decisions = detection.decisions
-        events = EventScorer(log).score(decisions["jammed"], decisions["incident_opened_s"])
+        events = EventScorer(log).score(decisions["jammed"], decisions["incident_opened_s"], decisions["suspect"])
         return sample_metrics(log.label, decisions["jammed"]), events
 
     if scores := source.each(score):

@@ -38,6 +38,7 @@ async def replay_log(
                 raise InputError(f"{refused:,} reports are of UEs past the xApp's limits")
             xapp.monitor.tick(log.time_s.max())
             incidents = [replace(each, cell=cell_of_node[each.cell]) for each in witness.incidents]
+            spells = [replace(each, cell=cell_of_node[each.cell]) for each in witness.suspicions]
             blind_nodes = set(xapp.monitor.detector.cells_never_judged())
 
     order = sim.player.order
@@ -46,7 +47,10 @@ async def replay_log(
     decisions = np.empty_like(witness.decisions)
     decisions[order] = witness.decisions
     blind_cells = [cell for node, cell in cell_of_node.items() if node in blind_nodes]
-    return Detection(decisions, latest_of(incidents), blind_cells=blind_cells)
+    # A spell is told as it begins and again as it ends, and the last word counts.
+    latest = {(spell.since_s, spell.cell): spell for spell in spells}
+    suspicions = [latest[key] for key in sorted(latest)]
+    return Detection(decisions, latest_of(incidents), blind_cells=blind_cells, suspicions=suspicions)
 
 
 def _enforce(xapp: Xapp, by_node: dict[str, Parameters]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.sem.results import DECISION, Decisions, Incident
+from jamwatch.sem.results import DECISION, Decisions, Incident, Suspicion
 from xapp_sem.service import Xapp
 
 # The wait for one more report, once it has been sent. Only a fault makes it run out.
@@ -21,9 +21,11 @@ class Witness:
         self.time_s, self.ue = np.empty(capacity), np.empty(capacity, np.int64)
         self.decisions: Decisions = np.zeros(capacity, DECISION)
         self.incidents: list[Incident] = []
+        self.suspicions: list[Suspicion] = []
         self._on_progress, self._grew = on_progress, asyncio.Event()
         xapp.monitor.batch_listeners.append(self._keep)
         xapp.monitor.incident_listeners.append(self.incidents.append)
+        xapp.monitor.suspicion_listeners.append(self.suspicions.append)
 
     async def reach(self, rows: int) -> None:
         """Wait until this many reports are decided."""

@@ -1,6 +1,7 @@
-"""Writes what a detector made of a log: a row per report, and the incidents beside it."""
+"""Writes what a detector made of a log: a row per report, and the incidents and suspect spells beside it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,14 @@ from jamwatch.errors import InputError
 from jamwatch.logs.arrow import from_names, from_numbers, to_numbers
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import Log
-from jamwatch.logs.reader import INCIDENTS_SUFFIX, holds_decisions
+from jamwatch.logs.reader import INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX, holds_decisions
 from jamwatch.logs.spreadsheet import as_text
 from jamwatch.logs.writer import key_columns, time_text, write_csv, writing
 from jamwatch.sem.ensemble import ABRUPT, BASELINE, COUNT, MASK_BITS
 from jamwatch.sem.results import Detection, Incident, incident_id
 
 INCIDENT_FORMAT_VERSION = 1
+SUSPICION_FORMAT_VERSION = 1
 _DETECTOR_BITS = {"baseline": BASELINE, "count": COUNT, "abrupt": ABRUPT}
 
 
@@ -34,7 +36,7 @@ def check_overwrites(out_stems: list[Path], inputs: list[Path]) -> None:
     kept = {path.resolve() for path in inputs}
     for out_stem in out_stems:
         table = result_path(out_stem, ".csv")
-        for path in (table, result_path(out_stem, INCIDENTS_SUFFIX)):
+        for path in (table, result_path(out_stem, INCIDENTS_SUFFIX), result_path(out_stem, SUSPICIONS_SUFFIX)):
             if path.resolve() in kept:
                 raise InputError(f"the results would overwrite the input {path}; choose another folder for them")
         if table.is_file() and not holds_decisions(table):
@@ -46,7 +48,7 @@ def incident_record(incident: Incident) -> dict[str, Any]:
 
 
 def write_detection(log: Log, detection: Detection, out_stem: Path) -> None:
-    """Write STEM.csv and STEM.incidents.jsonl, each whole or not at all."""
+    """Write STEM.csv, STEM.incidents.jsonl and STEM.suspicions.jsonl, each whole or not at all."""
     decisions = detection.decisions
     masks, detectors = decisions["masks"].copy(), decisions["detectors"].copy()
     columns = key_columns(log, as_text) | {
@@ -58,11 +60,17 @@ def write_detection(log: Log, detection: Detection, out_stem: Path) -> None:
         **{name: from_names("01", detectors & bit != 0) for name, bit in _DETECTOR_BITS.items()},
         "score": _rounded(decisions["score"]),
         "signs": _sign_names(decisions["signs"]),
+        "suspect": from_numbers(decisions["suspect"]),
     }
     write_csv(pa.table(columns), result_path(out_stem, ".csv"))
-    lines = "".join(json.dumps(incident_record(incident)) + "\n" for incident in detection.incidents)
-    with writing(result_path(out_stem, INCIDENTS_SUFFIX)) as file:
-        file.write(lines.encode())
+    _write_lines(map(incident_record, detection.incidents), result_path(out_stem, INCIDENTS_SUFFIX))
+    spells = ({"format_version": SUSPICION_FORMAT_VERSION, **asdict(each)} for each in detection.suspicions)
+    _write_lines(spells, result_path(out_stem, SUSPICIONS_SUFFIX))
+
+
+def _write_lines(records: Iterable[dict[str, Any]], path: Path) -> None:
+    with writing(path) as file:
+        file.write("".join(json.dumps(record) + "\n" for record in records).encode())
 
 
 def _rounded(numbers: NDArray[np.float32]) -> pa.Array:

@@ -74,6 +74,8 @@ class EventMetrics:
     incidents: int = 0
     false_incidents: int = 0
     clean_cell_hours: float = 0.0
+    bursts_noticed: int = 0  # those in which the cell was suspect or in an incident
+    clean_suspect_cell_hours: float = 0.0
 
     def __add__(self, other: "EventMetrics") -> "EventMetrics":
         return EventMetrics(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -96,6 +98,7 @@ class EventMetrics:
         return {
             "bursts": self.bursts,
             "bursts_flagged": self.bursts_flagged,
+            "bursts_noticed": self.bursts_noticed,
             "bursts_caught": self.bursts_caught,
             "bursts_cleared": len(self.clear_delays_s),
             **{f"median_time_to_{name}_s": round(median(each), 6) if each else None for name, each in delays.items()},
@@ -103,6 +106,7 @@ class EventMetrics:
             "false_incidents": self.false_incidents,
             "clean_cell_hours": self.clean_cell_hours,
             "false_incidents_per_cell_hour": self.false_incidents_per_cell_hour,
+            "suspect_share_of_clean_time": _share(self.clean_suspect_cell_hours, self.clean_cell_hours),
         }
 
 
@@ -128,12 +132,17 @@ class EventScorer:
 
         step_s = np.diff(self._time_s, prepend=0.0)
         watched = self._off & ~self._starts_cell & (step_s <= LONGEST_PERIOD_S)
+        self._clean_step_s = step_s * watched
         self.clean_cell_hours = float(step_s[watched].sum()) / 3600
 
-    def score(self, jammed: NDArray[Any], incident_opened_s: NDArray[np.float64]) -> EventMetrics:
-        """Both arrays are in the log's row order."""
+    def score(
+        self, jammed: NDArray[Any], incident_opened_s: NDArray[np.float64], suspect: NDArray[Any] | None = None
+    ) -> EventMetrics:
+        """The arrays are in the log's row order. With no `suspect`, no cell ever was."""
         opened_s = incident_opened_s[self.order]
         paged = ~np.isnan(opened_s)
+        suspected = np.zeros_like(paged) if suspect is None else suspect[self.order] != 0
+        noticed_at = _next_row((paged | suspected) & self._on, self.first)
         flagged_at = _next_row((jammed[self.order] != 0) & self._on, self.first)
         paged_at = _next_row(paged & self._on, self.first)
         clear_at = _next_row(~paged, self.last)
@@ -154,6 +163,8 @@ class EventScorer:
             incidents=len(starts),
             false_incidents=int(np.count_nonzero(known_clean & ~real)),
             clean_cell_hours=self.clean_cell_hours,
+            bursts_noticed=int(np.count_nonzero(noticed_at <= self.last)),
+            clean_suspect_cell_hours=float(self._clean_step_s[suspected].sum()) / 3600,
         )
 
     def _delays_s(self, since: NDArray[np.intp], until: NDArray[np.intp], kept: NDArray[np.bool_]) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""A picture of a log: each channel with its baseline and flags, under bands for the labels and incidents."""
+"""A picture of a log: each channel with its baseline and flags, under bands for labels and the cell's state."""
 
 from pathlib import Path
 from typing import Any
@@ -18,19 +18,22 @@ from jamwatch.sem.results import Detection
 
 MAX_UES = 40
 _COLUMNS = 1500
-_VALUE, _BASELINE, _THRESHOLD, _FLAG, _LABEL, _INCIDENT = (
+_VALUE, _BASELINE, _THRESHOLD, _FLAG, _LABEL, _INCIDENT, _SUSPECT = (
     "#36454f",
     "#0072b2",
     "#56b4e9",
     "#d55e00",
     "#f5d76e",
     "#7b3294",
+    "#c2a5cf",
 )
 
 
 def plot_detection(log: Log, detection: Detection, title: str, path: Path) -> None:
-    """Draws the cell with the most flags, and of its UEs the `MAX_UES` with the most."""
-    weight = detection.decisions["jammed"] + 1 / (len(log) + 1)
+    """Draws the cell with the most flagged or suspect reports, and of its UEs the `MAX_UES` with the most."""
+    # A flag outweighs any number of suspect reports, and one of those any number of clear ones.
+    tie_break = 1 / (len(log) + 1)
+    weight = detection.decisions["jammed"] + (detection.decisions["suspect"] + tie_break) * tie_break
     cell = int(np.bincount(log.cell, weight).argmax())
     rows = np.flatnonzero(log.cell == cell)
     rows = rows[np.argsort(log.time_s[rows], kind="stable")]
@@ -45,9 +48,10 @@ def plot_detection(log: Log, detection: Detection, title: str, path: Path) -> No
     bands, *panels = figure.subplots(1 + len(channels), sharex=True, squeeze=False)[:, 0]
     labelled = _spans(seconds, pixel, shown.label == 1)
     bands.broken_barh(_spans(seconds, pixel, ~np.isnan(decisions["incident_opened_s"])), (-0.4, 0.8), color=_INCIDENT)
-    bands.broken_barh(_spans(seconds, pixel, flagged), (0.6, 0.8), color=_FLAG)
-    bands.broken_barh(labelled, (1.6, 0.8), color=_LABEL)
-    bands.set(yticks=[0, 1, 2], yticklabels=["incident", "flag", "label"], ylim=(-0.6, 2.6))
+    bands.broken_barh(_spans(seconds, pixel, decisions["suspect"] == 1), (0.6, 0.8), color=_SUSPECT)
+    bands.broken_barh(_spans(seconds, pixel, flagged), (1.6, 0.8), color=_FLAG)
+    bands.broken_barh(labelled, (2.6, 0.8), color=_LABEL)
+    bands.set(yticks=[0, 1, 2, 3], yticklabels=["incident", "suspect", "flag", "label"], ylim=(-0.6, 3.6))
     for panel, index in zip(panels, channels, strict=True):
         panel.broken_barh(labelled, (0, 1), transform=panel.get_xaxis_transform(), color=_LABEL, alpha=0.4, linewidth=0)
         for ue in ues:
