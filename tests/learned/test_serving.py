@@ -46,6 +46,14 @@ def test_the_stored_model_opens_and_decides_all_but_a_ues_first_report(model):
     assert runner.fallback(0) is None
 
 
+def test_channels_that_the_stored_model_never_saw_change_none_of_its_flags(model):
+    log = burst_log(seed=50)
+    _, before = run(model, log)
+    for name in ("ul_rsrp", "phr"):
+        log.values[:, CHANNEL_INDEX[name]] = np.random.default_rng(0).uniform(-30, 30, len(log))
+    np.testing.assert_array_equal(run(model, log)[1], before)
+
+
 def test_a_far_stronger_jammer_that_stays_on_is_not_unlike(model):
     runner, flags = run(model, shifted(burst_log(drop_db=0), slice(50, None), ul_snr=-45, rsrp_count=-6))
     assert (flags[50:] == 1).all()

@@ -12,8 +12,9 @@ from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS
 
 Flags = NDArray[np.bool_]
 
-# SEM gives these no harmful direction, yet a jammer adds power, and makes the same traffic take more PRBs.
-_RAISED_BY_JAMMING = ("rssi", "dl_prbs", "ul_prbs")
+# Whatever way SEM reads these, a jammer adds power, and makes the same traffic take more PRBs.
+# The power that the gNB receives from a UE stays under a jammer, or rises with power control.
+_RAISED_BY_JAMMING = ("rssi", "dl_prbs", "ul_prbs", "ul_rsrp")
 # A jammer garbles single samples, which scatters the RSRP statistics, so only the steadiest is judged.
 _RSRP_STEADIEST_FIRST = ("rsrp_q3", "rsrp_median", "rsrp_mean", "rsrp_max")
 

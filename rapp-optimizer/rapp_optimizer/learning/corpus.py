@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 SEQUENCE_LENGTH = 10
 NO_SOURCE = -1
 MAX_LOGS = 100
-# With all twenty channels, their features take 3.7 GB.
+# With every channel, their features take about 4 GB.
 MAX_FEATURE_ROWS = 1_000_000
 
 

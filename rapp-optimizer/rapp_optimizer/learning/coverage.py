@@ -72,7 +72,8 @@ def described(profiles: Mapping[str, Profile], channels: list[str]) -> TrainingD
 def gaps_in_coverage(training: TrainingData, log: Log) -> dict[str, str]:
     """By cell, how its clean reports leave the training data. Where no label says which are clean, SEM does."""
     log, likeness = log.take(log.time_order()), Likeness.of_clean_reports(training)
-    clean = np.where(log.label == UNKNOWN, detect_log(log).decisions["jammed"] == 0, log.label == 0)
+    decisions = detect_log(log).decisions
+    clean = np.where(log.label == UNKNOWN, (decisions["jammed"] | decisions["suspect"]) == 0, log.label == 0)
     found = np.concatenate([likeness.test(windows) for _, windows in _windows(log, list(training.channels))])
     gaps = {}
     for cell in np.unique(log.cell):
