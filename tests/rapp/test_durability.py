@@ -2,19 +2,23 @@
 
 import asyncio
 import itertools
+import math
 import shutil
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
+import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import event
+from sqlalchemy import event, select
 
 from jamwatch.errors import InputError
-from rapp_optimizer.store.tables import Row
+from rapp_optimizer.recording.housekeeping import Housekeeping
+from rapp_optimizer.store.tables import Row, SegmentRow
 from tests.support.network import Network
 from tests.support.programs import eventually
 from tests.support.rapp import ADMIN_TOKEN, T0, Api, log_csv, rapp_program, running_rapp
@@ -96,17 +100,51 @@ async def test_the_migrations_build_the_tables_that_the_code_expects(rapp):
         assert compare_metadata(MigrationContext.configure(connection), Row.metadata) == []
 
 
-async def test_the_first_format_still_opens(tmp_path):
+@pytest.fixture
+def first_format(tmp_path):
     shutil.copytree(SAMPLE, tmp_path / "rapp")
     with closing(sqlite3.connect(tmp_path / "rapp" / "rapp.sqlite")) as database:
         database.executescript((SAMPLE / "rapp.sql").read_text())
-    async with running_rapp(tmp_path / "rapp") as rapp:
+    return tmp_path / "rapp"
+
+
+async def test_the_first_format_still_opens(first_format):
+    async with running_rapp(first_format) as rapp:
         coverage = await rapp.api.get("/coverage")
         assert [(log["reports"], log["jammed_reports"]) for log in coverage["logs"]] == [(60, 10), (30, 5)]
         assert [label["author"] for label in await rapp.api.get("/labels/1/history")] == ["first", "second"]
         (policy,) = await rapp.api.get("/policies")
         assert policy["policy"]["parameters"]["z_threshold"] == 4
         assert (await rapp.api.post("/rollback"))["state"] == "rolling_back"
+
+
+async def test_a_recording_of_the_first_format_is_read_whole_and_merges_with_the_second(first_format):
+    [old] = (pq.read_table(path) for path in (SAMPLE / "recordings").iterdir())
+    new = pq.read_table(SAMPLE.with_name("recording-v2.parquet"))
+    shutil.copy(SAMPLE.with_name("recording-v2.parquet"), first_format / "recordings" / "new.parquet")
+    async with running_rapp(first_format) as rapp:
+        with rapp.parts.database.writing() as session:
+            first = session.scalars(select(SegmentRow)).one()
+            span = {"start_s": T0 + 40, "end_s": T0 + 49, "rows": len(new), "size_bytes": 1}
+            session.add(SegmentRow(xapp=first.xapp, file="recordings/new.parquet", written_s=first.written_s, **span))
+        archive = rapp.parts.library.archive
+        for files in (2, 1):
+            assert len(archive.segments(T0, T0 + 50)) == files
+            for stored, start_s, end_s in ((old, T0, T0 + 40), (new, T0 + 40, T0 + 50)):
+                assert archive.table(start_s, end_s).select(stored.column_names).to_pandas().equals(stored.to_pandas())
+            timeline = await rapp.api.get("/timeline", cell="a", start_s=T0, end_s=T0 + 50)
+            assert timeline["suspect"] == [[T0 + 45, T0 + 50]]
+            assert archive.table(T0, T0 + 40)["suspect"].to_pylist() == [0] * len(old)
+            Housekeeping(rapp.parts.database, rapp.parts.folder, math.inf, math.inf).merge_small_segments()
+
+
+async def test_an_upload_of_the_first_format_is_known_again_unless_it_has_gained_a_channel(first_format):
+    [stored] = (SAMPLE / "uploads").iterdir()
+    async with running_rapp(first_format) as rapp:
+        assert (await rapp.api.post("/logs", content=stored.read_bytes()))["id"] == 1
+        for log_id, channel in enumerate(("phr", "ul_rsrp"), 2):
+            more = pd.read_parquet(stored).assign(**{channel: 20.0}).to_parquet()
+            assert (await rapp.api.post("/logs", content=more))["id"] == log_id
 
 
 async def test_a_later_format_and_a_second_rapp_are_refused(tmp_path):

@@ -4,6 +4,7 @@ import hashlib
 import threading
 import time
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from jamwatch.errors import InputError
-from jamwatch.logs.channels import CHANNEL_NAMES
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import Limits, ReadOptions
 from jamwatch.logs.reader import read_log
@@ -24,6 +25,12 @@ from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, require_known_format
 from rapp_optimizer.store.tables import UploadRow
+
+_FORMAT_1_CHANNELS = (
+    "rsrp_min", "rsrp_q1", "rsrp_median", "rsrp_q3", "rsrp_max", "rsrp_mean", "rssi", "rsrp_count", "ul_snr", "rsrq",
+    "dl_sinr", "cqi", "dl_mcs", "ul_mcs", "dl_bler", "ul_bler", "dl_kbps", "ul_kbps", "dl_prbs", "ul_prbs",
+)  # fmt: skip
+_HASHED_ROWS = 65_536
 
 
 class Upload(View):
@@ -93,13 +100,22 @@ def _row(session: Session, log_id: int) -> UploadRow:
     raise NotFoundError(f"there is no log {log_id}")
 
 
+def _sha256(log: Log, channels: list[str]) -> str:
+    """Digests are stored, so a channel that a log does not have must not change its digest."""
+    later = sorted(set(channels) - set(_FORMAT_1_CHANNELS))
+    columns = [CHANNEL_INDEX[name] for name in (*_FORMAT_1_CHANNELS, *later)]
+    digest = hashlib.sha256(repr((log.cell_names, log.ue_names, *later)).encode())
+    values = (log.values[row : row + _HASHED_ROWS, columns] for row in range(0, len(log), _HASHED_ROWS))
+    for part in chain((log.time_s, log.cell, log.ue), values, (log.label,)):
+        digest.update(np.ascontiguousarray(part).data)
+    return digest.hexdigest()
+
+
 def _describe(log: Log, name: str, file: str, author: str) -> UploadRow:
-    digest = hashlib.sha256(repr((log.cell_names, log.ue_names)).encode())
-    for column in (log.time_s, log.cell, log.ue, log.values, log.label):
-        digest.update(np.ascontiguousarray(column).data)
+    channels = [CHANNEL_NAMES[channel] for channel in np.flatnonzero(~np.isnan(log.values).all(axis=0))]
     return UploadRow(
         name=name,
-        sha256=digest.hexdigest(),
+        sha256=_sha256(log, channels),
         file=file,
         author=author,
         created_s=time.time(),
@@ -108,5 +124,5 @@ def _describe(log: Log, name: str, file: str, author: str) -> UploadRow:
         rows=len(log),
         labelled_rows=int(np.count_nonzero(log.label != UNKNOWN)),
         cells=log.cell_names,
-        channels=[CHANNEL_NAMES[channel] for channel in np.flatnonzero(~np.isnan(log.values).all(axis=0))],
+        channels=channels,
     )

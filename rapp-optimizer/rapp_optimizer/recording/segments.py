@@ -24,6 +24,10 @@ SCHEMA = pa.schema(
 )
 # Rows are sorted by cell, so reading one cell of a thousand touches a single group of each file.
 _ROWS_PER_GROUP = 16_384
+# A column that a file lacks reads as null. That suits a channel, but in format 1 no cell was ever suspect.
+_READ_AS = {name: pc.field(name) for name in SCHEMA.names} | {
+    "suspect": pc.coalesce(pc.field("suspect"), pa.scalar(0, pa.uint8()))
+}
 
 
 def table_of(batches: Sequence[Batch]) -> pa.Table:
@@ -73,7 +77,7 @@ def scan(
     try:
         for fragment in files.get_fragments():
             require_known_format(fragment.physical_schema, fragment.path)
-        yield from files.to_batches(columns=list(columns), filter=where)
+        yield from files.to_batches(columns={name: _READ_AS[name] for name in columns}, filter=where)
     except pa.ArrowInvalid as error:
         raise OSError(f"a recording is damaged: {error}") from None
 

@@ -19,7 +19,9 @@ from jamwatch.service.files import remove_partial_files, replacing
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.tables import SegmentRow, UploadRow
 
-FORMAT_VERSION = b"1"
+# Version 2 added the decision `suspect`, and the channels `ul_rsrp` and `phr`.
+FORMAT_VERSION = b"2"
+_READABLE_VERSIONS = (b"1", FORMAT_VERSION)
 _VERSION_KEY = b"jamwatch.rapp_format"
 
 
@@ -83,5 +85,5 @@ class DataFolder:
 
 
 def require_known_format(schema: pa.Schema, path: Path | str) -> None:
-    if (schema.metadata or {}).get(_VERSION_KEY) != FORMAT_VERSION:
+    if (schema.metadata or {}).get(_VERSION_KEY) not in _READABLE_VERSIONS:
         raise InputError(f"{path} is in a format that this release of Jamwatch cannot read")
