@@ -17,7 +17,8 @@ def incident(name, cell, onset_s, closed_s):
 async def test_the_figures_count_only_the_period_and_follow_the_verdicts(rapp):
     api, period = rapp.api, {"start_s": T0, "end_s": T0 + 4 * HOUR_S}
     states = [
-        ("a", "clear", -1, 2),
+        ("a", "clear", -1, 1.5),
+        ("a", "suspect", 1.5, 2),
         ("a", "blind", 2, 3),
         ("a", "silent", 3, 9),
         ("b", "jammed", 3, 3.1),
@@ -42,7 +43,7 @@ async def test_the_figures_count_only_the_period_and_follow_the_verdicts(rapp):
     assert list(report["cells"]) == ["b", "a"] and len(report["incidents"]) == 4
     counts = {"incidents": 2, "confirmed": 1, "rejected": 1, "false_incidents_per_hour": 0.5}
     times = {"jammed_s": 10 + 30, "watched_s": 2 * HOUR_S, "blind_s": HOUR_S, "silent_s": HOUR_S}
-    assert report["cells"]["a"] == counts | times
+    assert report["cells"]["a"] == counts | times | {"suspect_s": HOUR_S / 2}
     assert report["cells"]["b"]["false_incidents_per_hour"] is None
     assert (report["total"]["incidents"], report["total"]["jammed_s"]) == (3, 40 + HOUR_S)
 

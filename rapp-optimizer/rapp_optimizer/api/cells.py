@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from jamwatch.sem.results import CellState
 from rapp_optimizer.api.common import Page, TheParts, TimeRange
 from rapp_optimizer.data.incidents import JudgedIncident, Verdict
 from rapp_optimizer.fields import IncidentId, Name, Signed
@@ -23,9 +24,11 @@ def list_cells(parts: TheParts) -> list[Cell]:
 
 
 @router.get("/cells/history")
-def cell_history(parts: TheParts, times: TimeRange, page: Page, cell: Name | None = None) -> list[CellSpan]:
+def cell_history(
+    parts: TheParts, times: TimeRange, page: Page, cell: Name | None = None, state: CellState | None = None
+) -> list[CellSpan]:
     """The times that cells spent in each state, oldest first. Time with no span was not watched."""
-    return parts.cells.history(cell, times.start_s, times.end_s, page.limit, page.offset)
+    return parts.cells.history(cell, times.start_s, times.end_s, page.limit, page.offset, state)
 
 
 @router.post("/cells/accept-level")

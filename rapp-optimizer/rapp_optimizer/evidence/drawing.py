@@ -55,6 +55,7 @@ def draw(shown: Replay, frame: Frame) -> Timeline:
         ue_count=len(ranked),
         flagged=when(flagged),
         in_incident=when(~np.isnan(decisions["incident_opened_s"])),
+        suspect=when(decisions["suspect"] == 1),
         labelled_jammed=when(log.label == 1),
         labelled_clean=when(log.label == 0),
         policy_revisions=[],
@@ -64,7 +65,7 @@ def draw(shown: Replay, frame: Frame) -> Timeline:
 
 def _channels(shown: Replay, own: NDArray[np.bool_], columns: Columns) -> Iterator[ChannelTrack]:
     values, trace = sanitised(shown.log.values), shown.take(own).trace()
-    signs = shown.decisions["signs"][shown.decisions["jammed"] == 1]
+    signs = shown.decisions["signs"][(shown.decisions["jammed"] | shown.decisions["suspect"]) == 1]
 
     def on_every_row(of_own_rows: NDArray[np.float32]) -> NDArray[np.float32]:
         spread = np.full(len(own), np.nan, np.float32)

@@ -32,7 +32,7 @@ class ChannelTrack(BaseModel):
     name: str
     title: str
     unit: str
-    signs: int = Field(description="The cell's flagged reports in which this channel had moved the harmful way.")
+    signs: int = Field(description="The flagged or suspect reports in which this channel had moved the harmful way.")
     low: Series = Field(description="The least value in the column. With `high`, this keeps the shortest burst.")
     high: Series
     baseline: Series = Field(description="On a throughput, what the report's PRBs should carry.")
@@ -74,6 +74,7 @@ class Timeline(BaseModel):
     ue_count: int
     flagged: Spans = Field(description="When any UE was flagged.")
     in_incident: Spans
+    suspect: Spans = Field(description="When the cell was suspect, which it is not during an incident.")
     labelled_jammed: Spans
     labelled_clean: Spans
     policy_revisions: list[int] = Field(description="Those that decided, in order; 0 is the cold start.")

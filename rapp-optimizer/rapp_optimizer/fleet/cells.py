@@ -89,10 +89,20 @@ class FleetCells:
             )
         self._stored_states, self._heartbeat_s = states, now_s if is_heartbeat else self._heartbeat_s
 
-    def history(self, cell: str | None, start_s: float, end_s: float, limit: int, offset: int = 0) -> list[CellSpan]:
+    def history(
+        self,
+        cell: str | None,
+        start_s: float,
+        end_s: float,
+        limit: int,
+        offset: int = 0,
+        state: CellState | None = None,
+    ) -> list[CellSpan]:
         query = select(CellSpanRow).where(CellSpanRow.end_s >= start_s, CellSpanRow.start_s < end_s)
         if cell is not None:
             query = query.where(CellSpanRow.cell == cell)
+        if state is not None:
+            query = query.where(CellSpanRow.state == state)
         with self._database.reading() as session:
             rows = session.scalars(query.order_by(CellSpanRow.id).limit(limit).offset(offset))
             return [CellSpan.model_validate(row) for row in rows]

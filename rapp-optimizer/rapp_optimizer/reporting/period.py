@@ -25,7 +25,8 @@ class Figures(BaseModel):
     confirmed: int = 0
     rejected: int = Field(0, description="The false incidents.")
     jammed_s: float = Field(0, description="Time in incidents that were not rejected, within a verdict's bounds.")
-    watched_s: float = Field(0, description="Time in which the cell was clear or jammed.")
+    suspect_s: float = 0
+    watched_s: float = Field(0, description="Time in which the cell was clear, suspect or jammed.")
     blind_s: float = 0
     silent_s: float = 0
     false_incidents_per_hour: float | None = Field(
@@ -38,7 +39,7 @@ class PeriodReport(BaseModel):
     start_s: float
     end_s: float = Field(description="Now, if the period has not ended yet.")
     total: Figures
-    cells: dict[str, Figures] = Field(description="The longest jammed first.")
+    cells: dict[str, Figures] = Field(description="The longest jammed first, and then the longest suspect.")
     incidents: list[JudgedIncident] = Field(description="Those that overlap the period, newest first.")
     policy_changes: list[Revision]
 
@@ -53,7 +54,8 @@ def report_on(
     total = Figures()
     for cell, state, seconds in _time_in_states(database, start_s, end_s):
         for figures in (cells[cell], total):
-            figures.watched_s += seconds * (state in ("clear", "jammed"))
+            figures.watched_s += seconds * (state in ("clear", "suspect", "jammed"))
+            figures.suspect_s += seconds * (state == "suspect")
             figures.blind_s += seconds * (state == "blind")
             figures.silent_s += seconds * (state == "silent")
     for incident in found:
@@ -70,7 +72,9 @@ def report_on(
         start_s=start_s,
         end_s=end_s,
         total=total,
-        cells=dict(sorted(cells.items(), key=lambda item: (-item[1].jammed_s, -item[1].incidents, item[0]))),
+        cells=dict(
+            sorted(cells.items(), key=lambda item: (-item[1].jammed_s, -item[1].incidents, -item[1].suspect_s, item[0]))
+        ),
         incidents=found,
         policy_changes=rollouts.history(start_s, end_s, MAX_LISTED),
     )

@@ -2,7 +2,7 @@
 
 import json
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
 import typer
@@ -11,13 +11,19 @@ from jamwatch_cli.commands.rapp.remote import Cell, End, Note, Start, remote
 
 app = typer.Typer()
 
-_CELL = "cell state ues flagged_ues policy_revision last_report_s xapp"
+_CELL = "cell state ues flagged_ues policy_revision last_report_s xapp reason"
 _INCIDENT = "id onset_s closed_s outcome verdict reason"
 
 
 class VerdictName(StrEnum):
     confirmed = "confirmed"
     rejected = "rejected"
+
+
+def _with_reason(cell: dict[str, Any]) -> dict[str, Any]:
+    """Adds why the cell is jammed or suspect. A cell that has since gone silent has no reason to show."""
+    cause = {"jammed": cell["incident"], "suspect": cell["suspicion"]}.get(cell["state"])
+    return cell | {"reason": cause and cause["reason"]}
 
 
 @app.command()
@@ -40,21 +46,30 @@ def openapi(context: typer.Context) -> None:
 def cells(context: typer.Context) -> None:
     """List the cells of every xApp, trouble first."""
     rapp = remote(context)
-    rapp.show(rapp.api.get("/cells"), _CELL)
+    found = rapp.api.get("/cells")
+    rapp.show(found, _CELL, [_with_reason(cell) for cell in found])
 
 
 @app.command()
-def cell_history(context: typer.Context, cell: Cell = None, start: Start = None, end: End = None) -> None:
+def cell_history(
+    context: typer.Context,
+    cell: Cell = None,
+    start: Start = None,
+    end: End = None,
+    state: Annotated[str | None, typer.Option("--state", help="This state only, such as suspect.")] = None,
+) -> None:
     """List the times that cells spent in each state."""
     rapp = remote(context)
-    rapp.show(rapp.api.every("/cells/history", cell=cell, start_s=start, end_s=end), "cell state start_s end_s")
+    spans = rapp.api.every("/cells/history", cell=cell, start_s=start, end_s=end, state=state)
+    rapp.show(spans, "cell state start_s end_s")
 
 
 @app.command()
 def accept_level(context: typer.Context, cell: str) -> None:
     """Take a cell's present level as its new normal."""
     rapp = remote(context)
-    rapp.show(rapp.api.post("/cells/accept-level", rapp.signed(cell=cell)), _CELL)
+    accepted = rapp.api.post("/cells/accept-level", rapp.signed(cell=cell))
+    rapp.show(accepted, _CELL, [_with_reason(accepted)])
 
 
 @app.command()
