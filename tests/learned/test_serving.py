@@ -14,7 +14,10 @@ from jamwatch.learned.card import CARD_KEY, VERSION_KEY
 from jamwatch.learned.model import MAX_MODEL_BYTES, LearnedModel
 from jamwatch.learned.runner import SEM_DECIDES, ModelRunner
 from jamwatch.logs.channels import CHANNEL_INDEX
+from jamwatch.logs.log import UNKNOWN
+from rapp_optimizer.learning.coverage import gaps_in_coverage
 from tests.support.bursts import burst_log
+from tests.support.suspect import suspect_log
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "model-v1.onnx"
 
@@ -52,6 +55,12 @@ def test_channels_that_the_stored_model_never_saw_change_none_of_its_flags(model
     for name in ("ul_rsrp", "phr"):
         log.values[:, CHANNEL_INDEX[name]] = np.random.default_rng(0).uniform(-30, 30, len(log))
     np.testing.assert_array_equal(run(model, log)[1], before)
+
+
+def test_a_suspect_cells_unlabelled_reports_do_not_vouch_for_a_model(model):
+    log = suspect_log(poor_s=100)
+    log.label[:] = UNKNOWN
+    assert "clean reports to judge by" in gaps_in_coverage(model.card.training, log)["north"]
 
 
 def test_a_far_stronger_jammer_that_stays_on_is_not_unlike(model):
