@@ -28,8 +28,8 @@ def lap_log(cells):
 class Network:
     """An async context manager. Time passes only in `play`, and `cells` are the names that the xApps use."""
 
-    def __init__(self, folder, cells=2, shards=1, xapp_settings=None, **rapp_settings):
-        self.log = lap_log(cells)
+    def __init__(self, folder, cells=2, shards=1, xapp_settings=None, log=None, **rapp_settings):
+        self.log = log or lap_log(cells)
         self.simulator = simulator(self.log, stack="lossless", loop=True)
         self.ric = self.simulator.platform
         self.cells = [node.name for node in self.simulator.nodes]

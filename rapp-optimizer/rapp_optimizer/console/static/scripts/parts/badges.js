@@ -12,6 +12,7 @@ const SHAPES = {
   barred: `${RING}M3.7 12.3l8.6-8.6`,
   shutEye: "M1.8 6c3 5 9.4 5 12.4 0M8 10v3M3.8 8.7 2.3 11M12.2 8.7 13.7 11",
   clock: `${RING}M8 4.8V8l2.2 1.5`,
+  question: `${RING}M6.1 6.4a1.9 1.9 0 1 1 2.9 1.6c-.6.4-1 .6-1 1.2M8 11.4v.01`,
   dash: "M3 8h10",
   ring: RING,
   back: "M6 3 2.5 6.5 6 10M2.5 6.5H10a3.3 3.3 0 0 1 0 6.6H7",
@@ -19,6 +20,7 @@ const SHAPES = {
 
 const LOOKS = {
   jammed: ["bad", "warning"],
+  suspect: ["warn", "question"],
   silent: ["warn", "barred"],
   blind: ["odd", "shutEye"],
   warming_up: ["busy", "clock"],

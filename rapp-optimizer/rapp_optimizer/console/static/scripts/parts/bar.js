@@ -37,7 +37,7 @@ export function startBar() {
   );
   fill(byId("alarm"), alarm);
   onFleet(() => {
-    const counts = ["jammed", "silent", "blind"]
+    const counts = ["jammed", "suspect", "silent", "blind"]
       .map((state) => [state, fleet.cells.filter((cell) => cell.state === state).length])
       .filter(([, count]) => count && !fleet.cutOff);
     alarm.show(counts);

@@ -1,8 +1,9 @@
-// The last hour's incidents, a lane for each cell, so that a pattern across cells or in time shows at a glance.
+// The last hour's incidents and suspect spells, a lane for each cell, so that a pattern shows at a glance.
 
 import { get } from "../api.js";
 import { h, region } from "../dom.js";
 import { counted, nowS, recently, zone } from "../format.js";
+import { link } from "../router.js";
 import { axis, place } from "../timeline/axis.js";
 import { incidentLink } from "./incident_list.js";
 import { card, empty } from "./widgets.js";
@@ -10,25 +11,35 @@ import { card, empty } from "./widgets.js";
 const HOUR_S = 3600;
 const STEP_S = 10;
 const MOST_INCIDENTS = 1000;
+const MOST_SPELLS = 1000;
 const MOST_CELLS = 12;
+const AROUND_A_SPELL_S = 300;
 
-function draw({ hour, incidents }) {
-  if (!incidents.length) return empty("No incident in the last hour.");
-  const byCell = [...Map.groupBy(incidents, ({ cell }) => cell)];
-  const bar = (incident) => {
-    const target = {
-      href: incidentLink(incident),
-      tabIndex: -1,
-      title: `${recently(incident.onset_s)}: ${incident.reason}`,
-    };
-    return place(h("a.span.bad", target), hour, incident.onset_s, incident.closed_s ?? hour.end_s);
-  };
+function incidentBar(incident, hour) {
+  const title = `${recently(incident.onset_s)}: ${incident.reason}`;
+  const bar = h("a.span.bad", { href: incidentLink(incident), tabIndex: -1, title });
+  return place(bar, hour, incident.onset_s, incident.closed_s ?? hour.end_s);
+}
+
+function spellBar({ cell, start_s: startS, end_s: endS, ongoing }, hour) {
+  const href = link("labelling", { cell, start_s: startS - AROUND_A_SPELL_S, end_s: endS + AROUND_A_SPELL_S });
+  const bar = h("a.span.warn.slim", { href, tabIndex: -1, title: `${recently(startS)}: suspect` });
+  return place(bar, hour, startS, ongoing ? hour.end_s : endS);
+}
+
+function draw({ hour, incidents, spells }) {
+  if (!incidents.length && !spells.length) return empty("No incident or suspect cell in the last hour.");
+  // Cells with incidents come first, so those that were only suspect cannot crowd them out.
+  const byCell = [...Map.groupBy([...incidents, ...spells.toReversed()], ({ cell }) => cell)];
+  const bar = (item) => (item.state === "suspect" ? spellBar : incidentBar)(item, hour);
   const lanes = byCell
     .slice(0, MOST_CELLS)
     .sort(([a], [b]) => a.localeCompare(b))
     .map(([cell, own]) => h(".line", h("span.lane-name", cell), h(".lane", own.map(bar))));
   return [
     h(".timeline.roomy", lanes, h(".line", h("span.small.muted", zone()), axis(hour))),
+    spells.length > 0 && h("p.small.muted", "Thin bars are suspect spells. Click one to look at it and label it."),
+    spells.length === MOST_SPELLS && h("p.small.muted", `Only the first ${counted(MOST_SPELLS, "spell")} are drawn.`),
     byCell.length > MOST_CELLS &&
       h("p.small.muted", `These are the ${counted(MOST_CELLS, "cell")} that were hit last.`),
   ];
@@ -39,10 +50,13 @@ export function lastHourCard() {
   async function refresh() {
     const endS = Math.ceil(nowS() / STEP_S) * STEP_S;
     const hour = { start_s: endS - HOUR_S, end_s: endS };
-    const incidents = await get("/incidents", { ...hour, limit: MOST_INCIDENTS });
+    const [incidents, spells] = await Promise.all([
+      get("/incidents", { ...hour, limit: MOST_INCIDENTS }),
+      get("/cells/history", { ...hour, state: "suspect", limit: MOST_SPELLS }),
+    ]);
     // Time that the list does not reach back to must not look quiet.
     if (incidents.length === MOST_INCIDENTS) hour.start_s = Math.max(hour.start_s, incidents.at(-1).onset_s);
-    lanes.show({ hour, incidents: incidents.filter(({ verdict }) => verdict !== "rejected") });
+    lanes.show({ hour, spells, incidents: incidents.filter(({ verdict }) => verdict !== "rejected") });
   }
   return { element: card("Jamming in the last hour", lanes), refresh };
 }

@@ -8,7 +8,7 @@ const AXIS_REM = 3;
 const LEAST_SHOWN = 3;
 const MOST_SHOWN = 4;
 // What to look at where the detector saw nothing.
-const TELLING = ["ul_snr", "dl_sinr", "cqi", "dl_mcs", "dl_kbps", "ul_kbps", "rsrp_count", "rsrq"];
+const TELLING = ["ul_snr", "dl_sinr", "cqi", "phr", "dl_mcs", "dl_kbps", "ul_kbps", "rsrp_count", "rsrq"];
 
 const isDense = (timeline) => timeline.column_s > 5 * timeline.period_s;
 
@@ -23,7 +23,9 @@ export function channelsToShow(timeline, incident) {
   const moved = incident?.channels.length ? incident.channels : bySigns.slice(0, MOST_SHOWN);
   const chosen = new Set([...lead, ...bySigns.filter((name) => moved.includes(name)), ...moved]);
   for (const name of TELLING) if (chosen.size < LEAST_SHOWN && byName.has(name)) chosen.add(name);
-  const shown = [...chosen.add("rsrp_mean")].map((name) => byName.get(name)).filter(Boolean);
+  // A gNB's own metrics have no RSRP from the UE, only the power that the gNB receives.
+  chosen.add(byName.has("rsrp_mean") ? "rsrp_mean" : "ul_rsrp");
+  const shown = [...chosen].map((name) => byName.get(name)).filter(Boolean);
   return shown.length ? shown : timeline.channels;
 }
 

@@ -1,4 +1,4 @@
-// The bars of a timeline: incidents and labels, the detectors' votes, and each UE's flags.
+// The bars of a timeline: incidents, suspect spells and labels, the detectors' votes, and each UE's flags.
 
 import { h } from "../dom.js";
 import { counted, duration, timeOfDay, whole } from "../format.js";
@@ -31,6 +31,7 @@ function lane(timeline, name, layers) {
 export function cellLanes(timeline) {
   return [
     lane(timeline, "In an incident", [["bad", timeline.in_incident]]),
+    lane(timeline, "Suspect", [["warn", timeline.suspect]]),
     lane(timeline, "Any UE flagged", [["bad.flag", timeline.flagged]]),
     lane(timeline, "Labels", [
       ["good", timeline.labelled_clean],

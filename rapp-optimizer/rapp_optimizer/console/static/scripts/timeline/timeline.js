@@ -14,7 +14,7 @@ const ROOMY_PANELS = 5;
 
 function legend() {
   const lines = { value: "This UE", baseline: "Baseline", threshold: "Threshold", others: "Other UEs" };
-  const bars = { "odd.hatched": "Labelled jammed", good: "Labelled clean" };
+  const bars = { shade: "Suspect", "odd.hatched": "Labelled jammed", good: "Labelled clean" };
   return h(
     ".row.legend.grow",
     Object.entries(lines).map(([kind, text]) => h("span", h(`span.key.${kind}`), text)),
@@ -33,7 +33,8 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   const surface = h(".surface", selection, cursor);
   const everyChannel = h("input", { onchange: draw });
   const uePicker = select([], { "aria-label": "The UE to draw", onchange: () => onUe(uePicker.value) });
-  const frame = h(".timeline", above, h(".panels", names, plot), below, surface);
+  const shades = h(".shades");
+  const frame = h(".timeline", above, h(".panels", shades, names, plot), below, surface);
   const body = h(".stack", h(".row", legend(), uePicker, checkbox("All channels", everyChannel)), frame);
   const redrawPlot = plotIn(plot, await loadPlotly(), signal, () => channelFigure(timeline, channels));
 
@@ -54,6 +55,10 @@ export async function timelineChart(signal, { onSelect, onUe }) {
       cellLanes(timeline),
       voteLanes(timeline),
       h(".heading", `Channels of UE ${timeline.ue}`),
+    );
+    fill(
+      shades,
+      timeline.suspect.map((span) => place(h(".span.shade"), timeline, ...span)),
     );
     frame.classList.toggle("crowded", channels.length > ROOMY_PANELS);
     fill(

@@ -11,12 +11,14 @@ import { card, empty } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { link } from "../router.js";
 
-const STATES = ["jammed", "silent", "blind", "warming_up", "idle", "clear"];
+const STATES = ["jammed", "suspect", "silent", "blind", "warming_up", "idle", "clear"];
 const LATEST_INCIDENTS = 8;
 
 function explanation(cell) {
   if (cell.stale) return "Its xApp does not answer.";
   if (cell.incident) return `${capitalised(cell.incident.reason)}, since ${recently(cell.incident.onset_s)}.`;
+  if (cell.state === "suspect" && cell.suspicion)
+    return `${capitalised(cell.suspicion.reason)}. Since ${recently(cell.suspicion.since_s)}.`;
   if (cell.state === "silent") return "Its node or subscription is gone.";
   if (cell.state === "blind") return "Its reports could not show jamming.";
   if (cell.model?.overruled_sem) return "Its model has lately called clean what SEM took for jamming.";

@@ -7,6 +7,7 @@ import { coverageCard } from "../labelling/coverage.js";
 import { scheduleCard, uploadCard } from "../labelling/files.js";
 import { labelList } from "../labelling/label_list.js";
 import { sourceOf } from "../labelling/source.js";
+import { suspectList } from "../labelling/suspect_list.js";
 import { button, change, checkbox, field, select, timeRange } from "../parts/controls.js";
 import { confirmed, tell } from "../parts/messages.js";
 import { card, empty, notice } from "../parts/widgets.js";
@@ -57,6 +58,8 @@ async function workbench(source, coverage, signal) {
   const [summary, note, everyCell] = [h("span.muted.grow"), h("input", { maxLength: 2000 }), h("input")];
   const refresh = () => Promise.all([show(shown), coverage.refresh()]);
   const labels = labelList(refresh);
+  // A spell is one cell's, whatever the box for every cell says.
+  const spells = suspectList({ onSelect: selected, onLabel: (value, range) => addLabel(value, range, cell) });
 
   async function show(range) {
     const turn = ++asked;
@@ -73,6 +76,7 @@ async function workbench(source, coverage, signal) {
     shown = range;
     chart.show(timeline);
     labels.show(standing);
+    spells.show(timeline);
     const about = [
       duration(range.end_s - range.start_s),
       counted(timeline.reports, "report"),
@@ -95,19 +99,13 @@ async function workbench(source, coverage, signal) {
     const lengthS = shown.end_s - shown.start_s;
     return moveTo({ start_s: shown.start_s + startShare * lengthS, end_s: shown.end_s + endShare * lengthS });
   };
-  const label = (value) => async () => {
-    const range = bounds.get();
-    await send("POST", "/labels", {
-      ...range,
-      label: value,
-      log_id: logId,
-      cell: everyCell.checked ? null : cell || null,
-      note: note.value,
-    });
+  async function addLabel(value, range, scope) {
+    await send("POST", "/labels", { ...range, label: value, log_id: logId, cell: scope || null, note: note.value });
     selected();
     await refresh();
     return `${duration(range.end_s - range.start_s)} labelled as ${value}.`;
-  };
+  }
+  const label = (value) => () => addLabel(value, bounds.get(), everyCell.checked ? null : cell);
   await show(shown);
 
   const moves = [
@@ -140,6 +138,7 @@ async function workbench(source, coverage, signal) {
         ),
         chart.element,
       ),
+      spells.element,
       card("Labels in this stretch", labels),
     ],
   };
