@@ -3,7 +3,20 @@
 The paper's logs are not public. The first eight here follow what its text says of each, and choose the rest.
 """
 
-from e2_sim.scenarios.scenario import IDLE, PING, UPLOAD, VOICE, Jammer, Scenario, download
+from dataclasses import replace
+
+from e2_sim.scenarios.scenario import (
+    IDLE,
+    OAI_FIXED_POWER,
+    OAI_POWER_CONTROL,
+    PING,
+    UPLOAD,
+    VOICE,
+    Jammer,
+    Radio,
+    Scenario,
+    download,
+)
 from jamwatch.errors import InputError
 
 
@@ -39,6 +52,13 @@ def fleet(cells: int, ues_per_cell: int, duration_s: int, session_s: float | Non
 _CHANGING = (IDLE, PING, VOICE, UPLOAD, download(1), download(11))
 _SPARSE = Jammer(45, (10, 30), (120, 300))
 _EACH_MINUTE = Jammer(45, (15, 15), (45, 45), first_burst_s=20.5)
+_LOADED = (download(1.5), download(0.8), download(0.4))
+
+
+def _oai_lab(summary: str, jammer: Jammer, radio: Radio = OAI_FIXED_POWER) -> Scenario:
+    """Three loaded UEs, as in our OAI recordings."""
+    return Scenario(summary, 3600, 3, jammer, _LOADED, radio=radio)
+
 
 SCENARIOS = PAPER | {
     "mobility": Scenario("4 UEs driving, with 10 dB of shadowing", 3600, 4, _SPARSE, _MIXED, moving=True),
@@ -55,6 +75,24 @@ SCENARIOS = PAPER | {
     "demo": Scenario("3 UEs, a 15 s burst each minute", 600, 3, _EACH_MINUTE, _MIXED),
     "near-and-far": Scenario(
         "two cells: one near a jammer, one that barely hears it", 3600, 3, _EACH_MINUTE, _MIXED, 2, next_cell_loss_db=24
+    ),
+    "uplink-only": _oai_lab("uplink noise rises by about 18 dB", replace(_variable(33), links="uplink")),
+    "downlink-only": _oai_lab("downlink noise rises by about 15 dB", replace(_variable(30), links="downlink")),
+    "power-control": _oai_lab(
+        "UEs spend headroom on about 14 dB of uplink noise", replace(_variable(29), links="uplink"), OAI_POWER_CONTROL
+    ),
+    "part-of-the-cell": Scenario(
+        "a jammer reaches 5 of 20 UEs", 1800, 20, replace(_fixed(39, 60), ue_share=0.25), _LOADED
+    ),
+    "walking": Scenario("3 UEs walk through up to 18 dB of path loss", 3600, 3, _SPARSE, _LOADED, walking=True),
+    "idle-release": Scenario(
+        "UEs are released after 10 s without traffic",
+        3600,
+        4,
+        _SPARSE,
+        (IDLE, download(5)),
+        traffic_hold_s=45,
+        inactivity_s=10,
     ),
 }
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from e2_sim.scenarios.jammer import interference
 from e2_sim.scenarios.link import link
+from e2_sim.scenarios.power import power_channels
 from e2_sim.scenarios.randomness import Flags, last_step_where, spells, uniform
 from e2_sim.scenarios.rsrp import rsrp_channels
 from e2_sim.scenarios.scenario import Jammer, Scenario
@@ -22,7 +23,7 @@ PRESENT_SHARE = 0.7
 
 
 def generate(scenario: Scenario, seed: int = 0, channels: Collection[str] = CHANNEL_NAMES) -> Log:
-    """A simulated log, sorted by time. It has the channels of NIST's gNB: all but `rsrq` and `dl_sinr`."""
+    """A simulated log, sorted by time. It has every channel but `rsrq` and `dl_sinr`."""
     grid = (scenario.duration_s, scenario.cells, scenario.ues_per_cell)
     values = np.full((*grid, CHANNEL_COUNT), np.nan, np.float32)
     ue = np.empty(grid, np.int64)
@@ -66,14 +67,16 @@ def _fill_cell(
     reports, ues = scenario.duration_s, scenario.ues_per_cell
     jam = interference(rng, jammer, reports, ues)
     wanted = demand(rng, scenario)
-    links = link(rng, jam, wanted.grant_prbs, scenario.moving)
+    links = link(rng, jam, wanted.grant_prbs, scenario)
 
-    present = _present(rng, scenario, links.up.max(axis=1))
+    present = _present(rng, scenario, links.up.max(axis=1), wanted.dl_kbps + wanted.ul_kbps > 0)
     joined = present & np.diff(present, axis=0, prepend=False)
     attaching = joined & (np.arange(reports) > 0)[:, None]
     noisy = uniform(rng, (ues,)) < scenario.noisy_share
 
-    channels = rsrp_channels(rng, jam, links, noisy, attaching) | scheduler_channels(rng, jam, links, wanted)
+    channels = rsrp_channels(rng, jam, links, scenario.radio, noisy, attaching)
+    channels |= scheduler_channels(rng, jam, links, scenario.radio, wanted)
+    channels |= power_channels(rng, jam, links)
     # NIST's RSSI is no measurement: it is the mean RSRP spread over the latest grant.
     channels["rssi"] = channels["rsrp_mean"] + 10 * np.log10(12 * wanted.grant_prbs)
     for name in channels.keys() & set(kept):
@@ -83,7 +86,7 @@ def _fill_cell(
     return np.where(present, connection, -1), jam.label
 
 
-def _present(rng: np.random.Generator, scenario: Scenario, heard: Flags) -> Flags:
+def _present(rng: np.random.Generator, scenario: Scenario, heard: Flags, busy: Flags) -> Flags:
     """Whether the gNB lists a UE in each place."""
     reports, ues = heard.shape
     present = np.ones_like(heard)
@@ -91,4 +94,6 @@ def _present(rng: np.random.Generator, scenario: Scenario, heard: Flags) -> Flag
         present &= spells(rng, (reports, ues), scenario.session_s * (1 - PRESENT_SHARE)) < PRESENT_SHARE
     if scenario.release_s is not None:
         present &= np.arange(reports)[:, None] - last_step_where(heard) <= scenario.release_s
+    if scenario.inactivity_s is not None:
+        present &= np.arange(reports)[:, None] - last_step_where(busy) <= scenario.inactivity_s
     return present

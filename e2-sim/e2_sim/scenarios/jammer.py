@@ -1,5 +1,6 @@
 """When the jammer is on, and how far it raises the noise at each receiver."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ RAMP_DEPTH_DB = 45.0
 
 @dataclass(frozen=True)
 class Interference:
-    """`on` is per report and occasion. The rises apply while it is on, per report: at the gNB, and at each UE."""
+    """`on` is per report and occasion. The rises, at the gNB and at the UE, are per report and UE while it is on."""
 
     on: Flags
     gnb_rise_db: Floats
@@ -33,7 +34,7 @@ class Interference:
 def interference(rng: np.random.Generator, jammer: Jammer | None, reports: int, ues: int) -> Interference:
     if jammer is None:
         nothing = np.zeros((reports, ues), np.float32)
-        return Interference(np.zeros((reports, OCCASIONS), bool), nothing[:, :1], nothing)
+        return Interference(np.zeros((reports, OCCASIONS), bool), nothing, nothing)
     switches_s = _switches_s(rng, jammer, reports)
     occasion_s = np.arange(1, reports * OCCASIONS + 1).reshape(reports, OCCASIONS) / OCCASIONS
     switched = np.searchsorted(switches_s, occasion_s)
@@ -50,7 +51,9 @@ def interference(rng: np.random.Generator, jammer: Jammer | None, reports: int, 
     over_noise_db = level_db[:, None] + wander(rng, shape, 2.5, 7200) + held(2 * normal(rng, shape), new_burst)
     over_noise_db += wander(rng, shape, 1.5, 1)
     rise_db = 10 * np.log10(1 + 10 ** (over_noise_db / 10))
-    return Interference(on, rise_db[:, :1], rise_db[:, 1:])
+    reached = np.arange(ues) < math.ceil(jammer.ue_share * ues)
+    uplink, downlink = reached & (jammer.links != "downlink"), reached & (jammer.links != "uplink")
+    return Interference(on, rise_db[:, :1] * uplink, rise_db[:, 1:] * downlink)
 
 
 def _switches_s(rng: np.random.Generator, jammer: Jammer, duration_s: int) -> NDArray[np.float64]:

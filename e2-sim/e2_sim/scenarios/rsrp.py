@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from e2_sim.scenarios.jammer import Interference
 from e2_sim.scenarios.link import Link, by_occasion
 from e2_sim.scenarios.randomness import Flags, Floats, logistic, normal, spells, uniform
+from e2_sim.scenarios.scenario import Radio
 
 # The uplink SNR at which half of the samples are lost, and the width of that slope.
 HALF_LOST_DB, LOSS_WIDTH_DB = -14.5, 3.0
@@ -19,7 +20,7 @@ SYNC_SIGNAL_SUBCARRIERS = 127
 
 
 def rsrp_channels(
-    rng: np.random.Generator, jam: Interference, link: Link, noisy: Flags, attaching: Flags
+    rng: np.random.Generator, jam: Interference, link: Link, radio: Radio, noisy: Flags, attaching: Flags
 ) -> dict[str, Floats]:
     shape = link.rsrp_dbm.shape
     bad_spell = noisy & (spells(rng, (shape[0], shape[1]), 60) < 0.6)
@@ -29,6 +30,8 @@ def rsrp_channels(
         (kept * logistic((snr_db - HALF_LOST_DB) / LOSS_WIDTH_DB)).astype(np.float32)
         for snr_db in (link.jam_ul_snr_db, link.clean_ul_snr_db)
     )
+    if radio.rsrp_needs_feedback:
+        jam_kept *= link.jam_feedback
     heard = link.up & (uniform(rng, link.up.shape) < by_occasion(jam, jam_kept, clean_kept))
 
     error_db = by_occasion(jam, _error_db(link.jam_dl_sinr_db), _error_db(link.clean_dl_sinr_db))

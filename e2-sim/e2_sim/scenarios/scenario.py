@@ -1,19 +1,50 @@
-"""What a scenario may vary. How the radio behaves is the same in all of them."""
+"""What a scenario may vary.
 
-from dataclasses import dataclass, field
+A scenario's repr seeds its noise. A new field must stay out of the repr, or it changes the log of every scenario.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Jammer:
-    """A broadband jammer. Each burst and each pause is drawn evenly from its span."""
+    """A broadband jammer. Each burst and each pause is drawn evenly from its span.
+
+    It raises the noise on `links`, for the first `ue_share` of a cell's UEs, as if it reached one beam or sub-band.
+    """
 
     gain_db: float
     burst_s: Span
     pause_s: Span
     first_burst_s: float | None = None
     ramp_s: float = 0.0
+    links: Literal["both", "uplink", "downlink"] = field(default="both", repr=False)
+    ue_share: float = field(default=1.0, repr=False)
+
+
+@dataclass(frozen=True)
+class Radio:
+    """Where the gNBs and UEs of real logs differ. The defaults follow the over-the-air logs.
+
+    Each UE draws from the spans its power control's target, and the headroom that it has at rest on the least grant.
+    A link breaks below an uplink SNR of `uplink_breaks_db`. With `rsrp_needs_feedback`, RSRP samples are lost along
+    with HARQ feedback. A `saturated_share` of the SNR readings are far too high.
+    """
+
+    target_snr_db: Span = (24, 31)
+    headroom_db: Span = (0, 6)
+    uplink_breaks_db: float = -math.inf
+    rsrp_needs_feedback: bool = False
+    saturated_share: float = 0.0
+
+
+# The two setups of our OAI recordings. Their links held at an SNR of 3 dB, and broke at -9 dB.
+OAI_FIXED_POWER = Radio((22, 31), (0, 0), uplink_breaks_db=-5, rsrp_needs_feedback=True, saturated_share=0.01)
+OAI_POWER_CONTROL = replace(OAI_FIXED_POWER, target_snr_db=(18, 19), headroom_db=(26, 34))
 
 
 @dataclass(frozen=True)
@@ -45,9 +76,12 @@ class Scenario:
     `release_s`, the gNB drops a UE whose link has been down for that long, and it returns under a new id. A `noisy`
     share of the UEs lose and garble reports without any jammer. The jammer reaches the first `jammed_share` of the
     cells, each on a schedule of its own, and each `next_cell_loss_db` weaker than the one before.
+
+    With `inactivity_s`, the gNB releases a UE that has had no traffic for that long, and it returns under a new id
+    with its traffic. UEs that are `moving` drive, and those that are `walking` go from place to place on foot.
     """
 
-    summary: str = field(repr=False)  # The repr seeds the noise, which rewording must not change.
+    summary: str = field(repr=False)
     duration_s: int
     ues_per_cell: int
     jammer: Jammer | None
@@ -60,3 +94,6 @@ class Scenario:
     moving: bool = False
     noisy_share: float = 0.0
     next_cell_loss_db: float = field(default=0.0, repr=False)
+    inactivity_s: float | None = field(default=None, repr=False)
+    walking: bool = field(default=False, repr=False)
+    radio: Radio = field(default=Radio(), repr=False)
