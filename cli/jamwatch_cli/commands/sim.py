@@ -19,6 +19,7 @@ class Format(StrEnum):
 class Channels(StrEnum):
     all = "all"
     nine = "nine"
+    gnb = "gnb"
     traffic = "traffic"
 
 
@@ -70,15 +71,22 @@ def generate(
         list[str] | None, typer.Argument(help="See `jamwatch sim scenarios`. The default is log1 to log8.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same logs.")] = 0,
-    channels: Annotated[Channels, typer.Option(help="The paper's nine, or a stock gNB's traffic.")] = Channels.all,
+    channels: Annotated[
+        Channels, typer.Option(help="The paper's nine, a gNB's own metrics, or stock KPM's traffic.")
+    ] = Channels.all,
     file_format: Annotated[Format, typer.Option("--format")] = Format.csv,
 ) -> None:
     """Write seeded, labelled, simulated logs."""
     from e2_sim.scenarios import catalogue, generator
-    from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS, TRAFFIC_CHANNELS
+    from jamwatch.logs.channels import CHANNEL_NAMES, GNB_CHANNELS, PAPER_CHANNELS, TRAFFIC_CHANNELS
     from jamwatch.logs.writer import write_log
 
-    kept = {Channels.all: CHANNEL_NAMES, Channels.nine: PAPER_CHANNELS, Channels.traffic: TRAFFIC_CHANNELS}[channels]
+    kept = {
+        Channels.all: CHANNEL_NAMES,
+        Channels.nine: PAPER_CHANNELS,
+        Channels.gnb: GNB_CHANNELS,
+        Channels.traffic: TRAFFIC_CHANNELS,
+    }[channels]
     chosen = {name: catalogue.named(name) for name in scenarios or catalogue.PAPER}
     out.mkdir(parents=True, exist_ok=True)
     for name, scenario in chosen.items():
