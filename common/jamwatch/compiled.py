@@ -1,4 +1,4 @@
-"""The two Numba decorators that the project uses."""
+"""The Numba decorators that the project uses."""
 
 import zlib
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,6 +15,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def compiled(function: Function) -> Function:
     """Compile a function that kernels call. It is cached as part of each of them."""
     return cast(Function, numba.njit(error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `compiled`, for a step that a kernel takes for every report. It cannot make an array.
+
+    Calls, and counting the references to the arrays passed in them, would take most of the kernel's time.
+    """
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -12,7 +12,7 @@ from e2_sim.platform import PlatformSettings
 from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
 from jamwatch.policy import POLICY_TYPE_ID, Policy, Scope
-from jamwatch.sem.live.offline import latest_of
+from jamwatch.sem.live.offline import latest_of, latest_suspicions
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import Detection
 from jamwatch_cli.embedded.wiring import simulator, xapp_for
@@ -47,10 +47,7 @@ async def replay_log(
     decisions = np.empty_like(witness.decisions)
     decisions[order] = witness.decisions
     blind_cells = [cell for node, cell in cell_of_node.items() if node in blind_nodes]
-    # A spell is told as it begins and again as it ends, and the last word counts.
-    latest = {(spell.since_s, spell.cell): spell for spell in spells}
-    suspicions = [latest[key] for key in sorted(latest)]
-    return Detection(decisions, latest_of(incidents), blind_cells=blind_cells, suspicions=suspicions)
+    return Detection(decisions, latest_of(incidents), blind_cells=blind_cells, suspicions=latest_suspicions(spells))
 
 
 def _enforce(xapp: Xapp, by_node: dict[str, Parameters]) -> None:

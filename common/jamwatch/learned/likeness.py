@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from jamwatch.learned.card import Range, TrainingData
 from jamwatch.learned.history import Windows
 from jamwatch.learned.kernels.statistics import WINDOW
-from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS, Role
 
 Flags = NDArray[np.bool_]
 
@@ -74,7 +74,7 @@ def absent_in(windows: Windows) -> Flags:
 def _open(name: str, lowest: float, highest: float) -> Range:
     if name.startswith("rsrp_") and name != "rsrp_count":
         return -np.inf, np.inf
-    rises = name in _RAISED_BY_JAMMING or CHANNELS[CHANNEL_INDEX[name]].harm > 0
+    rises = name in _RAISED_BY_JAMMING or CHANNELS[CHANNEL_INDEX[name]].role == Role.ERRORS
     return (lowest, np.inf) if rises else (-np.inf, highest)
 
 

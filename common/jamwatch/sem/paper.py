@@ -20,7 +20,7 @@ from jamwatch.sem.results import DECISION, Decisions, Detection, Incident, Outco
 Series = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-_CHANNELS = len(PAPER_CHANNELS)
+_CHANNEL_IDS = tuple(CHANNEL_INDEX[name] for name in PAPER_CHANNELS)
 _COUNT_CHANNEL = CHANNEL_INDEX["rsrp_count"]
 
 
@@ -156,7 +156,7 @@ def _decide_series(
     time_s: Series, values: Series, p: PaperParameters, mask_bit: int, out: Decisions, trace: NDArray[np.float32]
 ) -> None:
     measured, abrupt = np.zeros(len(out), np.bool_), np.zeros(len(out), np.bool_)
-    for k in range(_CHANNELS):
+    for k in _CHANNEL_IDS:
         series = values[:, k].copy()
         if np.isnan(series).all():
             continue
@@ -245,7 +245,7 @@ def _mark_incidents(cell: Log, decisions: Decisions) -> list[Incident]:
         signs = np.bitwise_or.reduce(decisions["signs"][rows])
         if (decisions["detectors"][rows] & COUNT).any():
             signs |= 1 << _COUNT_CHANNEL
-        channels = tuple(name for index, name in enumerate(PAPER_CHANNELS) if signs >> index & 1)
+        channels = tuple(name for name in PAPER_CHANNELS if signs >> CHANNEL_INDEX[name] & 1)
         affected, total = len(set(cell.ue[rows[jammed[rows]]].tolist())), len(set(cell.ue[rows].tolist()))
         reason = f"the paper's method flagged {affected} of {total} UEs ({', '.join(channels) or 'abrupt changes'})"
         closed_s = float(time_s[after]) if after < len(time_s) else None

@@ -8,7 +8,6 @@ import numpy as np
 from jamwatch.learned.card import ChannelRange, Range, TrainingData
 from jamwatch.learned.history import History, Windows
 from jamwatch.learned.likeness import Likeness, absent_in
-from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.live import detect_log
 from jamwatch.sem.live.offline import batches
@@ -17,7 +16,14 @@ from rapp_optimizer.learning.corpus import Mask
 LEAST_COVERED_SHARE = 0.9
 LEAST_PRESENT_REPORTS = 30
 _TAIL = 0.01
-_MARGIN_FLOORS, _TRAFFIC_MARGIN_DB, _PERIOD_MARGIN = 3, 3.0, 2.0
+_PERIOD_MARGIN = 2.0
+# How far past the levels that it was trained on a model is trusted: a share for the count, dB for traffic and signal
+# power, and otherwise the channel's own unit.
+_USUAL_MARGIN = 3.0
+_MARGINS = {
+    "rsrp_count": 0.5, "ul_snr": 5.4, "rsrq": 6.0, "dl_sinr": 9.0, "cqi": 0.75, "dl_mcs": 1.5, "ul_mcs": 4.5,
+    "dl_bler": 0.03, "ul_bler": 0.21,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -99,8 +105,7 @@ def _ranges(levels: np.ndarray) -> np.ndarray:
 
 def _with_margin(name: str, ends: np.ndarray) -> Range:
     known = ends[~np.isnan(ends)].tolist() or [0.0]
-    lowest, highest, margin = min(known), max(known), _MARGIN_FLOORS * CHANNELS[CHANNEL_INDEX[name]].noise_floor
+    lowest, highest, margin = min(known), max(known), _MARGINS.get(name, _USUAL_MARGIN)
     if name == "rsrp_count":
         return lowest * (1 - margin), highest * (1 + margin)
-    margin = _TRAFFIC_MARGIN_DB if name in TRAFFIC_CHANNELS else margin
     return round(lowest - margin, 3), round(highest + margin, 3)

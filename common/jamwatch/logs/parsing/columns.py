@@ -14,21 +14,12 @@ KEY_NAMES: Names = {
     "ue": ("ue", "UE ID", "rnti"),
     "label": ("label",),
 }
-# What the gNBs' own statistics and people's scripts call these channels.
-_OTHER_SPELLINGS: Names = {
-    "ul_snr": ("pusch_snr_db",),
-    "ul_rsrp": ("ul_rsrp_db", "uplink RSRP", "pusch_rsrp", "pusch_rsrp_db"),
-    "phr": ("phr_db", "ul_phr", "last_phr", "power headroom", "headroom", "PH"),
-}
 LOG_NAMES: Names = {
     "time": ("time", "timestamp", "datetime", "time_s", "time_ms", "date"),
     "date": ("date",),
     **KEY_NAMES,
     "source": ("source",),
-    **{
-        channel.name: (channel.name, *channel.kpm_names, *channel.csv_names, *_OTHER_SPELLINGS.get(channel.name, ()))
-        for channel in CHANNELS
-    },
+    **{channel.name: (channel.name, *channel.kpm_names, *channel.csv_names) for channel in CHANNELS},
 }
 _NIST_ONLY = re.compile(r"drb|nprb$|nrsrpmeas$")
 _UNIT = re.compile(r"[(\[]([^()\[\]]*)[)\]]")

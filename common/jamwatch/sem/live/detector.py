@@ -9,21 +9,23 @@ from numpy.typing import NDArray
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT
 from jamwatch.sem.live import records
-from jamwatch.sem.live.reasons import incident_of
-from jamwatch.sem.live.signals import LOAD_OFFSET, SIGNAL_COUNT
+from jamwatch.sem.live.cell.machine import JAMMED
+from jamwatch.sem.live.gauges import GAUGE_COUNT, LINKS
+from jamwatch.sem.live.reasons import incident_of, suspicion_of
+from jamwatch.sem.live.rule import RULE, Rule
 from jamwatch.sem.live.state import State
-from jamwatch.sem.live.status import Summary, describe, has_real_channels, summarise
+from jamwatch.sem.live.status import Summary, describe, summarise
 from jamwatch.sem.live.tier1 import observe
 from jamwatch.sem.live.tier2 import MOST_EVENTS_PER_ROW, decide
 from jamwatch.sem.parameters import Parameters
-from jamwatch.sem.results import DECISION, CellStatus, Decisions, Incident
+from jamwatch.sem.results import DECISION, CellStatus, Decisions, Incident, Suspicion
 
 COLD_START = Parameters()
 MAX_CELLS = 100_000
 MAX_UES = 250_000
 MAX_UES_PER_CELL = 10_000
 NO_OVERRIDE = np.empty(0, np.int8)
-_NO_TRACE = np.empty((0, 2, SIGNAL_COUNT), np.float32)
+_NO_TRACE = np.empty((0, 2, GAUGE_COUNT), np.float32)
 
 
 def _plain(array: NDArray[Any], kind: type[np.generic]) -> NDArray[Any]:
@@ -35,11 +37,12 @@ def _plain(array: NDArray[Any], kind: type[np.generic]) -> NDArray[Any]:
 class LiveDetector:
     """Decides reports of many cells as they come. How they are split into batches makes no difference.
 
+    >>> from jamwatch.logs.channels import CHANNEL_INDEX
     >>> detector = LiveDetector()
     >>> cell = np.array([detector.cell_index("n78")], np.int32)
     >>> report = np.full((1, CHANNEL_COUNT), np.nan)
-    >>> for second, ul_snr in enumerate([30, 31, 30, 29, 30, 30, 6, 5, 7, 6, 6]):
-    ...     report[0, 8] = ul_snr
+    >>> for second, ul_snr in enumerate([30, 31, 30, 29] * 5 + [6, 5, 7, 6, 6]):
+    ...     report[0, CHANNEL_INDEX["ul_snr"]] = ul_snr
     ...     _ = detector.step(np.array([float(second)]), cell, np.array([1]), report)
     >>> detector.take_incidents()[0].reason
     'uplink SNR 24 dB under baseline on 1 of 1 UEs'
@@ -52,15 +55,22 @@ class LiveDetector:
         max_ues: int = MAX_UES,
         max_ues_per_cell: int = MAX_UES_PER_CELL,
         max_cells: int = MAX_CELLS,
+        rule: Rule = RULE,
     ) -> None:
-        self._defaults = records.settings_of(parameters)
+        self._rule = rule
+        self._defaults = records.settings_of(parameters, rule)
         self.cell_names: list[str] = []
         self._state = State(max_cells, max_ues, max_ues_per_cell)
         self._settings = np.zeros(max_cells, records.SETTINGS)
         self._indices: dict[str, int] = {}
-        self._scratch = np.empty((2, SIGNAL_COUNT + LOAD_OFFSET), np.float32)
+        self._scratch = (
+            np.zeros(CHANNEL_COUNT),
+            np.zeros(GAUGE_COUNT, records.READING),
+            np.zeros(len(LINKS), records.FINDING),
+        )
         self._events = np.empty(0, records.WATCH)
         self._incidents: list[Incident] = []
+        self._suspicions: list[Suspicion] = []
 
     @property
     def refused_reports(self) -> int:
@@ -78,7 +88,7 @@ class LiveDetector:
         return self._indices[name]
 
     def set_parameters(self, cell_index: int, parameters: Parameters) -> None:
-        self._settings[cell_index] = records.settings_of(parameters)
+        self._settings[cell_index] = records.settings_of(parameters, self._rule)
 
     def step(
         self,
@@ -111,13 +121,16 @@ class LiveDetector:
             _plain(values, np.float64),
             self._settings,
             state.cells,
-            state.references,
+            state.kept_ues,
+            state.kept_tracks,
+            state.kept_links,
             state.table,
             state.buckets,
             state.owners,
             state.ues,
             state.tracks,
-            self._scratch,
+            state.links,
+            *self._scratch,
             evidence,
             trace,
         )
@@ -135,7 +148,10 @@ class LiveDetector:
         told = decide(evidence, flags, self._settings, state.runs, state.watches, decisions, self._events)
         for index in range(told):
             event = self._events[index]
-            self._incidents.append(incident_of(self.cell_names[event["cell"]], event, int(event["outcome"])))
+            if event["state"] == JAMMED:
+                self._incidents.append(incident_of(self.cell_names[event["cell"]], event))
+            else:
+                self._suspicions.append(suspicion_of(self.cell_names[event["cell"]], event))
         return decisions
 
     def tick(self, now_s: float, cell_index: int | None = None) -> None:
@@ -143,12 +159,12 @@ class LiveDetector:
         self._tell_time(now_s, np.arange(len(self._indices)) if cell_index is None else np.array([cell_index]), 0)
 
     def accept_level(self, cell_index: int, now_s: float) -> None:
-        """End the cell's incident, and learn its UEs anew from their next reports."""
+        """End the cell's incident or suspicion, and learn its UEs anew from their next reports."""
         cell = self._state.cells[cell_index]
         cell["generation"] += 1
-        cell["firing"] = cell["firing_s"] = 0
-        cell["wary_until_s"] = cell["judged_s"] = -np.inf
-        self._state.references["reports"][cell_index] = 0
+        cell["is_known_poor"] |= self._state.watches["doubts"][cell_index] & records.IMPLAUSIBLE != 0
+        cell["weight"] = cell["last_weight"] = cell["live"] = 0
+        cell["covered_s"] = -np.inf
         self._tell_time(now_s, np.array([cell_index]), records.ACCEPTED)
 
     def _tell_time(self, now_s: float, cell_indices: NDArray[np.int_], kind: int) -> None:
@@ -167,21 +183,26 @@ class LiveDetector:
     def set_telemetry(self, cell_index: int, available: bool) -> None:
         """Say that the cell's node or subscription is gone, or back."""
         watch = self._state.watches[cell_index]
-        watch["excused"] |= watch["lost"]
-        watch["lost"] = not available
+        watch["is_excused"] |= watch["is_lost"]
+        watch["is_lost"] = not available
 
     def note_dropped(self, cell_index: int) -> None:
         """Say that we lost reports of this cell ourselves, so that the gap is not taken for evidence."""
-        self._state.watches["excused"][cell_index] = True
+        self._state.watches["is_excused"][cell_index] = True
 
     def take_incidents(self) -> list[Incident]:
         """The incidents that opened or ended since the last call, in order."""
         incidents, self._incidents = self._incidents, []
         return incidents
 
+    def take_suspicions(self) -> list[Suspicion]:
+        """The suspect spells that began or ended since the last call, in order."""
+        suspicions, self._suspicions = self._suspicions, []
+        return suspicions
+
     def open_incident(self, cell_index: int) -> Incident | None:
         watch = self._state.watches[cell_index]
-        return incident_of(self.cell_names[cell_index], watch) if watch["open"] else None
+        return incident_of(self.cell_names[cell_index], watch) if watch["state"] == JAMMED else None
 
     def summary(self) -> Summary:
         """Every cell's state and UE counts as arrays, which is far cheaper than `status`."""
@@ -191,14 +212,14 @@ class LiveDetector:
     def status(self, cell_indices: Iterable[int] | None = None) -> list[CellStatus]:
         summary = self.summary()
         return [
-            describe(self.cell_names[index], self._state.cells[index], summary, index, self.open_incident(index))
+            describe(self.cell_names[index], self._state.cells[index], self._state.watches[index], summary, index)
             for index in (range(len(self._indices)) if cell_indices is None else cell_indices)
         ]
 
     def cells_never_judged(self) -> list[str]:
         """The cells of which no report could have shown jamming."""
         cells = self._state.cells[: len(self._indices)]
-        judged = np.isfinite(cells["judged_s"]) & has_real_channels(cells)
+        judged = np.isfinite(cells["judged_s"]) & (cells["round"] > 0)
         return [self.cell_names[index] for index in np.flatnonzero(~judged)]
 
     def snapshot_cell(self, cell_index: int) -> dict[str, NDArray[Any]]:
@@ -207,5 +228,5 @@ class LiveDetector:
 
     def restore_cell(self, name: str, snapshot: Mapping[str, NDArray[Any]]) -> None:
         """Replace a cell's baselines and incident. A snapshot that is refused changes nothing."""
-        self._state.check(snapshot, self._indices.get(name))
+        snapshot = self._state.checked(snapshot, self._indices.get(name))
         self._state.load_cell(self.cell_index(name), snapshot)

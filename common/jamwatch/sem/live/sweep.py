@@ -7,6 +7,7 @@ from jamwatch.logs.log import Log
 from jamwatch.sem.live import records
 from jamwatch.sem.live.detector import NO_OVERRIDE
 from jamwatch.sem.live.offline import detector_for
+from jamwatch.sem.live.rule import RULE
 from jamwatch.sem.live.tier2 import decide
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import DECISION
@@ -27,9 +28,9 @@ class Tier1Pass:
     def decide(self, parameters: Parameters) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
         """Each row's flag and the opening time of its incident, under these Tier 2 parameters."""
         settings = np.empty(self._cell_count, records.SETTINGS)
-        settings[:] = records.settings_of(parameters)
+        settings[:] = records.settings_of(parameters, RULE)
         decisions = np.empty(len(self._evidence), DECISION)
-        runs, watches = np.zeros(self._slot_count, records.FLAG), np.zeros(self._cell_count, records.WATCH)
+        runs, watches = np.zeros(self._slot_count, records.RUN), np.zeros(self._cell_count, records.WATCH)
         decide(self._evidence, NO_OVERRIDE, settings, runs, watches, decisions, _NO_EVENTS)
         jammed, opened_s = np.empty(len(decisions), np.uint8), np.empty(len(decisions))
         jammed[self._order], opened_s[self._order] = decisions["jammed"], decisions["incident_opened_s"]

@@ -1,40 +1,58 @@
-"""Tier 2: the vote, the masks, gap merging and persistence make flags, and flags make incidents."""
+"""Tier 2: the vote, the masks, gap merging and persistence make flags, and flags move the cell's state."""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.compiled import compiled, kernel
+from jamwatch.compiled import inlined, kernel
 from jamwatch.sem import ensemble
-from jamwatch.sem.live import incidents
+from jamwatch.sem.live.cell import machine, tally, triggers
 from jamwatch.sem.live.records import (
     ACCEPTED,
-    ACCEPTED_LEVEL,
+    HARMFUL,
     JUDGED,
     LATE,
     NEW_ROUND,
     NEW_UE,
     REPORT,
-    Record,
+    Evidence,
     Records,
+    Run,
+    Settings,
+    Watch,
 )
 
-# A silence can open an incident and end it, and the report after it can open another.
-MOST_EVENTS_PER_ROW = 3
+# A silence can end a suspicion, open an incident and end that. The report after it can begin another state.
+MOST_EVENTS_PER_ROW = 6
 
 
-@compiled
-def _flag(run: Record, fired: bool, settings: Record, evidence: Record) -> bool:
+@inlined
+def _flag(run: Run, fired: bool, settings: Settings, evidence: Evidence) -> bool:
     """Merge gaps and wait for persistence, looking back only. Half a period of slack absorbs jitter."""
     now_s, slack_s = evidence.time_s, evidence.period_s / 2
     if fired:
-        if now_s - run.run_end_s > settings.gap_s + 3 * slack_s:
-            run.run_start_s = now_s
-        run.run_end_s = now_s
-    in_run = fired or (settings.gap_s > 0 and now_s - run.run_end_s < settings.gap_s + slack_s)
-    flagged: bool = in_run and run.run_end_s - run.run_start_s >= settings.persistence_s - slack_s
+        if now_s - run.end_s > settings.gap_s + 3 * slack_s:
+            run.start_s = now_s
+        run.end_s = now_s
+    in_run = fired or (settings.gap_s > 0 and now_s - run.end_s < settings.gap_s + slack_s)
+    flagged: bool = in_run and run.end_s - run.start_s >= settings.persistence_s - slack_s
     return flagged
+
+
+@inlined
+def _count_report(
+    watch: Watch, run: Run, settings: Settings, evidence: Evidence, kind: int, jammed: bool, events: Records, told: int
+) -> int:
+    if kind & NEW_ROUND:
+        told = triggers.end_round(watch, evidence.cell, settings, evidence.time_s, events, told)
+        watch.is_excused, watch.period_s, watch.offset_s = False, evidence.period_s, evidence.offset_s
+    watch.last_s = evidence.time_s if watch.ues == 0 else max(watch.last_s, evidence.time_s)
+    watch.ues = evidence.ues
+    level = tally.count_report(watch, run, evidence, kind, jammed)
+    if (jammed or kind & tally.DOUBTS) and watch.state != machine.JAMMED:
+        tally.add_to_story(watch, evidence, jammed)
+    return triggers.raise_level(watch, level, settings, evidence, events, told) if level > watch.level else told
 
 
 @kernel
@@ -47,15 +65,16 @@ def decide(
     decisions: Records,
     events: Records,
 ) -> int:
-    """Fill a decision for each row, and return the number of incident events written."""
+    """Fill a decision for each row, and return the number of events written."""
     told = 0
     for row in range(len(evidence_of)):
         evidence, decision = evidence_of[row], decisions[row]
-        cell, kind, now_s = evidence.cell, evidence.kind, evidence.time_s
-        watch, settings = watches[cell], settings_of[cell]
-        told = incidents.pass_time(watch, cell, settings, now_s, events, told)
+        cell, kind, now_s = evidence.cell, int(evidence.kind), evidence.time_s
+        watch, settings, run = watches[cell], settings_of[cell], runs[evidence.slot]
+        told = triggers.pass_time(watch, cell, settings, now_s, events, told)
         if kind & ACCEPTED:
-            told = incidents.close(watch, cell, ACCEPTED_LEVEL, now_s, events, told)
+            told = machine.fire(watch, cell, machine.ACCEPTANCE, now_s, events, told)
+            tally.end_collapse(watch)
 
         detectors = evidence.detectors
         if ensemble.count_stepped(evidence.count_step, 0.0, settings.count_threshold):
@@ -64,29 +83,17 @@ def decide(
         masks = ensemble.masks(detectors, vote, settings.theta)
         fired = masks & int(settings.mask) != 0
         if kind & NEW_UE:
-            runs[evidence.slot].run_end_s = -math.inf
-        jammed = sem_jammed = _flag(runs[evidence.slot], fired, settings, evidence) if kind & REPORT else fired
-        overridden = len(override) > 0 and override[row] >= 0 and kind & (REPORT | LATE) != 0
-        if overridden:
-            jammed = override[row] > 0
-
+            run.end_s = -math.inf
+        jammed = sem_jammed = _flag(run, fired, settings, evidence) if kind & REPORT else fired
+        if len(override) > 0 and override[row] >= 0 and kind & (REPORT | LATE):
+            # A learned model was trained on what should page, so its flag is all that an incident needs.
+            jammed, kind = override[row] > 0, kind | JUDGED | HARMFUL
         if kind & REPORT:
-            if kind & NEW_ROUND:
-                told = incidents.end_round(watch, cell, settings, now_s, events, told)
-                watch.excused = False
-                watch.period_s, watch.offset_s = evidence.period_s, evidence.offset_s
-            watch.last_s = now_s if watch.ues == 0 else max(watch.last_s, now_s)
-            watch.ues = evidence.ues
-            watch.judged |= kind & JUDGED != 0 or overridden
-            run = runs[evidence.slot]
-            if watch.still_flagged > 0 and run.flagged_round == watch.round - 1 and not kind & NEW_UE:
-                watch.still_flagged -= 1
-            run.flagged_round = watch.round if jammed else -1
-            if jammed:
-                told = incidents.count_flag(watch, settings, evidence, events, told)
+            told = _count_report(watch, run, settings, evidence, kind, jammed, events, told)
 
-        decision.jammed, decision.sem_jammed, decision.judged = jammed, sem_jammed, kind & JUDGED != 0
+        decision.jammed, decision.sem_jammed, decision.judged = jammed, sem_jammed, evidence.kind & JUDGED != 0
         decision.detectors, decision.vote, decision.masks = detectors, vote, masks
         decision.score, decision.signs = evidence.score, evidence.signs
-        decision.incident_opened_s = watch.opened_s if watch.open else math.nan
+        decision.incident_opened_s = watch.opened_s if watch.state == machine.JAMMED else math.nan
+        decision.suspect = watch.state == machine.SUSPECT
     return told

@@ -6,8 +6,8 @@ Links and owners (cells) hold an index plus one, so that zeroed memory is an emp
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.compiled import compiled, kernel
-from jamwatch.sem.live.records import Record, Records
+from jamwatch.compiled import inlined, kernel
+from jamwatch.sem.live.records import Cell, Records, Settings, Table, Ue
 
 Indices = NDArray[np.int32]
 
@@ -16,14 +16,14 @@ REFUSED = -1
 _SLOTS_SWEPT = 8
 
 
-@compiled
+@inlined
 def _bucket(cell: int, key: int, buckets: int) -> int:
     mixed = (key ^ (key >> 32) ^ (cell << 20)) * 0x2545F4914F6CDD1D
     return (mixed >> 32) & (buckets - 1)
 
 
-@compiled
-def _free(table: Record, ues: Records, owners: Indices, buckets: Indices, cells: Records, slot: int) -> None:
+@inlined
+def _free(table: Table, ues: Records, owners: Indices, buckets: Indices, cells: Records, slot: int) -> None:
     ue, cell = ues[slot], owners[slot] - 1
     bucket = _bucket(cell, ue.key, len(buckets))
     if buckets[bucket] == slot + 1:
@@ -38,8 +38,8 @@ def _free(table: Record, ues: Records, owners: Indices, buckets: Indices, cells:
     cells[cell].slots -= 1
 
 
-@compiled
-def _take(table: Record, ues: Records, owners: Indices, buckets: Indices, cells: Records, cell: int, key: int) -> int:
+@inlined
+def _take(table: Table, ues: Records, owners: Indices, buckets: Indices, cells: Records, cell: int, key: int) -> int:
     slot: int = table.free - 1
     if slot >= 0:
         table.free = ues[slot].next
@@ -53,14 +53,14 @@ def _take(table: Record, ues: Records, owners: Indices, buckets: Indices, cells:
     return slot
 
 
-@compiled
-def has_expired(ue: Record, cell: Record, settings: Record) -> bool:
+@inlined
+def has_expired(ue: Ue, cell: Cell, settings: Settings) -> bool:
     # With slow reports, a UE is not forgotten between two of them.
     expired: bool = max(cell.last_s, cell.ticked_s) - ue.last_s > max(settings.ue_expiry_s, 3 * cell.period_s)
     return expired
 
 
-@compiled
+@inlined
 def find_slot(ues: Records, owners: Indices, buckets: Indices, cell: int, key: int) -> int:
     slot: int = buckets[_bucket(cell, key, len(buckets))] - 1
     while slot >= 0 and (ues[slot].key != key or owners[slot] != cell + 1):
@@ -68,9 +68,9 @@ def find_slot(ues: Records, owners: Indices, buckets: Indices, cell: int, key: i
     return slot
 
 
-@compiled
+@inlined
 def admit(
-    table: Record,
+    table: Table,
     ues: Records,
     owners: Indices,
     buckets: Indices,
@@ -85,7 +85,7 @@ def admit(
         owner = owners[table.sweep] - 1
         if owner >= 0 and has_expired(ues[table.sweep], cells[owner], settings[owner]):
             _free(table, ues, owners, buckets, cells, table.sweep)
-    if cells[cell].slots >= table.most_per_cell or (table.free == 0 and table.used == len(ues)):
+    if cells[cell].slots >= table.most_per_cell or (table.free == 0 and table.used == len(owners)):
         table.refused += 1
         return REFUSED
     return _take(table, ues, owners, buckets, cells, cell, key)
