@@ -53,7 +53,8 @@ async def test_evidence_has_the_thresholds_of_the_policy_that_was_in_force_then(
         evidence = await api.get(f"/incidents/{second['id']}/evidence")
     timeline = evidence["timeline"]
     margins = [snr_at(timeline, "baseline", at) - snr_at(timeline, "threshold", at) for at in (50, 150, 250)]
-    assert margins[1] == pytest.approx(margins[0] / 2, rel=0.1) and margins[2] == pytest.approx(margins[0], rel=0.1)
+    assert margins[1] == pytest.approx(margins[0] * 2 / 3.5, rel=0.1)
+    assert margins[2] == pytest.approx(margins[0], rel=0.1)
     assert timeline["policy_revisions"] == [0, 1, 0] and timeline["warnings"] == []
     assert [T0 + LAP_S + bound for bound in JAM_S] in timeline["votes"]["baseline"]
     assert timeline["votes"]["count"] == [] and [each["cell"] for each in evidence["elsewhere"]] == [other]

@@ -109,7 +109,9 @@ def test_training_sees_the_sequences_that_serving_does(seed):
 
 def push(history, time_s, ues, cell=0):
     count = len(ues)
-    return history.push(np.full(count, time_s), np.full(count, cell, np.int32), np.array(ues), np.ones((count, 20)))
+    return history.push(
+        np.full(count, time_s), np.full(count, cell, np.int32), np.array(ues), np.ones((count, CHANNEL_COUNT))
+    )
 
 
 def test_memory_stays_flat_as_ues_come_and_go():

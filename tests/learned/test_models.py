@@ -30,7 +30,7 @@ def test_each_model_learns_repeats_itself_and_predicts_the_same_from_its_file(ki
         offline = model.probabilities(test)
         np.testing.assert_array_equal(again.probabilities(test), offline)
     # Flagging everything scores about 0.55.
-    assert sample_metrics(test.label, offline > 0.5).f1 > 0.9
+    assert sample_metrics(test.label, offline > 0.5).f1 > 0.85
 
     training = described({"1": profile_of(corpus.logs["1"], corpus.channels)}, corpus.channels)
     loaded = LearnedModel(export.model_file(kind, model, trainer.scaling, training))

@@ -14,6 +14,8 @@ RADIO = ("rsrp_mean", "rsrp_count", "ul_snr")
 SCHEDULER = ("ul_snr", "cqi", "dl_mcs", "ul_mcs", "dl_bler", "ul_bler", "dl_kbps", "ul_kbps")
 EVERYTHING = (*RADIO, *SCHEDULER, *TRAFFIC_CHANNELS)
 END = np.inf
+PAGE_WITHIN_S = 20
+LONGEST_PERIOD_S = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,27 @@ class Situation:
         if not len(jammed_s):
             return None
         return float(jammed_s.min()), float(time_s[time_s > jammed_s.max()].min(initial=time_s.max()))
+
+
+def fault(name, situation, detection):
+    """How a detection falls short of the right result for the situation's folder, or None."""
+    kind, incidents = name.split("/")[0], detection.incidents
+    if len(incidents) not in {"page": (1,), "notice": (0, 1), "calm": (0,)}[kind]:
+        opened_s = [round(each.opened_s - situation.log.time_s[0]) for each in incidents]
+        return f"{len(incidents)} incidents, opened at {opened_s} s"
+    if kind == "notice":
+        jammed = detection.decisions[situation.log.label == 1]
+        noticed = (jammed["suspect"] == 1) | ~np.isnan(jammed["incident_opened_s"])
+        if noticed.mean() < 0.5:
+            return f"suspect or paged for only {noticed.mean():.0%} of the jam"
+    if kind == "page":
+        (onset_s, end_s), (incident,) = situation.jam_s, incidents
+        if not 0 <= incident.opened_s - onset_s <= PAGE_WITHIN_S:
+            return f"opened {incident.opened_s - onset_s:g} s after the onset"
+        # The jam ended at some time in the period before the first clean report.
+        if incident.closed_s is not None and incident.closed_s < end_s - LONGEST_PERIOD_S:
+            return f"closed as {incident.outcome} {end_s - incident.closed_s:g} s before the jam ended"
+    return None
 
 
 class Site(Timeline):

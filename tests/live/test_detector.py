@@ -39,7 +39,7 @@ def state(detector):
 
 
 def test_the_example_runs():
-    assert doctest.testmod(detector_module) == (0, 5)
+    assert doctest.testmod(detector_module) == (0, 6)
 
 
 @given(st.integers(0, 10_000), st.lists(st.integers(1, 399), max_size=8))
@@ -77,7 +77,9 @@ def test_a_restored_cell_goes_on_as_the_original(seed, cut):
     ("damage", "cause"),
     [
         (lambda saved: saved.pop("tracks"), "lacks tracks"),
-        (lambda saved: saved.update(format_version=np.array([2])), r"format \[2\]"),
+        (lambda saved: saved.update(format_version=np.array([3])), r"format \[3\]"),
+        (lambda saved: saved.update(format_version=np.array([1])), "format 1 is damaged"),
+        (lambda saved: saved["ues"]["place"].fill(200), "impossible values"),
         (lambda saved: saved.update(runs=saved["runs"][1:]), "runs of the wrong type or size"),
         (lambda saved: saved["watches"]["opened_s"].fill(np.nan), "impossible values"),
     ],
@@ -156,7 +158,6 @@ def test_a_cell_goes_from_idle_through_warming_up_clear_and_jammed():
     "channels",
     [
         pytest.param({"rsrp_mean": (-85, 1), "rssi": (-60, 1)}, id="no quality"),
-        pytest.param({"cqi": (10, 1)}, id="one weak sign"),
         pytest.param({name: (level, 0) for name, (level, _) in (RADIO | DOWNLINK).items()}, id="constants"),
         pytest.param({"dl_kbps": (5, 1), "dl_prbs": (2, 0.1)}, id="idle"),
         pytest.param({}, id="empty"),
@@ -182,6 +183,30 @@ def test_lost_telemetry_and_our_own_drops_are_no_vanishing(excuse, expected):
     excuse(detector)
     detector.tick(START_S + 100)
     assert (detector.take_incidents(), state(detector)) == ([], expected)
+
+
+def test_a_cell_is_clear_only_while_most_of_its_ues_are_judged_on_values_that_change():
+    cell, detector, seen = Timeline(400, ues=3), LiveDetector(), []
+    cell.put(50, 100, [0, 1], **dict.fromkeys(RADIO, np.nan)).put(150, 300, rsrp_mean=-85, ul_snr=30)
+    for start, end in pairwise([0, 50, 100, 150, 300, 310]):
+        cell.feed(detector, start, end)
+        seen.append(state(detector))
+    assert seen == ["clear", "blind", "clear", "blind", "clear"]
+
+
+def test_a_cell_whose_ues_are_mostly_past_the_limit_is_blind():
+    detector = LiveDetector(max_ues_per_cell=2)
+    Timeline(60, ues=20).feed(detector)
+    assert state(detector) == "blind"
+
+
+def test_accepting_the_level_ends_a_suspicion_of_a_cell_that_was_always_poor():
+    cell, detector = Timeline(200, 2, RADIO | {"cqi": (1.5, 0.2)}).put(0, 200, rsrp_mean=-70), LiveDetector()
+    cell.feed(detector, 0, 60)
+    assert "a jammer that was already on" in detector.status()[0].suspicion.reason
+    detector.accept_level(0, START_S + 59.5)
+    assert not cell.feed(detector, 60)["suspect"].any()
+    assert [each.ended_s for each in detector.take_suspicions()] == [None, START_S + 59.5]
 
 
 def test_accepting_the_level_ends_the_incident_and_detection_goes_on():

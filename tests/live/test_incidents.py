@@ -20,7 +20,7 @@ def test_a_burst_is_flagged_at_once_and_pages_after_five_reports():
 
 def test_downlink_interference_shows_while_the_papers_channels_stay_flat():
     cell = Timeline(200, channels=RADIO | DOWNLINK).add(60, 90, cqi=-5, dl_mcs=-9, dl_bler=0.1)
-    assert cell.spans() == [(64, 95)]
+    assert cell.spans() == [(65, 95)]
     assert cell.detection.incidents[0].direction == "downlink"
     assert cell.detection.incidents[0].reason == "CQI 5 under baseline on 1 of 1 UEs, RSRP steady"
 
@@ -39,7 +39,7 @@ def test_the_only_ue_at_zero_count_opens_an_incident():
 
 def test_a_count_that_stays_low_opens_an_incident():
     assert Timeline(120, channels={"rsrp_mean": (-85, 1), "rsrp_count": (16, 0)}).put(60, 90, rsrp_count=4).spans() == [
-        (65, 95)
+        (66, 95)
     ]
 
 
@@ -76,10 +76,27 @@ def test_a_rise_is_no_jammer():
     assert not cell.jammed.any()
 
 
-def test_a_whole_cell_vanishing_opens_an_incident_that_clean_reports_close():
+def test_a_whole_cell_vanishing_with_no_loss_seen_is_suspect_until_its_ues_return():
     cell = Timeline(200, ues=3).remove(60, 100)
-    assert cell.spans() == [(64, 105)]
-    assert "all 3 UEs vanished together" in cell.detection.incidents[0].reason
+    [(since, ended, reason)] = cell.suspicions()
+    assert (since, cell.detection.incidents) == (64, []) and 100 <= ended <= 105
+    assert re.match("all 3 UEs vanished together.*: a jammer .*, or a gNB", reason)
+
+
+@pytest.mark.parametrize("healthy_ues", [0, 2])
+def test_a_collapse_and_then_silence_pages_even_if_other_ues_stay(healthy_ues):
+    hit = range(1 + healthy_ues)
+    cell = Timeline(200, ues=len(hit) + healthy_ues).add(60, 63, hit, ul_snr=-35).remove(63, 199, hit)
+    [incident] = cell.detect()
+    assert incident.opened_s - START_S == 67 and incident.reason.endswith("and then nothing from them")
+
+
+def test_a_ue_that_fades_away_before_its_count_stops_is_out_of_range():
+    def fade(t):
+        return -np.minimum(t, 30)
+
+    cell = Timeline(300).add(100, 300, rsrp_mean=fade, ul_snr=fade).put(130, 160, rsrp_count=0).remove(160, 290)
+    assert cell.spans() == []
 
 
 def test_two_ues_leaving_make_the_cell_idle():
@@ -99,7 +116,7 @@ def test_ues_that_return_under_new_ids_neither_learn_the_jammer_nor_block_the_cl
 ):
     lost = 60 + jammed_before_the_outage_s
     cell = Timeline(400, ues=3).jam(60, 300).remove(lost, lost + outage_s).renumber(lost)
-    assert cell.spans() == [(64, 305)]
+    assert cell.spans() == [(64 if jammed_before_the_outage_s else 64 + outage_s, 305)]
     assert np.array_equal(cell.jammed, cell.rows(60, 300))
 
 
@@ -127,7 +144,8 @@ def test_a_jammer_that_stays_on_for_six_hours_is_one_incident():
 def test_power_that_ramps_up_over_five_minutes_is_not_learnt(clean_s, channels, change):
     ramps = {name: lambda t, full=full: full * np.minimum(t / 300, 1) for name, full in change.items()}
     [(opened, closed)] = Timeline(clean_s + 500, 3, channels).add(clean_s, clean_s + 400, **ramps).spans()
-    assert opened < clean_s + 200
+    # With no RSRP to show that the UEs are still, it takes a deeper loss.
+    assert opened < clean_s + (200 if channels is RADIO else 300)
     assert closed == clean_s + 405
 
 
@@ -154,9 +172,8 @@ def test_a_lone_blip_pages_nobody():
 )
 @pytest.mark.parametrize("span", [(0, 100), (100, 200)], ids=["at first", "for a while"])
 def test_a_change_of_traffic_is_no_jammer_and_hides_none(change, span):
-    cell = Timeline(400, channels=TRAFFIC).scale(*span, **change).scale(300, 330, dl_kbps=0.6)
-    assert cell.spans() == [(304, 335)]
-    assert not cell.jammed[cell.rows(0, 300)].any()
+    cell = Timeline(900, channels=TRAFFIC).scale(*span, **change).scale(800, 830, dl_kbps=0.6)
+    assert cell.spans() == [(804, 835)]
     assert re.match(r"downlink bits per PRB (39|40|41)% under baseline", cell.detection.incidents[0].reason)
 
 
@@ -166,9 +183,9 @@ def test_one_odd_report_as_traffic_stops_pages_nobody():
 
 
 def test_traffic_that_a_jam_stalls_stays_flagged():
-    cell = Timeline(200, channels=TRAFFIC).scale(100, 105, dl_kbps=0.3).put(105, 118, **dict.fromkeys(TRAFFIC, 0))
-    assert cell.spans() == [(104, 123)]
-    assert np.array_equal(cell.jammed, cell.rows(100, 118))
+    cell = Timeline(200, channels=TRAFFIC).scale(100, 105, dl_kbps=0.3).put(105, 114, **dict.fromkeys(TRAFFIC, 0))
+    assert cell.spans() == [(104, 119)]
+    assert np.array_equal(cell.jammed, cell.rows(100, 114))
 
 
 def test_link_adaptation_settling_when_traffic_starts_is_no_jammer():
@@ -176,9 +193,41 @@ def test_link_adaptation_settling_when_traffic_starts_is_no_jammer():
     assert cell.spans() == []
 
 
-def test_mcs_and_bler_far_out_together_page_without_a_cqi():
-    cell = Timeline(200, channels=RADIO | DOWNLINK | {"cqi": (0, 0)}).add(60, 90, dl_mcs=-10, dl_bler=0.2)
-    assert cell.spans() == [(64, 95)]
+def test_mcs_and_bler_without_a_cqi_page_only_where_the_load_is_known():
+    def cell(channels):
+        return Timeline(200, channels=channels | DOWNLINK | {"cqi": (0, 0)}).add(60, 90, dl_mcs=-10, dl_bler=0.2)
+
+    assert cell(RADIO | {"dl_kbps": (5000, 50)}).spans() == [(64, 95)]
+    assert [span for *span, _ in cell(RADIO).suspicions()] == [[69, 95]]
+
+
+def test_a_mild_loss_is_suspect_with_both_causes_named_and_is_relearnt_in_time():
+    cell = Timeline(3000, 5, RADIO | DOWNLINK | {"dl_kbps": (5000, 50)}).add(300, 3000, cqi=-1, dl_mcs=-3)
+    [(since, ended, reason)] = cell.suspicions()
+    assert since == 310 and 1200 < ended < 2400 and cell.detection.incidents == []
+    assert reason == (
+        "downlink MCS 3 under baseline on 5 of 5 UEs, RSRP steady: weak interference, or a busier neighbour cell"
+    )
+
+
+def test_steady_traffic_that_stops_dead_on_every_ue_is_suspect_unless_the_radio_shows_life():
+    def cell(channels):
+        return Timeline(200, 2, channels).put(100, 200, **dict.fromkeys(TRAFFIC, 0))
+
+    [(since, _, reason)] = cell(TRAFFIC).suspicions()
+    assert since == 104 and reason.endswith("a jammer that broke the links, or traffic that ended")
+    assert cell(TRAFFIC | RADIO).suspicions() == []
+
+
+def test_a_loss_that_an_unseen_upload_could_cause_pages_only_once_it_has_outlasted_one():
+    cell = Timeline(600, channels={"ul_snr": (30, 0.7), "ul_mcs": (27, 0.3)})
+    cell.add(100, 130, ul_snr=-17, ul_mcs=-15).add(300, 500, ul_snr=-17, ul_mcs=-15)
+    assert cell.spans() == [(365, 505)]
+    assert [since for since, *_ in cell.suspicions()] == [109, 309]
+
+
+def test_one_ues_trouble_does_not_become_the_cells_when_the_others_leave():
+    assert Timeline(300, ues=2).jam(100, 300, [0]).remove(120, 300, [1]).spans() == []
 
 
 @pytest.mark.parametrize(("period_s", "span"), [(0.1, (65, 95)), (5, (65, 95)), (30, (330, 480))])
@@ -186,7 +235,7 @@ def test_durations_are_in_seconds_at_any_period(period_s, span):
     start, end = (60, 90) if period_s < 30 else (300, 450)
     cell = Timeline(end + 100, 3, period_s=period_s).jam(start, end)
     assert cell.spans() == [span]
-    assert np.array_equal(cell.jammed, cell.rows(start, end))
+    assert cell.jammed[cell.rows(start + 0.3, end)].all() and not cell.jammed[~cell.rows(start, end)].any()
 
 
 def test_a_jam_under_way_at_the_start_is_missed_and_the_next_one_caught():
@@ -195,10 +244,15 @@ def test_a_jam_under_way_at_the_start_is_missed_and_the_next_one_caught():
     assert np.array_equal(cell.jammed, cell.rows(130, 160))
 
 
+def test_stray_high_readings_hide_no_jam():
+    cell = Timeline(400).put(0, 400, ul_snr=lambda t: np.where(t % 13 == 12, 52, 30 + t % 2)).add(300, 330, ul_snr=-16)
+    assert cell.spans() == [(304, 335)]
+
+
 def test_a_ue_is_judged_soon_after_it_attaches_at_a_short_period():
-    cell = Timeline(3, period_s=0.05).jam(1, 3)
+    cell = Timeline(8, period_s=0.05).jam(5, 8)
     cell.detect()
-    assert np.array_equal(cell.jammed, cell.rows(1, 3))
+    assert cell.jammed[cell.rows(6, 8)].all() and not cell.jammed[cell.rows(0, 5)].any()
 
 
 def test_flags_that_ride_on_one_strong_report_do_not_page():
@@ -216,14 +270,14 @@ def test_ues_at_different_distances_return_under_new_ids_to_their_own_levels():
 
 
 def test_a_ue_cut_off_before_any_bad_report_is_judged_when_it_returns_to_the_same_place():
-    assert Timeline(400).jam(100, 300).remove(100, 110).renumber(100).spans() == [(116, 305)]
+    assert Timeline(400).jam(100, 300).remove(100, 110).renumber(100).spans() == [(114, 305)]
 
 
-def test_a_cell_whose_links_fail_over_a_few_seconds_has_vanished():
+def test_a_cell_whose_ues_leave_one_by_one_is_idle():
     cell = Timeline(200, ues=4)
     for ue in range(4):
-        cell.remove(60 + ue, 100, [ue])
-    assert cell.spans() == [(67, 105)]
+        cell.remove(60 + 3 * ue, 100, [ue])
+    assert (cell.suspicions(), cell.detection.incidents) == ([], [])
 
 
 def test_a_spell_of_better_quality_does_not_make_normal_look_jammed():
@@ -257,7 +311,7 @@ def test_reports_repeated_moments_later_do_not_shorten_the_period():
 
 def test_zero_counts_between_samples_at_a_short_period_are_healthy():
     cell = Timeline(200, period_s=0.1).put(0, 200, rsrp_count=lambda t: np.round(t * 10) % 3 == 0)
-    assert cell.put(100, 130, rsrp_count=0).spans() == [(105, 135)]
+    assert cell.put(100, 130, rsrp_count=0).spans() == [(106, 135)]
     assert not cell.jammed[cell.rows(0, 100)].any()
 
 

@@ -7,32 +7,10 @@ import pytest
 
 from jamwatch.logs.reader import read_log
 from jamwatch.sem.live import detect_log
-from tests.live.situations import SITUATIONS, Situation
+from tests.live.situations import SITUATIONS, Situation, fault
 
 LOGS = Path(__file__).parent / "logs" / "situations"
 SEEDS = range(25)
-PAGE_WITHIN_S = 20
-LONGEST_PERIOD_S = 2
-
-
-def fault(name, situation, detection):
-    """How a detection falls short of the right result for the situation's folder, or None."""
-    kind, incidents = name.split("/")[0], detection.incidents
-    if len(incidents) not in {"page": (1,), "notice": (0, 1), "calm": (0,)}[kind]:
-        opened_s = [round(each.opened_s - situation.log.time_s[0]) for each in incidents]
-        return f"{len(incidents)} incidents, opened at {opened_s} s"
-    if kind == "notice":
-        jammed = detection.decisions[situation.log.label == 1]
-        if not jammed["suspect"].any() and np.isnan(jammed["incident_opened_s"]).all():
-            return "neither suspect nor paged during the jam"
-    if kind == "page":
-        (onset_s, end_s), (incident,) = situation.jam_s, incidents
-        if not 0 <= incident.opened_s - onset_s <= PAGE_WITHIN_S:
-            return f"opened {incident.opened_s - onset_s:g} s after the onset"
-        # The jam ended at some time in the period before the first clean report.
-        if incident.closed_s is not None and incident.closed_s < end_s - LONGEST_PERIOD_S:
-            return f"closed as {incident.outcome} {end_s - incident.closed_s:g} s before the jam ended"
-    return None
 
 
 @pytest.mark.parametrize("name", SITUATIONS)

@@ -73,6 +73,14 @@ class Timeline:
             for each in self.detect(**parameters)
         ]
 
+    def suspicions(self):
+        """When each suspect spell began and ended, in whole seconds, and why."""
+        self.detect()
+        return [
+            (round(each.since_s - START_S), each.ended_s and round(each.ended_s - START_S), each.reason)
+            for each in self.detection.suspicions
+        ]
+
     def feed(self, detector, start=0, end=np.inf):
         rows = self.rows(start, end)
         cell = np.full(rows.sum(), detector.cell_index("n78"), np.int32)

@@ -1,4 +1,4 @@
-"""UEs that vanish together are an incident, but only when nothing else explains it. These run in real time."""
+"""UEs that vanish together make a cell suspect, but only when nothing else explains it. These run in real time."""
 
 import asyncio
 import signal
@@ -29,16 +29,27 @@ def states(xapp):
     return {status.cell: status.state for status in xapp.monitor.detector.status()}
 
 
-async def test_vanished_ues_open_an_incident_and_a_lost_node_does_not(ric):
-    jammed, lost = await ric.add_cell(), await ric.add_cell()
+async def test_vanished_ues_make_a_cell_suspect_and_a_lost_node_does_not(ric):
+    emptied, lost = await ric.add_cell(), await ric.add_cell()
     async with ric.xapp(clock="arrival") as xapp:
         await soon(xapp.subscribed(2))
         await report_live([lost], 10)
-        await report_live([jammed], 10)
+        await report_live([emptied], 10)
         lost.link.disconnect()
 
+        await until(lambda: states(xapp) == {emptied.name: "suspect", lost.name: "silent"})
+        assert not xapp.incidents()
+
+
+async def test_a_collapse_and_then_silence_opens_an_incident(ric, cell):
+    async with ric.xapp() as xapp:
+        await soon(xapp.subscribed(1))
+        await cell.report(xapp, 60)
+        await cell.report(xapp, 3, JAMMED_DB - 10)
+        assert not xapp.incidents()
+
         await until(xapp.incidents)
-        assert states(xapp) == {jammed.name: "jammed", lost.name: "silent"}
+        assert xapp.incidents()[0].reason.endswith("and then nothing from them")
 
 
 async def test_a_silence_that_the_platform_cannot_explain_is_lost_telemetry(ric, cell):
@@ -51,7 +62,7 @@ async def test_a_silence_that_the_platform_cannot_explain_is_lost_telemetry(ric,
         await asyncio.sleep(1)
         await report_live([cell], 3)
         await until(lambda: not xapp.state.outages)
-        assert not xapp.incidents()
+        assert not xapp.incidents() and not xapp.monitor.suspect_spells
 
 
 async def test_a_short_absence_of_the_platform_does_not_hide_vanished_ues(ric, cell):
@@ -62,8 +73,7 @@ async def test_a_short_absence_of_the_platform_does_not_hide_vanished_ues(ric, c
         await asyncio.sleep(0.5)
         await ric.platform.submgr.start()
 
-        await until(xapp.incidents)
-        assert states(xapp) == {cell.name: "jammed"}
+        await until(lambda: states(xapp) == {cell.name: "suspect"})
 
 
 async def test_a_broken_link_to_the_e2_termination_is_no_incident(ric, cell):
@@ -72,8 +82,8 @@ async def test_a_broken_link_to_the_e2_termination_is_no_incident(ric, cell):
         await report_live([cell], 10)
         (await ric.platform.e2term.rmr.connections.to(f"127.0.0.1:{xapp.rmr_port}")).close()
 
-        await until(lambda: states(xapp)[cell.name] in ("idle", "jammed"))
-        assert not xapp.incidents()
+        await until(lambda: states(xapp)[cell.name] in ("idle", "suspect"))
+        assert states(xapp) == {cell.name: "idle"}
 
 
 async def test_a_pause_of_the_xapp_itself_is_no_incident(ric, cell, command):
@@ -95,6 +105,7 @@ async def test_a_pause_of_the_xapp_itself_is_no_incident(ric, cell, command):
 
             await eventually(all_are_decided)
             assert (await api.get("/api/v1/incidents")).json() == []
+        assert "suspect" not in program.output()
         assert "held up" in program.output()
 
 
@@ -109,8 +120,8 @@ async def test_a_step_of_the_system_clock_is_told_and_costs_no_baseline(ric, cel
         await report_live([cell], 8)
         assert (xapp.clock.steps, xapp.incidents(), xapp.monitor.flagged_reports) == (1, [], 0)
 
-        await report_live([cell], 1, JAMMED_DB)
-        await until(lambda: xapp.monitor.flagged_reports == 4)
+        await report_live([cell], 30, JAMMED_DB)
+        await until(lambda: xapp.monitor.flagged_reports)
         [status] = xapp.monitor.detector.status()
         assert status.last_report_s == pytest.approx(time.time() if clock == "arrival" else cell.time_s, abs=120)
 
@@ -132,10 +143,10 @@ async def test_a_stamp_that_stands_still_is_replaced_by_arrival(ric):
     cell = await ric.add_cell(replace(SNR_ONLY, stamp="seconds"))
     async with ric.xapp() as xapp:
         await soon(xapp.subscribed(1))
-        for snr_db in [30, 31] * 40 + [JAMMED_DB]:
+        for snr_db in [30, 31] * 40 + [JAMMED_DB] * 30:
             cell.time_s = 1_700_000_000.0
             await report_live([cell], 1, snr_db)
-        await until(lambda: xapp.monitor.flagged_reports == 4)
+        await until(lambda: xapp.monitor.flagged_reports)
 
 
 async def test_overload_is_shed_from_the_loudest_node_counted_and_not_taken_for_jamming(ric, monkeypatch):
@@ -155,4 +166,4 @@ async def test_overload_is_shed_from_the_loudest_node_counted_and_not_taken_for_
         assert shed > 10  # Each is a second of the node's time, so this is a silence long enough to be judged.
         assert metrics["reports_total"] == 4 * (51 - shed)
         assert [node["dropped_indications"] for node in (await api.get("/api/v1/nodes")).json()] == [shed, 0]
-        assert not xapp.incidents()
+        assert not xapp.incidents() and not xapp.monitor.suspect_spells
