@@ -5,7 +5,7 @@ import math
 from jamwatch.compiled import inlined
 from jamwatch.sem.live import rounds
 from jamwatch.sem.live.detectors.doubts import has_steady_traffic
-from jamwatch.sem.live.gauges import DOWN, UP
+from jamwatch.sem.live.gauges import DOWN, UP, is_frozen
 from jamwatch.sem.live.records import JUDGED, STALLED, Cell, Evidence, Records, Settings, Ue
 from jamwatch.sem.live.ues import WARMUP_REPORTS
 
@@ -34,15 +34,16 @@ def count_in(ue: Ue, links: Records, cell: Cell, is_flagged: bool, settings: Set
     _note_onset(ue, cell, is_flagged, settings)
     cell.ues += 1
     cell.loaded += has_steady_traffic(ue, settings)
-    if evidence.kind & JUDGED:
+    # OAI goes on listing a UE whose link has broken, with its last values.
+    if evidence.kind & JUDGED and (is_flagged or not is_frozen(ue, now_s, settings.recent_s)):
         is_firing = links[UP].is_firing or links[DOWN].is_firing
         cell.voters += 1
         cell.firing += is_firing
         cell.in_step += is_firing and ue.is_in_step
         cell.witnesses += ue.reports >= WARMUP_REPORTS and not is_firing and evidence.score <= settings.staying_score
-        if now_s - ue.changed_s < settings.stale_s:
-            cell.live += 1
-            cell.judged_s = now_s
+    if evidence.kind & JUDGED and now_s - ue.changed_s < settings.stale_s:
+        cell.live += 1
+        cell.judged_s = now_s
     elif ue.reports < WARMUP_REPORTS:
         cell.warming_s = now_s + cell.period_s
 

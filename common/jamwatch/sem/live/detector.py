@@ -145,8 +145,8 @@ class LiveDetector:
             self._events = np.empty(2 * MOST_EVENTS_PER_ROW * rows, records.WATCH)
         decisions = np.zeros(rows, DECISION)
         flags = NO_OVERRIDE if override is None else _plain(override, np.int8)
-        told = decide(evidence, flags, self._settings, state.runs, state.watches, decisions, self._events)
-        for index in range(told):
+        written = decide(evidence, flags, self._settings, state.runs, state.watches, decisions, self._events)
+        for index in range(written):
             event = self._events[index]
             if event["state"] == JAMMED:
                 self._incidents.append(incident_of(self.cell_names[event["cell"]], event))

@@ -20,7 +20,7 @@ from jamwatch.logs.channels import (
     Channel,
     Role,
 )
-from jamwatch.sem.live.records import Reading, Records, Settings, Ue
+from jamwatch.sem.live.records import Cell, Reading, Records, Settings, Ue
 
 Values = NDArray[np.float64]
 
@@ -93,16 +93,36 @@ def _db(ratio: float) -> float:
 
 
 @inlined
-def _note_power(ue: Ue, report: Values) -> bool:
-    """A report that lacks the signal power leaves the last one standing. Return whether a link has its first."""
-    lacked = math.isnan(ue.uplink_power_db) + math.isnan(ue.downlink_power_db)
-    for channel in _UPLINK_POWER:
-        if not math.isnan(report[channel]):
-            ue.uplink_power_db = float(report[channel])
-    for channel in _DOWNLINK_POWER:
-        if not math.isnan(report[channel]):
-            ue.downlink_power_db = float(report[channel])
-    return math.isnan(ue.uplink_power_db) + math.isnan(ue.downlink_power_db) < lacked
+def is_reported(cell: Cell, gauge: int) -> bool:
+    """Whether the cell's source has this gauge's channel. Most have few, and the kernel leaves the rest alone."""
+    return bool(cell.channels >> CHANNEL_OF[gauge] & 1)
+
+
+@inlined
+def is_frozen(ue: Ue, now_s: float, for_s: float) -> bool:
+    """Whether a UE whose values used to change has repeated one report for this long."""
+    return for_s < now_s - ue.changed_s < math.inf
+
+
+@inlined
+def _best_power_db(report: Values, channels: NDArray[np.intp]) -> float:
+    power_db = math.nan
+    for channel in channels:
+        power_db = power_db if math.isnan(report[channel]) else float(report[channel])
+    return power_db
+
+
+@inlined
+def _note_power(ue: Ue, report: Values, now_s: float, settings: Settings) -> bool:
+    """A report that lacks a signal power leaves the last one standing for a time. Return whether one came or went."""
+    lacked = math.isnan(ue.uplink_power_db), math.isnan(ue.downlink_power_db)
+    uplink_db, downlink_db = _best_power_db(report, _UPLINK_POWER), _best_power_db(report, _DOWNLINK_POWER)
+    # A jammer takes the power's reports away with the rest.
+    if not math.isnan(uplink_db) or (now_s - ue.uplink_power_s > settings.stale_s and not ue.is_flagged):
+        ue.uplink_power_db, ue.uplink_power_s = uplink_db, now_s
+    if not math.isnan(downlink_db) or (now_s - ue.downlink_power_s > settings.stale_s and not ue.is_flagged):
+        ue.downlink_power_db, ue.downlink_power_s = downlink_db, now_s
+    return lacked != (math.isnan(ue.uplink_power_db), math.isnan(ue.downlink_power_db))
 
 
 @inlined
@@ -121,7 +141,7 @@ def _read_link(ue: Ue, link: int, report: Values, settings: Settings, readings: 
     kbps, bler = report[KBPS[link]], report[BLER[link]]
     has_load, is_idle = kbps >= 0, kbps < settings.idle_kbps
     has_rsrp, has_received_power = not math.isnan(ue.downlink_power_db), not math.isnan(ue.uplink_power_db)
-    spreading_db = settings.spreading * _db(max(kbps, settings.idle_kbps)) if link == UP and has_load else 0.0
+    spreading_db = settings.spreading * _db(max(kbps, settings.idle_kbps)) if link == UP and has_load else math.nan
     for gauge in range(FIRST_GAUGE[link], FIRST_GAUGE[link + 1]):
         reading, role, value = readings[gauge], ROLE[gauge], report[CHANNEL_OF[gauge]]
         reading.db, reading.sigma_db, reading.z = value * DB_PER_UNIT[gauge], math.nan, 0
@@ -133,7 +153,7 @@ def _read_link(ue: Ue, link: int, report: Values, settings: Settings, readings: 
         reading.power_db = ue.uplink_power_db if by_received else ue.downlink_power_db
         reading.has_power = has_rsrp or (by_received and link == UP)
         # The received power is per subcarrier, so it shows the spreading itself.
-        reading.load_db = 0.0 if by_received else spreading_db
+        reading.load_db = math.nan if by_received else spreading_db
         reading.rounding_db, reading.has_load = 0.0, has_load
         reading.may_be_idle = role == MCS and not has_load and bler < settings.target_bler
         reading.is_learnable = is_measured(role) or not is_idle
@@ -164,9 +184,9 @@ def read(ue: Ue, report: Values, now_s: float, settings: Settings, readings: Rec
     """Fill in a reading for each gauge. Return whether their signal power is now from another channel than before."""
     _note_change(ue, report, now_s)
     # Of a report that has been repeated for long, only a zero count is news.
-    if settings.stale_s < now_s - ue.changed_s < math.inf and report[COUNT] != 0:
+    if is_frozen(ue, now_s, settings.stale_s) and report[COUNT] != 0:
         report[:] = math.nan
-    has_new_power = _note_power(ue, report)
+    has_new_power = _note_power(ue, report, now_s, settings)
     for link in (UP, DOWN):
         _read_link(ue, link, report, settings, readings)
     return has_new_power

@@ -45,7 +45,7 @@ class Reading:
 
     db: Real  # higher is better; NaN if the report does not show it
     power_db: Real  # the signal power that may explain a change, or NaN
-    load_db: Real  # the load that may explain a change
+    load_db: Real  # the load that may explain a change, or NaN
     rounding_db: Real  # how much higher the gauge may truly be
     has_power: Truth  # whether `power_db` is sure to fall if the gauge falls with distance
     has_load: Truth  # whether the source reports this link's throughput
@@ -74,6 +74,7 @@ class Track:
     learnt_s: Real  # the clean time behind these
     settled_s: Real  # the clean time since the UE attached, or the gauge was last long unseen
     unseen_s: Real  # since the gauge was last learnt, not counting a spell
+    interval_s: Real  # what `unseen_s` was when the gauge was last learnt
     previous_db: Real  # in the last report, clean or not
     lowest_db: Real
     highest_db: Real
@@ -96,7 +97,7 @@ class Link:
     """The sequential test of one UE's uplink or downlink. A spell lasts while its sum is above zero."""
 
     sum_s: Real  # the CUSUM
-    held_s: Real  # how long the baseline has been held, since the spell began or last harmed the cell
+    held_s: Real  # how long the baseline has been held, since the spell began or was last harmful
     alone_s: Real  # the time in this spell for which it could be this UE's own doing
     depth_db: Real  # the loss of the last few seconds
     step_db: Real  # the largest loss in this spell that came as a step
@@ -116,6 +117,8 @@ class Ue:
     checksum: Double  # of the last report's values
     uplink_power_db: Real  # the latest, or NaN
     downlink_power_db: Real
+    uplink_power_s: Double  # when each was reported
+    downlink_power_s: Double
     usual_count: Real  # of RSRP samples in a report; 0 until the UE has been heard
     count_spread: Real
     count_learnt_s: Real
@@ -126,10 +129,15 @@ class Ue:
     stalled_s: Real  # since that traffic stopped, if no measurement has changed since
     reports: Whole  # clean ones, counted only until it has warmed up
     place: Code  # its place in the cell's memory, if that still holds its key
-    origin: Code  # of its baselines; see `memory`
+    origin: Code  # of its baselines; see below
     is_flagged: Truth
     is_singled_out: Truth  # whether it has been flagged for some time while other UEs were clean
     is_in_step: Truth  # whether its flag rose together with those of several other UEs
+
+
+# A UE's baselines are its own, or from the cell's memory. Its first report cannot show who has left, so what it is
+# given then is provisional. It inherits from a UE that has left, which it may be, and borrows from any other.
+OWN, PROVISIONAL, INHERITED, BORROWED = range(4)
 
 
 class Cell:
@@ -218,10 +226,10 @@ class Run:
 
     start_s: Double  # of its latest run of evidence
     end_s: Double
-    round: Long  # in which the next two were counted
+    round: Long  # in which its flag and harm were last counted
     flag_weight: Real
     harm_weight: Real
-    collapse: Long  # the cell's collapse in which the next was counted
+    collapse: Long  # the cell's `collapse` when its own weight was last counted
     collapse_weight: Real
 
 
@@ -242,9 +250,8 @@ class Watch:
     concern_s: Double  # the time that counts towards suspicion
     harm_s: Double  # the time that counts towards an incident
     calm_s: Double  # the time that counts towards recovery
-    pause_s: Double  # clean time since the last harm
-    longest_pause_s: Double  # while the harm added up
-    pauses: Whole
+    pause_s: Double  # clean time since the cell was last hit
+    longest_pause_s: Double  # between the latest hits, if they came close enough to be one pulsed jammer's
     is_excused: Truth  # whether a silence now would be our own doing, or has been dealt with
     is_lost: Truth  # whether the node or its subscription is gone
 
@@ -265,7 +272,7 @@ class Watch:
     doubt_weight: Real
 
     # UEs whose last judged report showed a collapse.
-    collapse: Long
+    collapse: Long  # rises as each collapse is dealt with
     collapse_weight: Real
     collapsed_s: Double
 

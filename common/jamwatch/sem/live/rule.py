@@ -1,4 +1,4 @@
-"""Every constant of the rule, with its unit and its reason. What a policy may change is in `sem/parameters.py`."""
+"""The constants of the rule, each with its unit and its reason. What a policy may change is in `sem/parameters.py`."""
 
 from typing import NamedTuple
 
@@ -17,32 +17,32 @@ class Rule(NamedTuple):
     # Stage 2: residuals.
     # The recent level follows within this time: slow beside a switch, and fast beside walking.
     recent_s: float = 5.0
-    # A link is taken to move by this much, as a driving UE does, for one second's worth of reports.
+    # Until a link has shown otherwise it is taken to move by this much, as a driving UE can. It weighs as 2 s.
     prior_db: float = 7.0
     # The least sigma of a receiver's measurement, which is a single sample in steps of up to 2 dB.
     quality_floor_db: float = 1.5
     # The least sigma of MCS, errors and bits per PRB, which are means over many slots.
     scheduler_floor_db: float = 0.5
-    # dB of sigma per dB that the signal power moves, or that the level is above normal: both show a UE that moves.
+    # dB of sigma per dB that the signal power moves, or that the level has climbed: both show a UE that moves.
     movement_share: float = 0.65
-    # The most that one report pulls the normal level towards itself, so that a ramp or a better spell is not learnt.
+    # The normal level is known to within this: it is the most that a report pulls it, and the least sigma about it.
     pull_db: float = 2.5
-    # A loss from the normal level counts for this share, since links drift further in minutes than in seconds.
+    # A link drifts this many times further in minutes than it moves in seconds.
     drift_ratio: float = 3.0
     # What a walker can lose while a gauge is not seen: 20 dB in under a minute.
     walk_db_per_s: float = 0.4
     # What a body or a wall can take at once, and how far two phones differ at one signal power.
     shadow_db: float = 6.0
-    # A held baseline goes stale as a random walk does: its variance doubles in this time.
+    # What is known of a UE goes stale in about a minute: a held baseline's variance doubles, a value that has not been
+    # reported or has not changed is no longer trusted, and an upload has had time to end.
     stale_s: float = 60.0
     # With this many dB fewer PRBs than usual, a link carries other traffic.
     lighter_db: float = 3.0
 
     # Stage 3: the detectors.
-    # Any gauge is often a sigma out, so that much is no evidence.
+    # A gauge is often this far out, so that much is no evidence.
     ignored_sigmas: float = 0.5
-    # Evidence accumulates above this score. Once it has raised a flag, the lower one keeps it up.
-    rising_score: float = 1.0
+    # Evidence accumulates above a score of 1. Once it has raised a flag, this lower score keeps it up.
     staying_score: float = 0.65
     # A clean lull of this length ends a spell. A pulsed jammer spares a link for less.
     lull_s: float = 4.0
@@ -50,11 +50,11 @@ class Rule(NamedTuple):
     step_share: float = 0.6
     # The score at which one UE alone is sure enough to page. n UEs in step need 1 / sqrt(n) of it.
     paging_score: float = 2.6
-    # The least loss that pages: a fifth of the link's throughput.
+    # The least loss that pages: nearly a fifth of the link's throughput.
     harm_db: float = 4.5
     # SNR and headroom have about this much to spare before the link loses any throughput.
     spare_db: float = 4.0
-    # Half of the link. No ordinary change is this large in one report.
+    # Half of the link's span. No ordinary change is this large in one report.
     collapse_db: float = 12.5
     # A healthy UE does not miss this many RSRP samples running.
     missed_samples: float = 3.0
@@ -64,7 +64,7 @@ class Rule(NamedTuple):
     strong_rsrp_dbm: float = -85.0
 
     # Stage 4: the cell.
-    # Harm is forgotten at this many seconds per clean second, so a jammer that is on for more of the time adds up.
+    # Evidence is forgotten at this many seconds per clean second, so a jammer that is on for more of the time adds up.
     least_duty: float = 0.125
 
 

@@ -23,7 +23,7 @@ def _trace(readings: Records, settings: Settings, trace: NDArray[np.float32]) ->
     for gauge in range(GAUGE_COUNT):
         reading = readings[gauge]
         trace[0, gauge] = math.nan if math.isnan(reading.sigma_db) else reading.baseline_db
-        trace[1, gauge] = reading.sigma_db * (settings.ignored_sigmas + settings.rising_score * settings.z_threshold)
+        trace[1, gauge] = reading.sigma_db * (settings.ignored_sigmas + settings.z_threshold)
 
 
 @kernel
@@ -100,5 +100,6 @@ def observe(
         if not is_late:
             cell.channels |= present
             census.count_in(ue, links, cell, is_flagged, settings, evidence)
-            ues.learn(ue, tracks, links, readings, report, step_s, settings)
+            if not gauges.is_frozen(ue, now_s, settings.stale_s) or ue.is_flagged:
+                ues.learn(ue, tracks, links, cell, readings, report, step_s, settings)
             memory.keep(ue, tracks, links, cell, kept_ues[index], kept_tracks[index], kept_links[index])

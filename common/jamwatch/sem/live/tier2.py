@@ -42,17 +42,24 @@ def _flag(run: Run, fired: bool, settings: Settings, evidence: Evidence) -> bool
 
 @inlined
 def _count_report(
-    watch: Watch, run: Run, settings: Settings, evidence: Evidence, kind: int, jammed: bool, events: Records, told: int
+    watch: Watch,
+    run: Run,
+    settings: Settings,
+    evidence: Evidence,
+    kind: int,
+    jammed: bool,
+    events: Records,
+    written: int,
 ) -> int:
     if kind & NEW_ROUND:
-        told = triggers.end_round(watch, evidence.cell, settings, evidence.time_s, events, told)
+        written = triggers.end_round(watch, evidence.cell, settings, evidence.time_s, events, written)
         watch.is_excused, watch.period_s, watch.offset_s = False, evidence.period_s, evidence.offset_s
     watch.last_s = evidence.time_s if watch.ues == 0 else max(watch.last_s, evidence.time_s)
     watch.ues = evidence.ues
     level = tally.count_report(watch, run, evidence, kind, jammed)
     if (jammed or kind & tally.DOUBTS) and watch.state != machine.JAMMED:
         tally.add_to_story(watch, evidence, jammed)
-    return triggers.raise_level(watch, level, settings, evidence, events, told) if level > watch.level else told
+    return triggers.raise_level(watch, level, settings, evidence, events, written) if level > watch.level else written
 
 
 @kernel
@@ -66,14 +73,14 @@ def decide(
     events: Records,
 ) -> int:
     """Fill a decision for each row, and return the number of events written."""
-    told = 0
+    written = 0
     for row in range(len(evidence_of)):
         evidence, decision = evidence_of[row], decisions[row]
         cell, kind, now_s = evidence.cell, int(evidence.kind), evidence.time_s
         watch, settings, run = watches[cell], settings_of[cell], runs[evidence.slot]
-        told = triggers.pass_time(watch, cell, settings, now_s, events, told)
+        written = triggers.pass_time(watch, cell, settings, now_s, events, written)
         if kind & ACCEPTED:
-            told = machine.fire(watch, cell, machine.ACCEPTANCE, now_s, events, told)
+            written = machine.fire(watch, cell, machine.ACCEPTANCE, now_s, events, written)
             tally.end_collapse(watch)
 
         detectors = evidence.detectors
@@ -89,11 +96,11 @@ def decide(
             # A learned model was trained on what should page, so its flag is all that an incident needs.
             jammed, kind = override[row] > 0, kind | JUDGED | HARMFUL
         if kind & REPORT:
-            told = _count_report(watch, run, settings, evidence, kind, jammed, events, told)
+            written = _count_report(watch, run, settings, evidence, kind, jammed, events, written)
 
         decision.jammed, decision.sem_jammed, decision.judged = jammed, sem_jammed, evidence.kind & JUDGED != 0
         decision.detectors, decision.vote, decision.masks = detectors, vote, masks
         decision.score, decision.signs = evidence.score, evidence.signs
         decision.incident_opened_s = watch.opened_s if watch.state == machine.JAMMED else math.nan
         decision.suspect = watch.state == machine.SUSPECT
-    return told
+    return written

@@ -4,8 +4,8 @@ import math
 
 from jamwatch.compiled import inlined
 from jamwatch.sem.live.detectors import abrupt, baseline, count
-from jamwatch.sem.live.gauges import COUNT, DOWN, FIRST_GAUGE, GAUGE_COUNT, ROLE, UP, Values
-from jamwatch.sem.live.records import Cell, Link, Records, Settings, Ue
+from jamwatch.sem.live.gauges import COUNT, DOWN, FIRST_GAUGE, GAUGE_COUNT, ROLE, UP, Values, is_reported
+from jamwatch.sem.live.records import BORROWED, OWN, Cell, Link, Records, Settings, Ue
 from jamwatch.sem.live.residuals import learning
 from jamwatch.sem.live.residuals.loss import READY_REPORTS
 
@@ -15,8 +15,14 @@ WARMUP_REPORTS = ATTACHING_REPORTS + READY_REPORTS
 
 
 @inlined
+def is_borrowing(ue: Ue) -> bool:
+    """Whether the UE is still judged on the baselines of another phone."""
+    return ue.origin == BORROWED and ue.reports < WARMUP_REPORTS
+
+
+@inlined
 def forget_baselines(ue: Ue, tracks: Records, links: Records) -> None:
-    ue.origin, ue.onset_s = 0, -math.inf
+    ue.origin, ue.onset_s = OWN, -math.inf
     ue.is_flagged = ue.is_in_step = ue.is_singled_out = False
     count.forget(ue)
     for gauge in range(GAUGE_COUNT):
@@ -31,6 +37,7 @@ def start_afresh(ue: Ue, tracks: Records, links: Records, cell: Cell, now_s: flo
     ue.generation, ue.last_s, ue.changed_s = cell.generation, now_s - cell.period_s, -math.inf
     ue.round = ue.reports = 0
     ue.checksum = ue.uplink_power_db = ue.downlink_power_db = ue.previous_count = ue.older_count = math.nan
+    ue.uplink_power_s = ue.downlink_power_s = now_s
     ue.loaded_s = ue.stalled_s = 0
     forget_baselines(ue, tracks, links)
 
@@ -46,11 +53,20 @@ def skip(tracks: Records, links: Records, away_s: float) -> None:
 
 @inlined
 def _learn_link(
-    index: int, link: Link, tracks: Records, readings: Records, is_relearnt: bool, step_s: float, settings: Settings
+    index: int,
+    link: Link,
+    tracks: Records,
+    cell: Cell,
+    readings: Records,
+    is_relearnt: bool,
+    step_s: float,
+    settings: Settings,
 ) -> None:
     # A step that fired may be a jammer, and so may a slope that the cell shares. Any other spell is movement.
     may_be_jammed = (link.has_fired and (baseline.is_sudden(link, settings) or link.alone_s == 0)) or link.is_struck
     for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
+        if not is_reported(cell, gauge):
+            continue
         reading, track, role = readings[gauge], tracks[gauge], ROLE[gauge]
         is_learnable = not math.isnan(reading.db) and reading.is_learnable
         if link.sum_s == 0 and is_learnable:
@@ -67,7 +83,14 @@ def _learn_link(
 
 @inlined
 def learn(
-    ue: Ue, tracks: Records, links: Records, readings: Records, report: Values, step_s: float, settings: Settings
+    ue: Ue,
+    tracks: Records,
+    links: Records,
+    cell: Cell,
+    readings: Records,
+    report: Values,
+    step_s: float,
+    settings: Settings,
 ) -> None:
     is_attached = ue.reports >= ATTACHING_REPORTS
     for index in (UP, DOWN):
@@ -81,7 +104,7 @@ def learn(
         # A jam on one link spoils the other's figures too.
         other = links[DOWN if index == UP else UP]
         if is_attached and (is_relearnt or not (other.is_struck and other.is_firing)):
-            _learn_link(index, link, tracks, readings, is_relearnt, step_s, settings)
+            _learn_link(index, link, tracks, cell, readings, is_relearnt, step_s, settings)
     for gauge in range(GAUGE_COUNT):
         if not math.isnan(readings[gauge].db):
             abrupt.remember(tracks[gauge], readings[gauge])

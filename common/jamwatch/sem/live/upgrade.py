@@ -50,7 +50,7 @@ def _load_db(old_tracks: Records, gauge: Channel) -> NDArray[np.float32] | float
         return SINR_DB_PER_RATE_DB * _level(old_tracks, gauge.name.replace("kbps", "prbs"))
     if gauge.link == UPLINK:
         return RULE.spreading * (_level(old_tracks, "ul_kbps") + _level(old_tracks, "ul_prbs"))
-    return 0.0
+    return math.nan
 
 
 def _tracks(old_tracks: Records, channels: int) -> Records:
@@ -79,6 +79,7 @@ def _fill_ues(ues: Records, old_tracks: Records) -> None:
     ues["count_spread"], ues["count_learnt_s"] = count["spread"], count["learnt_s"]
     ues["previous_count"], ues["older_count"] = count["previous"], count["older"]
     ues["downlink_power_db"], ues["uplink_power_db"] = _level(old_tracks, "rsrp_mean"), np.nan
+    ues["downlink_power_s"] = ues["last_s"]
     ues["changed_s"], ues["onset_s"], ues["checksum"] = ues["last_s"], -np.inf, np.nan
 
 

@@ -28,31 +28,31 @@ TRANSITIONS = np.array([[_MOVES[state].get(each, state) for each in range(ACCEPT
 
 @inlined
 def forget_evidence(watch: Watch) -> None:
-    watch.concern_s = watch.harm_s = watch.calm_s = watch.pause_s = watch.longest_pause_s = watch.lead_votes = 0
-    watch.pauses = watch.signs = watch.doubts = watch.uplink_votes = watch.downlink_votes = watch.affected = 0
+    watch.concern_s = watch.harm_s = watch.calm_s = watch.lead_votes = 0
+    watch.signs = watch.doubts = watch.uplink_votes = watch.downlink_votes = watch.affected = 0
 
 
 @inlined
-def _tell(watch: Watch, cell: int, ending: int, events: Records, told: int) -> int:
+def _tell(watch: Watch, cell: int, ending: int, events: Records, written: int) -> int:
     """Write an event, unless the caller gave no room, and return the number written."""
-    if told == len(events):
-        return told
-    events[told] = watch
-    events[told].cell, events[told].ending = cell, ending
-    return told + 1
+    if written == len(events):
+        return written
+    events[written] = watch
+    events[written].cell, events[written].ending = cell, ending
+    return written + 1
 
 
 @inlined
-def fire(watch: Watch, cell: int, trigger: int, now_s: float, events: Records, told: int) -> int:
+def fire(watch: Watch, cell: int, trigger: int, now_s: float, events: Records, written: int) -> int:
     """Move the cell by a trigger. Return the number of events written so far."""
     state = TRANSITIONS[watch.state, trigger]
     if state != watch.state:
         if watch.state != CALM:
             watch.closed_s = max(now_s - watch.offset_s, watch.opened_s)
-            told = _tell(watch, cell, trigger, events, told)
+            written = _tell(watch, cell, trigger, events, written)
         watch.state, watch.cause, watch.opened_s, watch.calm_s = state, trigger, now_s - watch.offset_s, 0
         if state != CALM:
-            told = _tell(watch, cell, NONE, events, told)
+            written = _tell(watch, cell, NONE, events, written)
     if state == CALM:
         forget_evidence(watch)
-    return told
+    return written

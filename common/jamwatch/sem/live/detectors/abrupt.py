@@ -10,6 +10,8 @@ from jamwatch.sem.live.records import Reading, Records, Settings, Track
 def fires(tracks: Records, readings: Records, settings: Settings) -> bool:
     for gauge in range(GAUGE_COUNT):
         track, reading = tracks[gauge], readings[gauge]
+        if reading.z <= 0:
+            continue
         step_db, range_db = track.previous_db - reading.db, track.highest_db - track.lowest_db
         is_beyond_noise = step_db > settings.z_threshold * reading.sigma_db
         if is_beyond_noise and ensemble.is_abrupt(step_db, range_db, settings.abrupt_fraction):

@@ -4,7 +4,7 @@
     sum   = max(sum + (score - bar) * seconds, 0)
 
 A gauge can only add to the score. While the sum is above zero the link is in a spell, and learns no level. It fires
-while the sum is 1 s or more and the score stays up.
+while the sum is 1 s or more and the score stays up. The bar is 1, and `staying_score` once the link has fired.
 """
 
 import math
@@ -30,7 +30,9 @@ def full_sum_s(settings: Settings) -> float:
 
 
 @inlined
-def weigh(index: int, link: Link, tracks: Records, readings: Records, settings: Settings, finding: Finding) -> None:
+def find_score(
+    index: int, link: Link, tracks: Records, readings: Records, settings: Settings, finding: Finding
+) -> None:
     """Measure a link's gauges, and find its score and its loss."""
     finding.is_judged = finding.has_power = False
     finding.score = finding.depth_db = finding.harm_db = finding.powered_harm_db = finding.beyond_upload_db = 0
@@ -66,7 +68,7 @@ def is_climbing(index: int, tracks: Records, readings: Records, settings: Settin
 @inlined
 def accumulate(link: Link, finding: Finding, is_harmful: bool, step_s: float, settings: Settings) -> None:
     """Add a judged report to the test."""
-    excess = finding.score - (settings.staying_score if link.has_fired else settings.rising_score)
+    excess = finding.score - (settings.staying_score if link.has_fired else 1.0)
     # Real links have odd reports, so it takes two seconds of them to fire, unless the link has collapsed.
     if finding.depth_db < settings.collapse_db:
         excess = min(excess, FIRING_S / 2)

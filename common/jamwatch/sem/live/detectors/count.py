@@ -6,7 +6,7 @@ from jamwatch.compiled import inlined
 from jamwatch.logs.channels import LINK_SPAN_DB
 from jamwatch.sem import ensemble
 from jamwatch.sem.live.gauges import GAUGE_COUNT, QUALITY, ROLE
-from jamwatch.sem.live.records import Evidence, Finding, Records, Settings, Ue
+from jamwatch.sem.live.records import Evidence, Finding, Link, Records, Settings, Ue
 
 
 @inlined
@@ -41,10 +41,15 @@ def _faded_db(tracks: Records) -> float:
 
 
 @inlined
-def weigh(share: float, tracks: Records, settings: Settings, finding: Finding) -> None:
+def add_to_uplink(ue: Ue, share: float, tracks: Records, link: Link, settings: Settings, finding: Finding) -> None:
     """Add lost samples to the uplink's finding, as that share of the link. A UE that faded first is out of range."""
     loss_db = share * LINK_SPAN_DB
     harm_db = loss_db - settings.spare_db - 2 * _faded_db(tracks)
+    # Fewer samples on an uplink that measures clean may only mean that the UE was told to send fewer.
+    if share < 1 and finding.is_judged and finding.score <= settings.staying_score:
+        harm_db = 0.0
+        if link.held_s > settings.stale_s:
+            forget(ue)
     finding.has_power = True
     finding.score = max(finding.score, loss_db / settings.quality_floor_db / settings.z_threshold)
     finding.beyond_upload_db = max(finding.beyond_upload_db, harm_db)

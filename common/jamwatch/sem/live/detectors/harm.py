@@ -40,7 +40,9 @@ def _goodput_loss_db(index: int, readings: Records, settings: Settings) -> float
 
 
 @inlined
-def weigh(index: int, tracks: Records, readings: Records, other: Finding, settings: Settings, finding: Finding) -> None:
+def find_harm(
+    index: int, tracks: Records, readings: Records, other: Finding, settings: Settings, finding: Finding
+) -> None:
     """Find a link's harm. `other` is what the UE's other link shows."""
     goodput_db = _goodput_loss_db(index, readings, settings)
     # Where the signal power is unknown, an obstruction is ruled out only by the other link, which it would hit too.

@@ -36,17 +36,21 @@ def is_hard(ue: Ue, finding: Finding, cell: Cell, settings: Settings) -> bool:
 
 
 @inlined
+def _may_be_uploading(ue: Ue, now_s: float, settings: Settings) -> bool:
+    """An upload is one UE's doing, and it ends."""
+    return not (ue.is_in_step or -math.inf < ue.onset_s < now_s - float(settings.stale_s))
+
+
+@inlined
 def gravity(ue: Ue, link: Link, finding: Finding, cell: Cell, now_s: float, settings: Settings) -> int:
     """The bits HARMFUL and COLLAPSED."""
     least_db, least_score = _least_harm_db(settings), _least_score(ue, cell, 1, settings)
-    # An upload is one UE's doing, and it ends.
-    is_no_upload = ue.is_in_step or -math.inf < ue.onset_s < now_s - settings.stale_s
-    harm_db = finding.harm_db if is_no_upload else finding.beyond_upload_db
+    harm_db = finding.beyond_upload_db if _may_be_uploading(ue, now_s, settings) else finding.harm_db
     if link.is_struck and harm_db >= least_db and finding.score >= least_score:
         return HARMFUL | COLLAPSED * (harm_db >= settings.collapse_db and finding.score >= 2 * least_score)
 
     # A slope is told from movement by a steady signal power, or by hitting everyone alike.
     is_shared = is_on_a_crowd(cell) or (finding.has_power and is_on_everyone(cell) and cell.last_firing > 1)
-    if is_shared and finding.depth_db >= settings.collapse_db * settings.noise_floor_scale:
+    if is_shared and finding.harm_db > 0 and finding.depth_db >= settings.collapse_db * settings.noise_floor_scale:
         return HARMFUL
     return HARMFUL * (finding.powered_harm_db >= least_db and finding.score >= least_score)

@@ -17,7 +17,7 @@ from jamwatch.sem.live.records import (
     Settings,
     Ue,
 )
-from jamwatch.sem.live.ues import ATTACHING_REPORTS
+from jamwatch.sem.live.ues import ATTACHING_REPORTS, is_borrowing
 
 
 @inlined
@@ -32,8 +32,8 @@ def _find(
     evidence: Evidence,
 ) -> None:
     up, down = findings[UP], findings[DOWN]
-    baseline.weigh(UP, links[UP], tracks, readings, settings, up)
-    baseline.weigh(DOWN, links[DOWN], tracks, readings, settings, down)
+    baseline.find_score(UP, links[UP], tracks, readings, settings, up)
+    baseline.find_score(DOWN, links[DOWN], tracks, readings, settings, down)
     # A jammed uplink costs the gNB its feedback, and the downlink's rate takes seconds to climb back from that.
     if (
         down.score > 0
@@ -44,22 +44,21 @@ def _find(
         down.is_judged = links[DOWN].is_firing = False
         down.score = down.depth_db = 0
     if up.score + down.score > settings.staying_score:
-        harm.weigh(UP, tracks, readings, down, settings, up)
-        harm.weigh(DOWN, tracks, readings, up, settings, down)
+        harm.find_harm(UP, tracks, readings, down, settings, up)
+        harm.find_harm(DOWN, tracks, readings, up, settings, down)
         signs.name_links(findings, readings, report, settings, evidence)
 
     # A UE that has just attached has not had time to send its samples.
     if ue.usual_count > 0 and report[COUNT] >= 0 and (ue.reports >= ATTACHING_REPORTS or ue.is_flagged):
         share = count.lost_share(ue, report[COUNT], settings, evidence)
-        # A healthy count clears a report only if the link has not fired on something that this report lacks.
-        up.is_judged |= share > 0 or not links[UP].is_firing or ue.previous_count <= ue.usual_count / 2
         if share > 0:
             # Lost samples do not say which link failed, and a link that is cut off shows little else.
             if max(up.depth_db, down.depth_db) < settings.collapse_db:
                 evidence.hit_links = evidence.spared_links = 0
-            count.weigh(share, tracks, settings, up)
+            count.add_to_uplink(ue, share, tracks, links[UP], settings, up)
             evidence.signs |= 1 << COUNT
-            links[UP].held_s = 0
+        # A healthy count clears a report only if the link has not fired on something that this report lacks.
+        up.is_judged |= share > 0 or not links[UP].is_firing or ue.previous_count <= ue.usual_count / 2
 
 
 @inlined
@@ -67,6 +66,10 @@ def _test_link(
     ue: Ue, link: Link, finding: Finding, cell: Cell, step_s: float, settings: Settings, evidence: Evidence
 ) -> bool:
     """Add a judged report to a link's test. Return whether the link flags the report."""
+    # When a jam ends, a UE that borrowed the baselines of a better one does not reach them. It is relearnt at once.
+    if is_borrowing(ue) and link.depth_db - finding.depth_db >= settings.collapse_db:
+        link.alone_s = settings.relearn_s
+        return False
     baseline.accumulate(link, finding, paging.is_hard(ue, finding, cell, settings), step_s, settings)
     # A baseline goes stale as the UE moves. After a step that movement does not explain, it lasts for a window.
     is_still = ue.is_in_step or (finding.has_power and baseline.is_sudden(link, settings))
@@ -77,10 +80,11 @@ def _test_link(
 
     is_not_movement = baseline.is_sudden(link, settings) or finding.has_power or paging.is_on_a_crowd(cell)
     is_shared = is_not_movement and (rounds.is_hit(cell) or cell.last_witnesses == 0)
-    link.alone_s = max(link.alone_s - step_s, 0.0) if is_shared else link.alone_s + step_s
+    # However slow the reports, the other UEs get a turn before this one is relearnt.
+    link.alone_s = max(link.alone_s - step_s, 0.0) if is_shared else link.alone_s + min(step_s, settings.relearn_s / 3)
     gravity = paging.gravity(ue, link, finding, cell, evidence.time_s, settings)
     evidence.kind |= gravity
-    if gravity and rounds.is_hit(cell):
+    if gravity:
         link.held_s = 0
     # A deep slope with no other UE to compare may be a walk or a ramp, which makes the cell suspect.
     return is_not_movement or (paging.is_on_everyone(cell) and paging.is_hard(ue, finding, cell, settings))
@@ -104,7 +108,7 @@ def judge(
     evidence.kind |= traffic if doubts.has_steady_traffic(ue, settings) else traffic & ~STALLED
     _find(ue, tracks, links, readings, report, settings, findings, evidence)
 
-    is_flagged = False
+    is_flagged = is_carried = False
     for index in (UP, DOWN):
         link, finding = links[index], findings[index]
         # The values of a stalled UE are stale, and cannot show that it is clean.
@@ -114,7 +118,10 @@ def judge(
             is_flagged |= _test_link(ue, link, finding, cell, step_s, settings, evidence)
         else:
             baseline.wait(link, step_s, settings)
-            is_flagged |= ue.is_flagged and link.is_firing
+            is_carried |= ue.is_flagged and link.is_firing
+    # A report that lacks what the flag rose on neither bears it out nor clears it.
+    if is_carried and not is_flagged:
+        is_flagged, evidence.kind = True, evidence.kind & ~JUDGED
 
     evidence.detectors |= ensemble.BASELINE * is_flagged | ensemble.ABRUPT * abrupt.fires(tracks, readings, settings)
     if evidence.score > settings.staying_score:

@@ -11,6 +11,7 @@ from jamwatch.sem.live.residuals.loss import (
     better_db,
     db_per_power_db,
     has_steady_power,
+    overdue_s,
     positive,
     under_normal_db,
     unexplained_db,
@@ -21,7 +22,7 @@ from jamwatch.sem.live.residuals.loss import (
 @inlined
 def forget(track: Track) -> None:
     track.reports = 0
-    track.learnt_s = track.unseen_s = 0
+    track.learnt_s = track.unseen_s = track.interval_s = 0
     track.previous_db = track.lowest_db = track.highest_db = math.nan
 
 
@@ -79,7 +80,7 @@ def learn_movement(track: Track, reading: Reading, role: int, step_s: float, set
         return
     power_change_db = positive(abs(reading.power_db - track.recent_power_db))
     change_db = _movement_db(track, reading, role, power_change_db, settings)
-    # The prior counts as one more second.
+    # The prior stands for the first seconds.
     weight = min(step_s / (track.learnt_s + step_s + 1), 0.5)
     if not (reading.db < track.following_db and _is_sinking(track, reading, settings)):
         track.pending_variance_db2 += weight * (change_db**2 - track.pending_variance_db2)
@@ -133,6 +134,8 @@ def _learn_normal(track: Track, reading: Reading, role: int, step_s: float, sett
 @inlined
 def learn(track: Track, reading: Reading, role: int, step_s: float, settings: Settings) -> None:
     """Learn one clean report."""
+    unseen_s, track.interval_s = overdue_s(track), track.unseen_s
+    step_s, track.unseen_s = step_s + track.unseen_s - unseen_s, unseen_s
     if track.reports == 0:
         start_from(track, reading)
         track.pending_variance_db2, track.power_variance_db2 = settings.prior_db**2, 0

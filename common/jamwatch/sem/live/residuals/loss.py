@@ -2,10 +2,10 @@
 
     step  = recent - reading - explained - better - allowance
     ramp  = normal - reading - explained - allowance
-    loss  = max(step, ramp_share * ramp)
-    sigma = max(sqrt(variance), floor) * sqrt(1 + held / stale_s)
+    z     = max(step / sqrt(usual^2 + staleness), ramp / sqrt(drift^2 + staleness))
 
 `better` is how far the recent level is above the normal one, and `allowance` what the UE may have lost unseen.
+`usual` is how far the gauge moves in seconds, `drift` how far in minutes, and `staleness` = usual^2 * held / stale_s.
 """
 
 import math
@@ -16,6 +16,8 @@ from jamwatch.sem.live.gauges import DOWN, EFFICIENCY, EFFICIENCY_GAUGE, SINR_DB
 from jamwatch.sem.live.records import Reading, Records, Settings, Track
 
 READY_REPORTS = 3
+# From the least grant that carries traffic to the widest carrier, 273 PRBs.
+WIDEST_GRANT_DB = 10 * math.log10(273 / 3)
 
 
 @inlined
@@ -35,6 +37,8 @@ def _explained_db(role: int, fall_db: float, power_fall_db: float, load_rise_db:
     if role == EFFICIENCY:
         # A jammer takes throughput, or makes it cost more PRBs. Fewer PRBs, or more throughput, are other traffic.
         load_rise_db = max(-load_rise_db, load_rise_db - fall_db)
+    elif load_rise_db > WIDEST_GRANT_DB:
+        load_rise_db = WIDEST_GRANT_DB
     return db_per_power_db(role) * positive(power_fall_db) + positive(load_rise_db)
 
 
@@ -72,9 +76,15 @@ def usual_sigma_db(track: Track, role: int, settings: Settings) -> float:
 
 
 @inlined
+def overdue_s(track: Track) -> float:
+    """The time for which a gauge has not been seen, unless it comes this seldom and its sigma allows for that."""
+    return 0.0 if abs(track.unseen_s - track.interval_s) < track.interval_s / 4 else track.unseen_s
+
+
+@inlined
 def walked_db(track: Track, settings: Settings) -> float:
     """What the UE may have lost by moving while this gauge was not seen."""
-    return float(settings.walk_db_per_s) * track.unseen_s
+    return float(settings.walk_db_per_s) * overdue_s(track)
 
 
 @inlined

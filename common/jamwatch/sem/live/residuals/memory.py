@@ -1,6 +1,6 @@
 """The cell's memory: copies of a few of its UEs, kept after they leave, from which a newcomer may start.
 
-A jammed UE drops and returns under a new id, and must not learn the jammer as its normal. So unless clean UEs vouch
+A jammed UE drops and returns under a new id, and must not learn the jammer as its normal. So unless most UEs vouch
 for the cell, a newcomer takes over the baselines, and any spell, of the remembered UE that it most resembles.
 """
 
@@ -9,12 +9,10 @@ import math
 from jamwatch.compiled import inlined
 from jamwatch.logs.channels import LINK_SPAN_DB
 from jamwatch.sem.live import rounds, ues
-from jamwatch.sem.live.gauges import GAUGE_COUNT
-from jamwatch.sem.live.records import Cell, Records, Settings, Ue
+from jamwatch.sem.live.gauges import GAUGE_COUNT, is_frozen, is_reported
+from jamwatch.sem.live.records import BORROWED, INHERITED, PROVISIONAL, Cell, Records, Settings, Ue
 
 PLACES = 8
-# Where a UE's baselines are from. Its first report cannot show who has left, so that choice is made again.
-OWN, PROVISIONAL, INHERITED = range(3)
 
 
 @inlined
@@ -23,8 +21,13 @@ def _is_in_use(kept: Ue, cell: Cell) -> bool:
 
 
 @inlined
-def _has_left(kept: Ue, cell: Cell) -> bool:
+def _has_missed_its_turn(kept: Ue, cell: Cell) -> bool:
     return cell.last_s - kept.last_s > rounds.OVERDUE_PERIODS * cell.period_s
+
+
+@inlined
+def _has_left(kept: Ue, cell: Cell, settings: Settings) -> bool:
+    return _has_missed_its_turn(kept, cell) or is_frozen(kept, cell.last_s, settings.recent_s)
 
 
 @inlined
@@ -57,7 +60,7 @@ def _likeliest_place(
         kept = kept_ues[place]
         if _is_in_use(kept, cell):
             # One that has only just left is far likelier than one that left long ago, or is still here.
-            away_s = cell.last_s - kept.last_s if _has_left(kept, cell) else math.inf
+            away_s = cell.last_s - kept.last_s if _has_left(kept, cell, settings) else math.inf
             distance_db = _distance_db(ue, readings, kept, kept_tracks[place])
             distance_db += min(settings.walk_db_per_s * away_s, LINK_SPAN_DB)
             if distance_db < least_db:
@@ -67,9 +70,9 @@ def _likeliest_place(
 
 @inlined
 def is_due_to_recall(ue: Ue, cell: Cell) -> bool:
-    if ue.reports >= ues.WARMUP_REPORTS or ue.origin == INHERITED:
+    if ue.reports >= ues.WARMUP_REPORTS or ue.origin >= INHERITED:
         return False
-    return ue.origin == PROVISIONAL or cell.last_witnesses == 0 or rounds.is_hit(cell)
+    return ue.origin == PROVISIONAL or 2 * cell.last_witnesses <= cell.last_ues or rounds.is_hit(cell)
 
 
 @inlined
@@ -89,7 +92,7 @@ def recall(
     if place < 0:
         return
     kept, is_first_report = kept_ues[place], ue.reports == 0
-    has_left = _has_left(kept, cell)
+    has_left = _has_left(kept, cell, settings)
     if not (has_left or is_first_report or rounds.is_hit(cell)):
         # Nobody has left and nothing is amiss, so this is simply one more UE.
         if ue.origin == PROVISIONAL:
@@ -100,22 +103,26 @@ def recall(
     _copy(kept_links[place], links)
     for gauge in range(GAUGE_COUNT):
         tracks[gauge].settled_s = 0
-    ue.usual_count, ue.count_spread = kept.usual_count, kept.count_spread
     ue.is_flagged, ue.is_in_step, ue.onset_s = kept.is_flagged, kept.is_in_step, kept.onset_s
-    ue.origin, ue.place = PROVISIONAL if is_first_report else INHERITED, place
+    is_the_same = has_left and not ues.is_borrowing(kept)
+    ue.origin, ue.place = PROVISIONAL if is_first_report else INHERITED if is_the_same else BORROWED, place
+    away_s = max(cell.last_s - kept.last_s - cell.period_s * (ue.reports + 1), 0.0)
     if has_left:
-        ues.skip(tracks, links, max(cell.last_s - kept.last_s - cell.period_s * (ue.reports + 1), 0.0))
+        ues.skip(tracks, links, away_s)
         if not is_first_report:
             kept.key, kept.last_s = ue.key, cell.last_s
     elif not is_first_report:
-        # It is another phone than the one remembered, which counts as much as having walked that far unseen.
+        # It is another phone than the one remembered, and may be anywhere unless its signal power says where.
         for gauge in range(GAUGE_COUNT):
-            tracks[gauge].unseen_s += settings.shadow_db / settings.walk_db_per_s
+            tracks[gauge].unseen_s += LINK_SPAN_DB / settings.walk_db_per_s
+    # Another phone, much later, may have been told to send its samples at another rate.
+    if kept.is_flagged or away_s < settings.ue_expiry_s:
+        ue.usual_count, ue.count_spread = kept.usual_count, kept.count_spread
 
 
 @inlined
 def _place_for(ue: Ue, cell: Cell, kept_ues: Records) -> int:
-    """The UE's own place, or the one that has been vacant for longest; -1 if present UEs hold them all."""
+    """The UE's own place, else an empty one, else that of the UE that left longest ago; else -1."""
     if kept_ues[ue.place].key == ue.key and _is_in_use(kept_ues[ue.place], cell):
         return ue.place
     best, oldest_s = -1, math.inf
@@ -123,7 +130,7 @@ def _place_for(ue: Ue, cell: Cell, kept_ues: Records) -> int:
         kept = kept_ues[place]
         if not _is_in_use(kept, cell):
             return place
-        if kept.last_s < oldest_s and _has_left(kept, cell):
+        if kept.last_s < oldest_s and _has_missed_its_turn(kept, cell):
             best, oldest_s = place, kept.last_s
     return best
 
@@ -133,9 +140,11 @@ def keep(
     ue: Ue, tracks: Records, links: Records, cell: Cell, kept_ues: Records, kept_tracks: Records, kept_links: Records
 ) -> None:
     """Copy a UE that has baselines to the cell's memory, since any report may be its last."""
-    place = _place_for(ue, cell, kept_ues) if ue.reports >= ues.WARMUP_REPORTS or ue.origin == INHERITED else -1
+    place = _place_for(ue, cell, kept_ues) if ue.reports >= ues.WARMUP_REPORTS or ue.origin >= INHERITED else -1
     if place >= 0:
         ue.place = place
         kept_ues[place] = ue
-        _copy(tracks, kept_tracks[place])
+        for gauge in range(GAUGE_COUNT):
+            if is_reported(cell, gauge):
+                kept_tracks[place, gauge] = tracks[gauge]
         _copy(links, kept_links[place])
