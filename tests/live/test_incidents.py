@@ -153,7 +153,7 @@ def test_bursts_of_2_s_every_10_s_are_one_incident():
     cell = Timeline(400, ues=3)
     for start in range(60, 300, 10):
         cell.jam(start, start + 2)
-    assert cell.spans() == [(91, 304)]
+    assert cell.spans() == [(91, 302)]
 
 
 def test_a_lone_blip_pages_nobody():

@@ -55,7 +55,7 @@ def pass_time(watch: Watch, cell: int, settings: Settings, now_s: float, events:
 @inlined
 def _calm_needed_s(watch: Watch, settings: Settings) -> float:
     """A pulsed jammer's incident must outlast its pauses."""
-    return max(float(settings.incident_close_s), 1.5 * watch.longest_pause_s)
+    return max(float(settings.incident_close_s), 1.25 * watch.longest_pause_s)
 
 
 @inlined
