@@ -16,7 +16,7 @@ def test_the_demo_tells_the_whole_story_and_ends_by_itself(tmp_path):
     steps = ["switches on", "DETECTED", "switches off", "CLEARED", "bursts labelled", "far cell: revision 1"]
     assert re.search(".*".join(steps), story, re.DOTALL), story
     cold_start, tuned = (float(f1) for f1 in re.findall(r": F1 ([\d.]+)", story)[-2:])
-    assert tuned > max(cold_start + 0.1, 0.7), story
+    assert tuned > max(cold_start + 0.05, 0.8), story
     sent, decided = re.search(r"sent: ([\d,]+); decided: ([\d,]+)", story).groups()
     assert sent == decided
 
