@@ -1,29 +1,9 @@
 import asyncio
 import time
 
-import httpx
-import pytest
-from fastapi import FastAPI
-
-from jamwatch.service.settings import ServiceSettings
-from jamwatch.service.tokens import Tokens
 from tests.support.programs import eventually
-from tests.support.saving import running, webhook
+from tests.support.saving import routes_of, running
 from xapp_sem.notify import outbox
-from xapp_sem.notify.routes import notice_routes
-
-
-@pytest.fixture
-async def inbox():
-    async with webhook() as inbox:
-        yield inbox
-
-
-def routes_of(shard, folder, role="admin"):
-    tokens, app = Tokens(ServiceSettings(), folder), FastAPI()
-    app.include_router(notice_routes(shard.notifier, tokens))
-    headers = {"Authorization": f"Bearer {getattr(tokens, role)}"}
-    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1", headers=headers)
 
 
 async def test_an_incident_is_told_as_it_opens_and_ends(tmp_path, inbox):
@@ -62,8 +42,8 @@ async def test_a_restart_does_not_tell_an_open_incident_again(tmp_path, inbox):
     assert inbox.events() == ["incident.opened", "incident.closed"]
 
 
-async def test_a_notice_that_is_refused_holds_back_its_own_cell_alone(tmp_path, inbox):
-    inbox.status_for = lambda body: 400 if body["cell"] == "north" else 200
+async def test_a_notice_that_fails_holds_back_its_own_cell_alone(tmp_path, inbox):
+    inbox.status_for = lambda body: 500 if body["cell"] == "north" else 200
     async with running(tmp_path, webhook_url=inbox.url) as shard:
         shard.jam("north")
         shard.recover("north")

@@ -1,7 +1,9 @@
 """A detector with saved state and a notifier, wired as the xApp wires them, and a webhook to hear them."""
 
+import asyncio
 from contextlib import asynccontextmanager
 
+import httpx
 import numpy as np
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CollectorRegistry
@@ -10,7 +12,10 @@ from pydantic_settings import SettingsConfigDict
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_NAMES
 from jamwatch.sem.live import LiveDetector
 from jamwatch.service.http import serve_http
+from jamwatch.service.settings import ServiceSettings
+from jamwatch.service.tokens import Tokens
 from xapp_sem.notify.notifier import Notifier
+from xapp_sem.notify.routes import notice_routes
 from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.state.saved import SavedState
 from xapp_sem.state.settings import StateSettings
@@ -66,12 +71,21 @@ async def running(folder, *, owns=lambda _: True, shard_index=0, **settings):
         yield shard
 
 
+def routes_of(shard, folder, role="admin"):
+    tokens, app = Tokens(ServiceSettings(), folder), FastAPI()
+    app.include_router(notice_routes(shard.notifier, tokens))
+    headers = {"Authorization": f"Bearer {getattr(tokens, role)}"}
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1", headers=headers)
+
+
 class Inbox:
-    """What a webhook has accepted. `status_for` picks its answer to each body."""
+    """What a webhook has accepted. `status_for` picks its answer to each body, unless it `stalls_on` that body."""
 
     def __init__(self):
         self.accepted, self.attempts, self.headers = [], [], {}
         self.status_for = lambda _: 204
+        self.stalls_on = lambda _: False
+        self.answer_headers = {}
 
     def events(self):
         return [body["event"] for body in self.accepted]
@@ -80,16 +94,22 @@ class Inbox:
 @asynccontextmanager
 async def webhook():
     app, inbox = FastAPI(), Inbox()
+    closing = asyncio.Event()
 
     @app.post("/secret-path")
     async def receive(request: Request):
         body, inbox.headers = await request.json(), request.headers
-        status = inbox.status_for(body)
         inbox.attempts.append(body)
+        if inbox.stalls_on(body):
+            await closing.wait()
+        status = inbox.status_for(body)
         if status < 300:
             inbox.accepted.append(body)
-        return Response(status_code=status)
+        return Response(status_code=status, headers=inbox.answer_headers)
 
     async with serve_http(app, "127.0.0.1", 0) as port:
         inbox.url = f"http://127.0.0.1:{port}/secret-path"
-        yield inbox
+        try:
+            yield inbox
+        finally:
+            closing.set()

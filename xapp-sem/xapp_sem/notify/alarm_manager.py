@@ -17,6 +17,8 @@ _KINDS = {
     TELEMETRY_LOST: ("MAJOR", "JAMMING DETECTION HAS NO TELEMETRY", "Run `jamwatch doctor` to find the failing hop"),
 }
 
+SUBJECTS = {JAMMING: "incident", TELEMETRY_LOST: "telemetry"}
+
 AlarmKey = tuple[int, str]
 
 

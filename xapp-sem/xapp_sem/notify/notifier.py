@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Self
 
@@ -17,7 +18,7 @@ from prometheus_client.registry import Collector
 
 from jamwatch.sem.results import Incident, incident_id
 from jamwatch.service.lifecycle import background
-from xapp_sem.notify.alarm_manager import AlarmKey, AlarmManager, alarm_key
+from xapp_sem.notify.alarm_manager import SUBJECTS, AlarmKey, AlarmManager, alarm_key
 from xapp_sem.notify.outbox import SEND_TIMEOUT_S, Outbox
 from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.notify.webhook import Webhook
@@ -40,6 +41,7 @@ class Notifier(Collector):
 
     def __init__(self, settings: NotifySettings, state: SavedState, registry: CollectorRegistry | None = None) -> None:
         self.state = state
+        self.has_failed = False
         self._settings = settings
         self._open: dict[str, str] = {}  # cell -> id of its open incident
         self._heard: set[str] = set()  # cells whose telemetry was reported before the saved outages arrived
@@ -54,13 +56,15 @@ class Notifier(Collector):
         settings = self._settings
         if settings.alarm_url:
             alarms = AlarmManager(await self._client(use_proxy=False), settings.alarm_url)
-            self._outboxes.append(Outbox("alarm_manager", self.state, alarms.send, lambda: self._repair(alarms)))
+            self._outboxes.append(
+                Outbox("alarm_manager", self.state, alarms.send, repair=partial(self._repair, alarms))
+            )
         if settings.webhook_url:
             token = settings.webhook_token.get_secret_value().strip() if settings.webhook_token else None
             webhook = Webhook(await self._client(use_proxy=True), str(settings.webhook_url.get_secret_value()), token)
-            self._outboxes.append(Outbox("webhook", self.state, webhook.send))
+            self._outboxes.append(Outbox("webhook", self.state, webhook.send, send_merged=webhook.send_merged))
         self._review()
-        await self._exits.enter_async_context(background(self._keep_reviewing(), *(o.run() for o in self._outboxes)))
+        await self._exits.enter_async_context(background(self._run()))
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -93,6 +97,11 @@ class Notifier(Collector):
         if outage.told:
             self._tell(_outage_notice(outage, "telemetry.retired"))
 
+    def dismiss_refused(self) -> None:
+        for outbox in self._outboxes:
+            for notice in list(outbox.backlog.refused.values()):
+                outbox.backlog.remove(notice)
+
     def collect(self) -> Iterator[Metric]:
         alarms = GaugeMetricFamily("jamwatch_xapp_alarms", "Cells that people are being told about.", labels=["kind"])
         raised = CounterMetricFamily("jamwatch_xapp_alarms_raised", "Times that people were told.", labels=["kind"])
@@ -103,10 +112,12 @@ class Notifier(Collector):
         labels = ["destination"]
         pending = GaugeMetricFamily("jamwatch_xapp_notices_pending", "Notices not yet acknowledged.", labels=labels)
         dropped = CounterMetricFamily("jamwatch_xapp_notices_dropped", "Notices past the limit.", labels=labels)
+        refused = CounterMetricFamily("jamwatch_xapp_notices_refused", "Notices set aside.", labels=labels)
         for outbox in self._outboxes:
-            pending.add_metric([outbox.destination], len(outbox.pending()))
-            dropped.add_metric([outbox.destination], outbox.dropped)
-        return iter((alarms, raised, pending, dropped))
+            pending.add_metric([outbox.destination], len(outbox.backlog.queued_or_refused()))
+            dropped.add_metric([outbox.destination], outbox.backlog.dropped)
+            refused.add_metric([outbox.destination], outbox.backlog.refusals)
+        return iter((alarms, raised, pending, dropped, refused))
 
     async def _client(self, use_proxy: bool) -> httpx.AsyncClient:
         return await self._exits.enter_async_context(httpx.AsyncClient(timeout=SEND_TIMEOUT_S, trust_env=use_proxy))
@@ -142,6 +153,18 @@ class Notifier(Collector):
         for outbox in self._outboxes:
             outbox.add(notice)
 
+    async def _run(self) -> None:
+        """A fault in any task sets `has_failed`, for the liveness probe. The other tasks go on until the restart."""
+
+        async def watched(job: Callable[[], Awaitable[None]]) -> None:
+            try:
+                await job()
+            except Exception:
+                self.has_failed = True
+                log.exception("the notifier has lost a task; restart the xApp")
+
+        await asyncio.gather(watched(self._keep_reviewing), *(watched(outbox.run) for outbox in self._outboxes))
+
     async def _keep_reviewing(self) -> None:
         while True:
             await asyncio.sleep(REVIEW_S)
@@ -164,6 +187,8 @@ class Notifier(Collector):
     def _resume(self) -> None:
         """Make the saved records agree with the detector, whose saved cells may have been lost or unreadable."""
         state, detector = self.state, self.state.detector
+        for outbox in self._outboxes:
+            outbox.reload()
         held = map(detector.open_incident, range(len(detector.cell_names)))
         live = {incident.id: incident for incident in held if incident}
         for name, record in list(state.incidents.items()):
@@ -186,15 +211,16 @@ class Notifier(Collector):
             _outage_notice(outage, "telemetry.lost") for outage in self.state.outages.values() if outage.told
         ]
 
-    async def _repair(self, alarms: AlarmManager) -> None:
+    async def _repair(self, alarms: AlarmManager, outbox: Outbox) -> None:
         """Raise again what the alarm manager has forgotten, and clear what an earlier run left behind."""
         active = await alarms.active()
         standing: dict[AlarmKey, Notice] = {alarm_key(notice): notice for notice in self._standing()}
         for key in standing.keys() - active:
-            await alarms.send(standing[key])
+            if outbox.backlog.name_of(standing[key]) not in self.state.notices:
+                outbox.add(standing[key])
         # Until the saved state is in, an alarm that we know nothing of may be a jammer that is still on.
         for key in active - standing.keys() if self._resumed else ():
-            if self.state.owns(key[1]):
+            if self.state.owns(key[1]) and (key[1], SUBJECTS[key[0]]) not in outbox.backlog.queues:
                 await alarms.clear(key, "The xApp no longer holds this alarm", time.time())
 
 

@@ -1,16 +1,17 @@
-"""REST routes that keep people from being told: silences, and retiring a cell."""
+"""REST routes for what people are told: silences, retiring a cell, and the notices that have not arrived."""
 
 import secrets
 import time
+from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException
+from fastapi import APIRouter, Depends, HTTPException, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from jamwatch.policy.models import MAX_SCOPE_CELLS, CellName
 from jamwatch.service.tokens import Tokens
 from xapp_sem.notify.notifier import Notifier
-from xapp_sem.state.records import Outage, Silence
+from xapp_sem.state.records import Notice, Outage, Silence
 
 MAX_SILENCES = 1000
 MAX_DURATION_S = 7 * 86_400
@@ -72,6 +73,19 @@ def notice_routes(notifier: Notifier, tokens: Tokens) -> APIRouter:
         if cell not in state.outages:
             raise HTTPException(404, "this xApp has lost no such cell")
         notifier.retire(cell)
+        await state.flush()
+
+    @router.get("/notices", dependencies=[Depends(tokens.require_read)])
+    async def list_notices(
+        refused: bool | None = None, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    ) -> list[Notice]:
+        """This shard's notices that wait, or were refused and set aside. Oldest first."""
+        return list(islice((each for each in state.notices.values() if refused in (None, bool(each.refusal))), limit))
+
+    @router.delete("/notices/refused", dependencies=admin, status_code=204)
+    async def dismiss_refused_notices() -> None:
+        """Say that the refused notices have been read. They are not offered again."""
+        notifier.dismiss_refused()
         await state.flush()
 
     return router

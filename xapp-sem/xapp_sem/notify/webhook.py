@@ -1,10 +1,12 @@
 """The operator's webhook."""
 
+from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
 import httpx
 
-from xapp_sem.notify.messages import webhook_body
+from xapp_sem.notify.messages import merged_webhook_body, webhook_body
 from xapp_sem.state.records import Notice
 
 
@@ -14,7 +16,13 @@ class Webhook:
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     async def send(self, notice: Notice) -> None:
-        headers = {**self._headers, "Idempotency-Key": quote(notice.id, safe="/")}
+        await self._post(webhook_body(notice))
+
+    async def send_merged(self, notices: Sequence[Notice]) -> None:
+        await self._post(merged_webhook_body(notices))
+
+    async def _post(self, body: dict[str, Any]) -> None:
+        headers = {**self._headers, "Idempotency-Key": quote(body["id"], safe="/")}
         # Streamed, so that the body of the answer is never read, however large it is.
-        async with self._client.stream("POST", self._url, json=webhook_body(notice), headers=headers) as answer:
+        async with self._client.stream("POST", self._url, json=body, headers=headers) as answer:
             answer.raise_for_status()

@@ -121,7 +121,10 @@ class Subscription(CellRecord):
 
 
 class Notice(CellRecord):
-    """A message that its destination has not yet acknowledged."""
+    """A message that its destination has not yet acknowledged.
+
+    `refusal` is the answer for which it was set aside. It is `superseded` once a later notice has gone ahead of it.
+    """
 
     group = "notice"
     id: str
@@ -130,6 +133,8 @@ class Notice(CellRecord):
     incident: Incident | None = None
     destination: Destination = "webhook"
     queued_ns: int = 0
+    refusal: str | None = None
+    superseded: bool = False
 
 
 class PolicyRecord(SharedRecord):

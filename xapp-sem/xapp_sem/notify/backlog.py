@@ -1,0 +1,115 @@
+"""The saved notices of one destination: a queue for each subject, and those that were refused."""
+
+import time
+
+import structlog
+
+from xapp_sem.state.records import Destination, Notice
+from xapp_sem.state.tables import CellTable
+
+log = structlog.get_logger()
+
+MAX_REFUSED = 1000
+KEEP_REFUSED_S = 86_400
+
+Subject = tuple[str, str]
+
+
+def subject_of(notice: Notice) -> Subject:
+    """The cell, and the kind of trouble. Only the notices of one subject have to arrive in order."""
+    return notice.cell, notice.event.partition(".")[0]
+
+
+class Backlog:
+    """An index of the state's table of notices, so that no send has to search it."""
+
+    def __init__(self, destination: Destination, table: CellTable[Notice], limit: int) -> None:
+        self.queues: dict[Subject, dict[str, Notice]] = {}
+        self.refused: dict[str, Notice] = {}
+        self.dropped = self.refusals = 0
+        self._destination, self._table, self._limit = destination, table, limit
+        self._of_incidents: dict[str, Notice] = {}
+        self._others: dict[str, Notice] = {}
+        # The refused notices that nothing has followed. To send any other again would undo a later one.
+        self._last_refused: dict[Subject, Notice] = {}
+        self._queued_ns = 0
+
+    def __len__(self) -> int:
+        return len(self._of_incidents) + len(self._others)
+
+    def queued_or_refused(self) -> set[str]:
+        """The ids of all that the destination has not acknowledged."""
+        return {*self._of_incidents, *self._others, *self.refused}
+
+    def name_of(self, notice: Notice) -> str:
+        return f"{self._destination}/{notice.id}"
+
+    def first(self, subject: Subject) -> Notice | None:
+        return next(iter(self.queues.get(subject, {}).values()), None)
+
+    def add(self, notice: Notice) -> None:
+        self._queued_ns = max(time.time_ns(), self._queued_ns + 1)
+        ours = notice.model_copy(update={"destination": self._destination, "queued_ns": self._queued_ns})
+        if earlier := self._last_refused.pop(subject_of(ours), None):
+            self._set_aside(earlier.model_copy(update={"superseded": True}))
+        self.refused.pop(ours.id, None)
+        self._table.put(self.name_of(ours), ours)
+        self._enqueue(ours)
+        while len(self) > self._limit:
+            oldest = next(iter((self._others or self._of_incidents).values()))
+            self.dropped += 1
+            log.error("too many notices wait; dropping one", destination=self._destination, id=oldest.id)
+            self.remove(oldest)
+
+    def reload(self) -> None:
+        """Take in what an earlier run left in the table."""
+        for index in self.queues, self.refused, self._of_incidents, self._others, self._last_refused:
+            index.clear()
+        for notice in list(self._table.values()):
+            if notice.destination == self._destination:
+                self._queued_ns = max(self._queued_ns, notice.queued_ns)
+                self._last_refused.pop(subject_of(notice), None)
+                (self._set_aside if notice.refusal else self._enqueue)(notice)
+
+    def remove(self, notice: Notice) -> None:
+        self._dequeue(notice)
+        if self.refused.pop(notice.id, None) == self._last_refused.get(subject_of(notice)):
+            self._last_refused.pop(subject_of(notice), None)
+        self._table.remove(self.name_of(notice))
+
+    def refuse(self, notice: Notice, cause: str) -> None:
+        self._dequeue(notice)
+        if notice.refusal is None:
+            self.refusals += 1
+            log.error(
+                "a notice was refused, and is set aside", destination=self._destination, id=notice.id, cause=cause
+            )
+        self._set_aside(notice.model_copy(update={"refusal": cause, "superseded": subject_of(notice) in self.queues}))
+        if len(self.refused) > MAX_REFUSED:
+            self.remove(next(iter(self.refused.values())))
+
+    def offer_again(self) -> None:
+        """Queue the refused notices that are still true, as the receiver may have been mended, and forget old ones."""
+        oldest_ns = time.time_ns() - KEEP_REFUSED_S * 10**9
+        for notice in [notice for notice in self.refused.values() if notice.queued_ns < oldest_ns]:
+            self.remove(notice)
+        while self._last_refused:
+            self._enqueue(self._last_refused.popitem()[1])
+
+    def _set_aside(self, notice: Notice) -> None:
+        self.refused[notice.id] = notice
+        if self._table.get(self.name_of(notice)) != notice:
+            self._table.put(self.name_of(notice), notice)
+        if not notice.superseded:
+            self._last_refused[subject_of(notice)] = notice
+
+    def _enqueue(self, notice: Notice) -> None:
+        self.queues.setdefault(subject_of(notice), {})[notice.id] = notice
+        (self._of_incidents if notice.incident else self._others)[notice.id] = notice
+
+    def _dequeue(self, notice: Notice) -> None:
+        if (self._of_incidents if notice.incident else self._others).pop(notice.id, None):
+            queue = self.queues[subject_of(notice)]
+            del queue[notice.id]
+            if not queue:
+                del self.queues[subject_of(notice)]
