@@ -3,7 +3,7 @@ import pytest
 
 from e2_sim.platform import Platform, PlatformSettings
 from tests.support.programs import eventually
-from tests.support.saving import running
+from tests.support.saving import CLEAN_DB, JAMMED_DB, running
 from xapp_sem.notify.alarm_manager import JAMMING, TELEMETRY_LOST, AlarmManager
 
 
@@ -59,10 +59,38 @@ async def test_an_incident_that_came_and_went_while_the_manager_was_down_reaches
         await eventually(lambda: [alarm["AlarmAction"] for alarm in manager.history] == ["RAISE", "CLEAR"])
 
 
-async def test_a_shard_clears_its_own_leftover_alarms_and_no_others(tmp_path, manager):
-    async with running(tmp_path / "lost", alarm_url=manager.url) as earlier:
-        earlier.jam("north")
-        earlier.jam("south")
-        await eventually(lambda: len(manager.active) == 2)
-    async with running(tmp_path / "new", owns="north".__eq__, alarm_url=manager.url):
-        await eventually(lambda: active(manager) == {(JAMMING, "south")})
+async def test_an_alarm_outlives_all_saved_state_until_a_new_incident_shows_its_end(tmp_path, manager, inbox):
+    settings = {"alarm_url": manager.url, "webhook_url": inbox.url}
+    async with running(tmp_path / "lost", **settings) as earlier:
+        north, _ = earlier.jam("north"), earlier.jam("south")
+        await eventually(lambda: not earlier.state.notices)
+    async with running(tmp_path / "new", owns="north".__eq__, **settings) as shard:
+        assert await eventually(shard.outcomes) == {north.id: None}
+        shard.report(range(100, 130), CLEAN_DB)
+        shard.report(range(130, 150), JAMMED_DB)
+        await eventually(lambda: not shard.state.notices)
+        assert "CLEAR" not in [alarm["AlarmAction"] for alarm in manager.history]
+        shard.report(range(160, 200), CLEAN_DB)
+        await eventually(lambda: active(manager) == {(JAMMING, "south")} and not shard.state.notices)
+    assert [body["incident"]["outcome"] for body in inbox.accepted[2:]] == ["unconfirmed", None, "cleared"]
+
+
+async def test_an_alarm_whose_incident_is_known_to_have_ended_is_cleared(tmp_path, manager):
+    async with running(tmp_path, alarm_url=manager.url) as first:
+        first.jam()
+        await eventually(lambda: not first.state.notices)
+    async with running(tmp_path) as without_the_manager:
+        without_the_manager.recover()
+    async with running(tmp_path, alarm_url=manager.url):
+        await eventually(lambda: not manager.active)
+
+
+async def test_a_leftover_telemetry_alarm_stands_until_the_cell_is_heard(tmp_path, manager):
+    async with running(tmp_path / "lost", alarm_url=manager.url, telemetry_grace_s=0) as earlier:
+        earlier.notifier.telemetry("north", False)
+        await eventually(lambda: manager.active)
+    async with running(tmp_path / "new", alarm_url=manager.url) as shard:
+        await eventually(lambda: shard.state.outages)
+        assert manager.active
+        shard.notifier.telemetry("north", True)
+        await eventually(lambda: not manager.active)

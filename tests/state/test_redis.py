@@ -35,7 +35,7 @@ async def test_a_redis_that_comes_back_empty_is_filled_again(tmp_path, on_redis,
         assert f"Redis at 127.0.0.1:{redis_server.port}" in await eventually(lambda: shard.state.problem)
         redis_server.start()
         await eventually(lambda: shard.state.problem is None)
-    async with running(tmp_path, **on_redis) as shard:
+    async with running(tmp_path / "new pod", **on_redis) as shard:
         assert shard.outcomes() == {north.id: None, south.id: None} and shard.policies == {"p": "{}"}
 
 
@@ -43,7 +43,7 @@ async def test_with_redis_stalled_at_start_detection_runs_and_the_incident_comes
     async with running(tmp_path, **on_redis) as first:
         north = first.jam("north")
     redis_server.process.send_signal(signal.SIGSTOP)
-    async with running(tmp_path, **on_redis) as second:
+    async with running(tmp_path / "new pod", **on_redis) as second:
         assert "Timeout" in second.state.problem
         second.report(range(50, 55), JAMMED_DB, "north")
         south = second.jam("south")
@@ -81,7 +81,7 @@ async def test_saving_follows_sentinel_to_a_new_master(tmp_path, program, redis_
                 redis_server.kill()
                 south = shard.jam("south")
                 await eventually(shard.state.flush, sentinel.output)
-            async with running(tmp_path) as shard:
+            async with running(tmp_path / "new pod") as shard:
                 assert shard.outcomes() == {north.id: None, south.id: None}
 
 

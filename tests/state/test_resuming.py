@@ -12,7 +12,7 @@ from jamwatch.errors import InputError
 from jamwatch.sem.parameters import Parameters
 from tests.support.programs import eventually
 from tests.support.saving import CLEAN_DB, JAMMED_DB, running
-from xapp_sem.state import saved
+from xapp_sem.state import restoring, saved
 from xapp_sem.state.records import Baselines, IncidentRecord, PolicyRecord
 from xapp_sem.state.stores import FileStore, StoreError
 from xapp_sem.state.tables import SharedTable
@@ -67,12 +67,11 @@ async def test_shards_share_policies_and_their_deletion(tmp_path, store):
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from(["put", "delete", "sync", "wipe"]), st.integers(0, 2))))
 def test_shards_come_to_agree_on_the_last_change_whatever_the_store_loses(steps):
-    shards, store, last = [SharedTable(PolicyRecord, lambda: None) for _ in range(3)], {}, {}
+    shards, store, last = [SharedTable(PolicyRecord, lambda *_: None) for _ in range(3)], {}, {}
 
     def sync(table):
         table.merge(store)
-        store.update({name: table[name] for name in table.unsaved})
-        table.unsaved.clear()
+        store.update({name: table[name] for name in table.lacking_in(store)})
 
     for number, (shard, action, key) in enumerate(steps):
         if action == "sync":
@@ -95,7 +94,8 @@ async def test_a_corrupt_cell_costs_that_cell_alone_and_its_incident_is_not_call
     damaged[-20] ^= 1
     file.write({("cell", "north"): bytes(damaged)})
     async with running(tmp_path) as second:
-        assert second.outcomes() == {north.id: "unconfirmed", south.id: None}
+        assert second.outcomes() == {north.id: None, south.id: None}
+        assert second.notifier.unverified == {"north": north}
         assert second.registry.get_sample_value("jamwatch_xapp_state_unreadable_total") == 1
 
 
@@ -181,14 +181,16 @@ def test_saved_arrays_never_hold_python_objects():
 async def test_cells_that_have_been_gone_for_a_week_are_forgotten(tmp_path, monkeypatch):
     async with running(tmp_path) as first:
         first.jam()
-    monkeypatch.setattr(saved, "KEEP_S", 0)
+    monkeypatch.setattr(restoring, "KEEP_S", 0)
     async with running(tmp_path) as second:
         assert second.detector.cell_names == FileStore(tmp_path / "state.sqlite3").names("cell") == []
+        assert list(second.outcomes().values()) == ["unconfirmed"]
 
 
 async def test_the_stored_sample_opens(tmp_path, monkeypatch):
     shutil.copy(SAMPLE, tmp_path / "state.sqlite3")
-    monkeypatch.setattr(saved, "KEEP_S", float("inf"))
+    for module in (saved, restoring):
+        monkeypatch.setattr(module, "KEEP_S", float("inf"))
     async with running(tmp_path) as shard:
         assert shard.registry.get_sample_value("jamwatch_xapp_state_unreadable_total") == 0
         assert list(shard.policies) == ["endpoint/sample"] and list(shard.state.silences) == ["sample"]

@@ -21,3 +21,22 @@ async def test_an_xapp_whose_notifier_has_died_fails_its_liveness_check(ric, cel
             return (await api.get("/ric/v1/health/alive")).status_code == 503
 
         await eventually(is_dead)
+
+
+async def test_a_cell_stays_jammed_after_all_state_is_lost_until_its_level_is_accepted(ric, cell, tmp_path):
+    async with webhook() as inbox:
+        async with ric.xapp(webhook_url=inbox.url, data_dir=tmp_path / "lost") as first:
+            await soon(first.subscribed(1))
+            await cell.report(first, 30)
+            await cell.report(first, 20, JAMMED_DB)
+            await eventually(lambda: not first.state.notices)
+        async with ric.xapp(webhook_url=inbox.url) as second, client(second) as api:
+            await soon(second.subscribed(1))
+            await cell.report(second, 60, JAMMED_DB)
+            await eventually(second.incidents)
+            (shown,) = (await api.get("/api/v1/cells")).json()
+            assert (shown["state"], shown["incident"]["id"]) == ("jammed", first.incidents()[0].id)
+            assert (await api.get("/api/v1/status")).json()["open_incidents"] == 1 and ric.platform.alarms.active
+            assert (await api.post(f"/api/v1/cells/{cell.name}/accept-level")).json()["incident"] is None
+            await eventually(lambda: not (ric.platform.alarms.active or second.state.notices))
+    assert [body["incident"]["outcome"] for body in inbox.accepted] == [None, "accepted"]

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, get_args
 
-import numpy as np
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from jamwatch.api.views import NodeState
 from jamwatch.policy import POLICY_TYPE_ID
-from jamwatch.sem.live.status import CELL_STATES
+from xapp_sem.api.cell_states import cells_by_state
 from xapp_sem.detection.intake import LATENCY_BOUNDS_S
 
 if TYPE_CHECKING:
@@ -52,8 +51,7 @@ class Metrics(Collector):
     def _cells(self) -> Iterator[Metric]:
         monitor = self._xapp.monitor
         summary = monitor.detector.summary()
-        counts = np.bincount(summary.state, minlength=len(CELL_STATES)).tolist()
-        states: dict[str, int] = dict(zip(CELL_STATES, counts, strict=True))
+        states = cells_by_state(self._xapp)
         yield _gauge("cells", "Cells in each state.", states, "state")
         yield _gauge("ues", "UEs that are reporting.", int(summary.ues.sum()))
         yield _gauge("open_incidents", "Incidents that are open.", states["jammed"])

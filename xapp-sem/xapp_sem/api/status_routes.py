@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -10,7 +11,7 @@ from pydantic import BaseModel
 
 from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView, SuspicionView
 from jamwatch.oran.rmr import RmrEndpoint
-from jamwatch.sem.live.status import CELL_STATES
+from xapp_sem.api.cell_states import cells_by_state
 from xapp_sem.descriptor import VERSION
 from xapp_sem.ric.node import Node
 
@@ -52,6 +53,9 @@ def status_routes(xapp: "Xapp") -> APIRouter:
         """Take the cell's present level as normal: its incident ends as `accepted`, and its UEs are learnt anew."""
         index = index_of(cell)
         monitor.accept_level(index, xapp.clock.cell_now_s(index))
+        if ended := xapp.notifier.accepted(cell):
+            for listener in monitor.incident_listeners:
+                listener(ended)
         xapp.state.save_cell_now(cell)
         await xapp.state.flush()
         return _cells(xapp, [index])[0]
@@ -110,7 +114,7 @@ async def _listed(items: Sequence[Item], views: Callable[[Sequence[Item]], Seque
 def _status(xapp: "Xapp") -> StatusView:
     settings, nodes, detector = xapp.settings, xapp.ric.subscriptions.nodes, xapp.monitor.detector
     problems = xapp.problems | xapp.notifier.problems | ({"state": xapp.state.problem} if xapp.state.problem else {})
-    states = detector.summary().state
+    states = cells_by_state(xapp)
     return StatusView(
         version=VERSION,
         instance=settings.instance_name,
@@ -126,8 +130,8 @@ def _status(xapp: "Xapp") -> StatusView:
         reports=xapp.monitor.reports,
         dropped_indications=xapp.intake.dropped["overload"],
         refused_reports=detector.refused_reports,
-        open_incidents=int((states == CELL_STATES.index("jammed")).sum()),
-        suspect_cells=int((states == CELL_STATES.index("suspect")).sum()),
+        open_incidents=states["jammed"],
+        suspect_cells=states["suspect"],
     )
 
 
@@ -156,6 +160,13 @@ def _node(xapp: "Xapp", node: Node) -> NodeView:
 def _cells(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
     monitor = xapp.monitor
     monitor.meet_new_cells()
+    unverified = xapp.notifier.unverified
+    statuses = [
+        replace(status, state="jammed", incident=unverified[status.cell], suspicion=None)
+        if status.cell in unverified
+        else status
+        for status in monitor.detector.status(indices)
+    ]
     return [
         CellView(
             **vars(status)
@@ -169,5 +180,5 @@ def _cells(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
             model=xapp.handover.view("deciding", index),
             shadow_model=xapp.handover.view("shadow", index),
         )
-        for index, status in zip(indices, monitor.detector.status(indices), strict=True)
+        for index, status in zip(indices, statuses, strict=True)
     ]

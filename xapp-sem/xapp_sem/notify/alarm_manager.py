@@ -1,5 +1,7 @@
 """OSC's alarm manager, over REST. An alarm is identified by its kind and its cell."""
 
+import re
+import time
 from typing import Any
 
 import httpx
@@ -26,6 +28,15 @@ class _ActiveAlarm(BaseModel):
     applicationId: str = ""
     specificProblem: int = 0
     identifyingInfo: str = ""
+    additionalInfo: str = ""
+    AlarmTime: int = 0
+
+    @property
+    def raised_s(self) -> float:
+        """The incident's id in our text is preferred, since a manager may stamp an alarm with its own time."""
+        if named := re.search(r"-(\d{1,13})\)$", self.additionalInfo):
+            return int(named[1]) / 1000
+        return self.AlarmTime / 1e9 if 0 < self.AlarmTime < 2**63 else time.time()
 
 
 # Go writes an empty list as null.
@@ -49,11 +60,11 @@ class AlarmManager:
     async def clear(self, key: AlarmKey, text: str, time_s: float) -> None:
         await self._request("DELETE", "CLEAR", key, text, time_s)
 
-    async def active(self) -> set[AlarmKey]:
-        """Our alarms, of every shard, that the manager holds."""
+    async def active(self) -> dict[AlarmKey, float]:
+        """Our alarms, of every shard, that the manager holds, and when each was raised."""
         answer = (await self._client.get(f"{self._url}/active")).raise_for_status()
         return {
-            (alarm.specificProblem, alarm.identifyingInfo)
+            (alarm.specificProblem, alarm.identifyingInfo): alarm.raised_s
             for alarm in _ACTIVE_ALARMS.validate_json(answer.content) or ()
             if alarm.applicationId == APPLICATION_ID and alarm.specificProblem in _KINDS
         }

@@ -2,12 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import structlog
-from prometheus_client import CollectorRegistry, Counter
+from prometheus_client import Counter
 
 from jamwatch.errors import InputError
 from xapp_sem.state.cells import Snapshots
@@ -17,6 +17,7 @@ from xapp_sem.state.stores import Store
 log = structlog.get_logger()
 
 WRITER_GROUP = "writer"
+CHANGED_GROUP = "changed"
 
 Kind = TypeVar("Kind", bound=Record)
 Result = TypeVar("Result")
@@ -25,12 +26,12 @@ Result = TypeVar("Result")
 class Archive:
     """Each coroutine may raise StoreError. A record that cannot be read is reported once, and costs only itself."""
 
-    def __init__(self, store: Store, writer: str, registry: CollectorRegistry | None) -> None:
+    def __init__(self, store: Store, writer: str, unreadable: Counter) -> None:
         self._store, self._writer = store, writer
         self._written_ns = 0
         self._thread = ThreadPoolExecutor(1, "state")
         self._reported: set[tuple[str, str]] = set()
-        self._unreadable = Counter("jamwatch_xapp_state_unreadable", "Saved records left out.", registry=registry)
+        self._unreadable = unreadable
 
     async def names(self, kind: type[Record]) -> list[str]:
         return sorted(await self._off_loop(lambda: self._store.names(kind.group)))
@@ -50,7 +51,7 @@ class Archive:
 
         return await self._off_loop(read)
 
-    async def write(self, records: Mapping[tuple[str, str], Record | None], cells: Snapshots) -> None:
+    async def write(self, records: Mapping[tuple[str, str], Record | None], cells: Snapshots, changed_ns: int) -> None:
         """One transaction, so that an incident and the cell that holds it never disagree."""
 
         def write() -> None:
@@ -58,10 +59,20 @@ class Archive:
             changes = {key: record.encode() if record else None for key, record in records.items()}
             for cell, arrays in cells.items():
                 changes[Baselines.group, cell] = Baselines.of(cell, now_ns / 1e9, arrays).encode()
+            changes[CHANGED_GROUP, self._writer] = self._stamp(changed_ns)
             self._store.write({**changes, (WRITER_GROUP, self._writer): self._stamp(now_ns)})
             self._written_ns = now_ns
 
         await self._off_loop(write)
+
+    async def delete(self, kind: type[Record], names: Iterable[str]) -> None:
+        await self._off_loop(lambda: self._store.write({(kind.group, name): None for name in names}))
+
+    async def changed_ns(self) -> int:
+        """When the last change that this store got from this shard was made, or 0."""
+        stamps = await self._off_loop(lambda: self._store.read(CHANGED_GROUP, [self._writer]))
+        stamp = stamps.get(self._writer, b"")
+        return int(stamp) if stamp.isdigit() and len(stamp) == len(self._stamp(0)) else 0
 
     async def lost_writes(self) -> bool:
         """Whether the store has forgotten our last write, as the RIC's Redis does when it restarts or fails over."""

@@ -16,6 +16,7 @@ from jamwatch.sem.results import Incident
 
 FORMAT_VERSION = 1
 MAX_CELL_BYTES = 256 << 20
+KEEP_S = 7 * 86_400  # for deleted policies, ended silences, and cells that are gone
 _LATEST_S = 1e11
 REST_ID = r"^[\w-]+$"
 

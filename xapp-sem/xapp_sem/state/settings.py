@@ -13,7 +13,7 @@ PORT_LIST = r"^\d{1,5}(,\d{1,5})*$"
 class StateSettings(BaseSettings):
     data_dir: Path = Field(
         default_factory=lambda: default_data_dir("xapp"),
-        description="The folder for generated tokens, and for the state when no Redis is configured.",
+        description="The folder for generated tokens, and for the state or, with Redis, a copy of it.",
     )
     save_state: bool = Field(True, description="Save baselines, incidents and policies, and resume from them.")
     sdl_namespace: str = Field(

@@ -35,10 +35,12 @@ class Store(Protocol):
     def close(self) -> None: ...
 
 
-def open_store(settings: StateSettings) -> Store:
+def open_stores(settings: StateSettings, shard_index: int) -> list[Store]:
+    """The file alone, or Redis and then this shard's copy."""
     if hosts := settings.redis_cluster_hosts or settings.redis_host:
-        return RedisStore(settings, hosts)
-    return FileStore(settings.data_dir / "state.sqlite3")
+        copy = settings.data_dir / f"redis-copy-{settings.sdl_namespace}-{shard_index}.sqlite3"
+        return [RedisStore(settings, hosts), FileStore(copy)]
+    return [FileStore(settings.data_dir / "state.sqlite3")]
 
 
 class RedisStore:

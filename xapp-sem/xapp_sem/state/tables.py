@@ -1,4 +1,4 @@
-"""Records in memory, with a note of which ones the store has yet to get."""
+"""Records in memory."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,11 +12,14 @@ SharedKind = TypeVar("SharedKind", bound=SharedRecord)
 
 
 class Table(Mapping[str, Kind], Generic[Kind]):
-    """Memory is the truth and the store follows, so a change never waits and never fails."""
+    """Memory is the truth and the store follows, so a change never waits and never fails.
 
-    def __init__(self, kind: type[Kind], on_change: Callable[[], None]) -> None:
+    `on_change` gets the group and the name. `changed_ns` is the time of the last change, and only rises.
+    """
+
+    def __init__(self, kind: type[Kind], on_change: Callable[[str, str], None]) -> None:
         self.kind = kind
-        self.unsaved: set[str] = set()
+        self.changed_ns = 0
         self._records: dict[str, Kind] = {}
         self._on_change = on_change
 
@@ -42,19 +45,16 @@ class Table(Mapping[str, Kind], Generic[Kind]):
             self.remove(name)
 
     def _changed(self, name: str) -> None:
-        self.unsaved.add(name)
-        self._on_change()
+        self.changed_ns = max(time.time_ns(), self.changed_ns + 1)
+        self._on_change(self.kind.group, name)
 
 
 class CellTable(Table[CellKind]):
     """A table of which each shard holds the part for its own cells."""
 
-    def load(
-        self, saved: Mapping[str, CellKind], owns: Callable[[str], bool], age: Callable[[CellKind], float]
-    ) -> None:
-        """Take in what an earlier run saved, oldest first. What this run has changed is newer, and stays."""
-        ours = {name: record for name, record in saved.items() if owns(record.cell) and name not in self.unsaved}
-        self._records = dict(sorted((ours | self._records).items(), key=lambda item: age(item[1])))
+    def load(self, saved: Mapping[str, CellKind], age: Callable[[CellKind], float]) -> None:
+        """Take in what an earlier run saved, and put the table in order, oldest first."""
+        self._records = dict(sorted({**saved, **self._records}.items(), key=lambda item: age(item[1])))
 
 
 class SharedTable(Table[SharedKind]):
@@ -73,10 +73,10 @@ class SharedTable(Table[SharedKind]):
             if name not in self or (theirs != self[name] and _rank(theirs) > _rank(self[name]))
         }
         self._records |= newer
-        for name, ours in self._records.items():
-            if saved.get(name) != ours:
-                self._changed(name)
         return newer
+
+    def lacking_in(self, saved: Mapping[str, SharedKind]) -> list[str]:
+        return [name for name, ours in self._records.items() if saved.get(name) != ours]
 
 
 def _rank(record: SharedRecord) -> tuple[int, str]:
