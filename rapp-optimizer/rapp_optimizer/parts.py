@@ -10,7 +10,9 @@ from rapp_optimizer.data.labels import Labels
 from rapp_optimizer.data.library import Library
 from rapp_optimizer.fleet.cells import FleetCells
 from rapp_optimizer.fleet.link import XappLink
+from rapp_optimizer.fleet.lost_incidents import LostIncidents
 from rapp_optimizer.fleet.streams import XappStreams
+from rapp_optimizer.fleet.watchdog import Watchdog
 from rapp_optimizer.handover.comparisons import Comparisons
 from rapp_optimizer.handover.model_files import ModelFiles
 from rapp_optimizer.jobs.queue import JobQueue
@@ -60,6 +62,8 @@ class Parts:
             self.shards.append(Shard(XappLink(url, address, peers, self.incidents), streams, recorder))
         links = [shard.link for shard in self.shards]
         self.cells = FleetCells(links, database)
+        self.lost_incidents = LostIncidents(links, self.incidents)
+        self.watchdog = Watchdog(settings, links, self.cells)
 
         self.rollouts = Rollouts(database, links, self.cells)
         self.pusher = Pusher(database, links, policy_sender(settings, peers), settings.push_again_s)

@@ -81,6 +81,8 @@ class Rapp:
             *((shard.recorder.flush, flush_s) for shard in parts.shards),
             (parts.housekeeping.run, _HOUSEKEEPING_EVERY_FLUSHES * flush_s),
             (parts.cells.store_states, poll_s),
+            (parts.lost_incidents.step, poll_s),
+            (parts.watchdog.step, poll_s),
             (parts.pusher.step, poll_s),
             (parts.jobs.search_if_due, poll_s),
             (parts.runner.run_next, poll_s),

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, FilePath, SecretStr, StringConstraints, model_validator
+from pydantic import AnyHttpUrl, Field, FilePath, Secret, SecretStr, StringConstraints, model_validator
 from pydantic_settings import SettingsConfigDict
 
 from jamwatch.service.settings import BaseUrl, ServiceSettings, default_data_dir
@@ -34,6 +34,12 @@ class RappSettings(ServiceSettings):
         None, description="PEM certificates to trust for `https` peers. An xApp's gRPC uses TLS if its URL does."
     )
     poll_s: float = Field(1.0, gt=0, description="How often to ask the xApps for their cells and policies.")
+
+    webhook_url: Secret[AnyHttpUrl] | None = Field(
+        None, description="Gets a POST when an xApp stops answering, and when it is back."
+    )
+    webhook_token: SecretStr | None = Field(None, description="Sent to the webhook as a bearer token.")
+    xapp_grace_s: float = Field(60.0, gt=0, description="How long an xApp may not answer before the webhook is told.")
 
     a1_via: Literal["mediator", "pms-v2", "pms-r1", "xapp"] = Field(
         "mediator", description="Who takes policies: the A1 mediator, the Policy Management Service, or each xApp."

@@ -3,6 +3,7 @@ import re
 
 import httpx
 
+from tests.support.programs import free_port
 from tests.support.rapp import log_csv, running_rapp
 
 OPEN_PATHS = {"/healthz", "/readyz", "/metrics"}
@@ -40,3 +41,19 @@ async def test_input_past_a_limit_is_refused_and_the_limit_is_named(tmp_path):
         grid = {name: list(range(1, 51)) for name in ("z_threshold", "noise_floor_scale")}
         assert "limit" in (await rapp.api.post("/jobs/search", {"grid": grid}, status=422))["detail"]
         assert not list((tmp_path / "scratch").iterdir()) and await rapp.api.get("/logs") == []
+
+
+async def test_a_password_in_an_xapps_address_is_never_shown(tmp_path):
+    address = f"127.0.0.1:{free_port()}"
+    async with running_rapp(tmp_path, xapp_urls=[f"http://ana:hunter2@{address}"], xapp_grpc=[address]) as rapp:
+        status = await rapp.api.until("/status", lambda status: "cannot reach" in str(status))
+    assert status["xapps"][0]["url"] == f"http://{address}" and "hunter2" not in str(status)
+
+
+async def test_only_its_owner_can_read_the_database_in_a_folder_that_others_can(tmp_path):
+    tmp_path.chmod(0o755)
+    for _ in ("new", "left open by an earlier release"):
+        async with running_rapp(tmp_path):
+            private = [*tmp_path.glob("rapp.sqlite*"), tmp_path / "scratch"]
+            assert len(private) == 4 and not any(path.stat().st_mode & 0o077 for path in private)
+        (tmp_path / "rapp.sqlite").chmod(0o644)

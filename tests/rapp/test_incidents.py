@@ -33,7 +33,7 @@ async def test_a_verdict_labels_the_jam_itself_and_can_be_corrected(tmp_path, da
 
 
 async def test_accepting_a_level_and_losing_an_xapp_each_end_an_open_incident(tmp_path):
-    async with Network(tmp_path) as network:
+    async with Network(tmp_path, xapp_settings={"alarm_url": None}) as network:
         api, (accepted, lost) = network.api, network.cells
         await network.play(JAM_S[1] - 2)
         await api.until("/cells", lambda cells: [cell["state"] for cell in cells] == ["jammed", "jammed"])

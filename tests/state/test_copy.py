@@ -1,10 +1,15 @@
 """The RIC's Redis keeps nothing on disk, so each shard keeps a copy of its part."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 import redis
 
 from tests.support.programs import eventually
-from tests.support.saving import JAMMED_DB, running, webhook
+from tests.support.saving import JAMMED_DB, Settings, running, webhook
+from xapp_sem.state import restoring
+from xapp_sem.state.stores import FileStore, RedisStore
 
 
 @pytest.mark.parametrize("is_back_at_start", [True, False])
@@ -80,6 +85,18 @@ async def test_a_copy_that_cannot_be_written_is_named_and_redis_goes_on(tmp_path
         assert "redis-copy-jamwatch-0.sqlite3" in first.state.problem and first.state.loaded.is_set()
     async with running(tmp_path, **on_redis) as second:
         assert second.outcomes() == {incident.id: None}
+
+
+async def test_what_was_saved_to_redis_before_there_were_copies_opens(tmp_path, on_redis, monkeypatch):
+    monkeypatch.setattr(restoring, "KEEP_S", float("inf"))
+    sample = FileStore(Path(shutil.copy(Path(__file__).parents[1] / "samples" / "state-v1.sqlite3", tmp_path)))
+    store = RedisStore(Settings(**on_redis), on_redis["redis_host"])
+    for group in ("cell", "incident", "policy"):
+        store.write({(group, name): value for name, value in sample.read(group, sample.names(group)).items()})
+    store.close()
+    async with running(tmp_path, **on_redis) as shard:
+        assert shard.report([55], JAMMED_DB)["jammed"].all() and list(shard.policies) == ["endpoint/sample"]
+        assert list(shard.outcomes().values()) == [None] and not shard.notifier.unverified
 
 
 def answers(server):

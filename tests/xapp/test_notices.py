@@ -1,5 +1,10 @@
 """What a whole xApp tells people."""
 
+import asyncio
+
+from fastapi import FastAPI
+
+from jamwatch.service.http import serve_http
 from tests.support.programs import eventually
 from tests.support.rmr import soon
 from tests.support.saving import webhook
@@ -40,3 +45,40 @@ async def test_a_cell_stays_jammed_after_all_state_is_lost_until_its_level_is_ac
             assert (await api.post(f"/api/v1/cells/{cell.name}/accept-level")).json()["incident"] is None
             await eventually(lambda: not (ric.platform.alarms.active or second.state.notices))
     assert [body["incident"]["outcome"] for body in inbox.accepted] == [None, "accepted"]
+
+
+async def test_a_wrong_slice_is_told_and_so_is_its_mending_after_a_restart(ric, cell):
+    async with webhook() as inbox:
+        async with ric.xapp(webhook_url=inbox.url, lapse_grace_s=1, slice_sst=2) as first:
+            await soon(first.subscribed(1))
+            await cell.send()
+            await eventually(lambda: inbox.accepted and not first.state.notices)
+            assert "slice" in inbox.accepted[0]["text"] and not ric.platform.alarms.active
+        async with ric.xapp(webhook_url=inbox.url, lapse_grace_s=1) as second:
+            await soon(second.subscribed(1))
+
+            async def is_told():
+                await cell.send()
+                return inbox.events() == ["reports.missing", "reports.resumed"]
+
+            await eventually(is_told, inbox.events)
+
+
+async def test_the_heartbeat_names_its_shard_and_stops_when_no_page_could_arrive(ric, cell):
+    beats, switch = [], FastAPI()
+
+    @switch.post("/ping/{name}")
+    async def ping(name: str):
+        beats.append(name)
+
+    async with serve_http(switch, "127.0.0.1", 0) as port:
+        url = f"http://127.0.0.1:{port}/ping/jamwatch-{{shard}}"
+        async with ric.xapp(heartbeat_url=url, heartbeat_s=0.05) as xapp:
+            await eventually(lambda: beats[:2] == ["jamwatch-0"] * 2)
+            await ric.platform.alarms.stop()
+            await eventually(lambda: xapp.notifier.problems)
+            before = len(beats)
+            await asyncio.sleep(0.5)
+            assert len(beats) <= before + 1
+            await ric.platform.alarms.start()
+            await eventually(lambda: len(beats) > before + 1)

@@ -28,6 +28,7 @@ from xapp_sem.detection.pace import Pace
 from xapp_sem.detection.warm_up import load_kernels
 from xapp_sem.learned.handover import Handover
 from xapp_sem.learned.survey import Survey
+from xapp_sem.notify.heartbeat import keep_beating
 from xapp_sem.notify.notifier import Notifier
 from xapp_sem.policies.book import PolicyBook
 from xapp_sem.policies.mediator import MediatorLink
@@ -152,10 +153,14 @@ class Xapp:
         pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock)
         jobs = [pace.take_indications(), *self.ric.jobs()]
         jobs += [self.handover.load_models(), self.model_survey.repeat(settings.poll_s)]
+        jobs.append(keep_beating(settings, settings.shard_index, self._can_page, self.problems))
         if not settings.lossless:
             jobs.append(pace.let_time_pass(lambda: self.ric.subscriptions.verified_s))
         await exits.enter_async_context(background(*map(self._vital, jobs)))
         await asyncio.sleep(0)  # A job that is cancelled before its first step would never be awaited.
+
+    def _can_page(self) -> bool:
+        return not self.has_lost_a_job and self.notifier.can_page
 
     async def _vital(self, job: Coroutine[Any, Any, None]) -> None:
         """An xApp that has lost one of its jobs fails its liveness probe, to be restarted."""

@@ -54,6 +54,7 @@ def get_status(parts: TheParts) -> Status:
     problems = [f"{shard.link.name}: {problem}" for shard in parts.shards for problem in _problems(shard)]
     if parts.pusher.problem:
         problems.append(f"A1: {parts.pusher.problem}")
+    problems += [f"webhook: {cause}" for cause in set(dict(parts.watchdog.problems).values())]
     if (free_bytes := parts.folder.free_bytes()) <= parts.folder.reserve_bytes:
         problems.append(f"the disk is full: {free_bytes >> 20:,} MiB are free, so uploads and recording have stopped")
     with parts.database.reading() as session:
@@ -61,7 +62,7 @@ def get_status(parts: TheParts) -> Status:
     xapps = [
         XappStatus(
             xapp=shard.link.name,
-            url=shard.link.url,
+            url=shard.link.shown_url,
             connected=not (shard.link.problem or shard.streams.problems),
             cells=len(shard.link.cells),
             last_answer_s=shard.link.last_answer_s,

@@ -57,6 +57,11 @@ class Incidents:
         with self._database.writing() as session:
             for incident in incidents:
                 known = session.get(IncidentRow, incident.id)
+                if known and not incident.total_ues:
+                    # An xApp that lost its state has rebuilt this from the alarm, and knows less of it than we do.
+                    if known.outcome in (None, "lost"):
+                        known.xapp, known.closed_s, known.outcome = xapp, incident.closed_s, incident.outcome
+                    continue
                 # The stream and the poll can overtake each other; old news must not reopen an incident.
                 if known is None or known.outcome in (None, "lost") or incident.closed_s is not None:
                     session.merge(IncidentRow(xapp=xapp, **incident.model_dump(mode="json")))
@@ -64,6 +69,11 @@ class Incidents:
     def open_ids(self, xapp: str) -> set[str]:
         with self._database.reading() as session:
             query = select(IncidentRow.id).where(IncidentRow.xapp == xapp, IncidentRow.closed_s.is_(None))
+            return set(session.scalars(query))
+
+    def open_ids_of_others(self, xapps: Collection[str]) -> set[str]:
+        with self._database.reading() as session:
+            query = select(IncidentRow.id).where(IncidentRow.xapp.not_in(xapps), IncidentRow.closed_s.is_(None))
             return set(session.scalars(query))
 
     def note_lost(self, incident_ids: Collection[str], now_s: float) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import structlog
 from pydantic import Field
@@ -10,7 +10,7 @@ from sqlalchemy import delete, select, update
 
 from jamwatch.api.views import CellView
 from jamwatch.sem.results import CellState
-from rapp_optimizer.errors import NotFoundError
+from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import View
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.store.database import Database
@@ -22,6 +22,13 @@ _TROUBLE_FIRST = {state: rank for rank, state in enumerate(get_args(CellState))}
 _HEARTBEAT_S = 30.0
 # Long enough to report on a whole year.
 KEEP_STATES_S = 400 * 86_400
+_REMEMBERED: dict[str, Any] = {
+    "state": "silent",
+    "stale": True,
+    "channels": (),
+    **dict.fromkeys(("ues", "flagged_ues", "policy_revision"), 0),
+    **dict.fromkeys(("last_report_s", "period_s", "incident", "policy_id", "shadow")),
+}
 
 
 class Cell(CellView):
@@ -43,22 +50,30 @@ class FleetCells:
         self._database = database
         self._stored_states: dict[str, CellState] | None = None
         self._heartbeat_s = 0.0
+        with database.reading() as session:
+            self._of_last_run = set(session.scalars(select(CellSpanRow.cell).where(CellSpanRow.ongoing)))
 
     def all(self) -> list[Cell]:
         """Trouble first. Lost sight of a cell never reads as clear."""
+        owners = self._owners()
         cells = [
             Cell.model_validate(
                 vars(view) | {"state": _state(link, view), "xapp": link.name, "stale": bool(link.problem)}
             )
-            for link, view in self._owners().values()
+            for link, view in owners.values()
         ]
+        # The history does not say which shard had a cell.
+        unheard = ", ".join(link.name for link in self._links if link.last_answer_s is None)
+        cells += [Cell(cell=cell, xapp=unheard, **_REMEMBERED) for cell in self._remembered() - owners.keys()]
         return sorted(cells, key=lambda cell: (_TROUBLE_FIRST[cell.state], cell.cell))
 
     def names(self) -> set[str]:
-        return set(self._owners())
+        return self._remembered() | set(self._owners())
 
     def accept_level(self, cell: str, author: str) -> Cell:
         if not (owner := self._owners().get(cell)):
+            if cell in self._remembered():
+                raise ConflictError(f"the xApp that has {cell!r} does not answer")
             raise NotFoundError(f"no xApp has a cell {cell!r}")
         owner[0].accept_level(cell)
         log.info("level accepted", cell=cell, author=author)
@@ -66,7 +81,10 @@ class FleetCells:
 
     def store_states(self) -> None:
         """Write each change of state, and now and then that the rest still hold."""
-        states = {cell: _state(link, view) for cell, (link, view) in self._owners().items()}
+        if not all(link.was_asked for link in self._links):
+            return
+        states: dict[str, CellState] = dict.fromkeys(self._remembered(), "silent")
+        states |= {cell: _state(link, view) for cell, (link, view) in self._owners().items()}
         now_s, stored = time.time(), self._stored_states
         is_heartbeat = abs(now_s - self._heartbeat_s) >= _HEARTBEAT_S
         if states == stored and not is_heartbeat:
@@ -106,6 +124,11 @@ class FleetCells:
         with self._database.reading() as session:
             rows = session.scalars(query.order_by(CellSpanRow.id).limit(limit).offset(offset))
             return [CellSpan.model_validate(row) for row in rows]
+
+    def _remembered(self) -> set[str]:
+        """The cells from before a restart, for as long as an xApp that may have them has failed to answer."""
+        is_missing = any(link.was_asked and link.last_answer_s is None for link in self._links)
+        return self._of_last_run if is_missing else set()
 
     def _owners(self) -> dict[str, tuple[XappLink, CellView]]:
         """A cell that has moved between shards belongs to the one that answers, and has heard from it last."""

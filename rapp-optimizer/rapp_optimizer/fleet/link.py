@@ -3,6 +3,7 @@
 import time
 from urllib.parse import quote
 
+import httpx
 import structlog
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,6 +14,7 @@ from rapp_optimizer.peers import Peers
 
 log = structlog.get_logger()
 
+_NOT_ASKED = "not asked yet"
 _CELLS = TypeAdapter(list[CellView])
 _POLICIES = TypeAdapter(list[PolicyView])
 
@@ -21,11 +23,12 @@ class XappLink:
     """`cells` and `policies` are the last answer, and are out of date while there is a `problem`."""
 
     def __init__(self, url: str, grpc_address: str, peers: Peers, incidents: Incidents) -> None:
-        self.url = url.rstrip("/")
+        self._url = url.rstrip("/")
+        self.shown_url = str(httpx.URL(self._url).copy_with(userinfo=b""))
         self.name = grpc_address
         self.cells: list[CellView] = []
         self.policies: list[PolicyView] = []
-        self.problem: str | None = "not asked yet"
+        self.problem: str | None = _NOT_ASKED
         self.last_answer_s: float | None = None
         self.asked_at = -float("inf")  # on the monotonic clock, when the last answer was asked for
         self._peers = peers
@@ -33,13 +36,19 @@ class XappLink:
         self._noted: dict[str, IncidentView] = {}
         self._unseen: set[str] = set()
 
+    @property
+    def was_asked(self) -> bool:
+        return self.problem != _NOT_ASKED
+
     def poll(self) -> None:
         asked_at = time.monotonic()
         try:
             # Policies first: once a revision counts as confirmed, the cells must show it too.
             policies, cells = _POLICIES.validate_json(self._get("policies")), _CELLS.validate_json(self._get("cells"))
         except (PeerError, ValidationError) as error:
-            problem = str(error) if isinstance(error, PeerError) else f"{self.url} does not answer as an xApp does"
+            problem = (
+                str(error) if isinstance(error, PeerError) else f"{self.shown_url} does not answer as an xApp does"
+            )
             if problem != self.problem:
                 log.warning("an xApp does not answer", xapp=self.name, cause=problem)
             self.problem = problem
@@ -49,13 +58,15 @@ class XappLink:
         self._note_open_incidents()
 
     def accept_level(self, cell: str) -> None:
-        url = f"{self.url}/api/v1/cells/{quote(cell, safe='')}/accept-level"
+        url = f"{self._url}/api/v1/cells/{quote(cell, safe='')}/accept-level"
         answer = self._peers.ask("POST", url, headers=self._peers.xapp_authorization())
         accepted = CellView.model_validate_json(answer.content)
         self.cells = [accepted if known.cell == cell else known for known in self.cells]
 
     def _get(self, resource: str) -> bytes:
-        return self._peers.ask("GET", f"{self.url}/api/v1/{resource}", headers=self._peers.xapp_authorization()).content
+        return self._peers.ask(
+            "GET", f"{self._url}/api/v1/{resource}", headers=self._peers.xapp_authorization()
+        ).content
 
     def _note_open_incidents(self) -> None:
         """The stream tells of openings and ends. This follows what changes between, and ends that it never told."""

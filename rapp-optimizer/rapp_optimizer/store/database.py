@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -58,6 +58,8 @@ class Database:
         """Bring the schema up to this release's. Alembic's revision is the database's format version."""
         from alembic import command, config, util  # Slow to load, and job processes do not need it.
 
+        if self._is_sqlite and self.engine.url.database not in (None, "", ":memory:"):
+            _make_private(Path(str(self.engine.url.database)))
         options = config.Config()
         options.set_main_option("script_location", "rapp_optimizer.store:migrations")
         try:
@@ -69,6 +71,16 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def _make_private(path: Path) -> None:
+    """The folder may be open to others. SQLite gives new journals the mode of the database, but leaves old ones."""
+    # SQLite reports a file that cannot be made, and one that belongs to another user is theirs to protect.
+    with suppress(OSError):
+        path.touch(mode=0o600, exist_ok=False)
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):
+            Path(f"{path}{suffix}").chmod(0o600)
 
 
 def _make_durable(connection: sqlite3.Connection, _: object) -> None:

@@ -45,7 +45,7 @@ class DataFolder:
             except BlockingIOError:
                 raise InputError(f"another rApp is using {self.root}") from None
             shutil.rmtree(self.scratch, ignore_errors=True)
-            self.scratch.mkdir(exist_ok=True)
+            self.scratch.mkdir(mode=0o700, exist_ok=True)
             remove_partial_files(self.root)
             yield
 

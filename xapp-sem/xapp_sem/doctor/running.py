@@ -18,6 +18,7 @@ _NODES = TypeAdapter(list[NodeView])
 _OWN_PARTS = {
     "state": ("saved state", "Detection goes on, but a restart would lose it. Check Redis, or the disk."),
     "alarm_manager": ("alarm manager", f"Notices wait. Start it, or set {variable('alarm_url')} (`none` for off)."),
+    "heartbeat": ("heartbeat", f"Check the dead-man's switch, and {variable('heartbeat_url')}."),
     "webhook": ("webhook", f"Notices wait. Check the receiver, and {variable('webhook_url')}."),
 }
 

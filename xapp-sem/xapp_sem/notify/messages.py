@@ -15,6 +15,10 @@ _ABOUT_CELLS = {
     "telemetry.lost": "Telemetry from {} is lost, so jamming there would go unseen",
     "telemetry.restored": "Telemetry from {} is back",
     "telemetry.retired": "Telemetry from {} is no longer expected: an operator retired the cell",
+    "cell.blind": "Reports from {} have nothing that could show jamming, so it would go unseen",
+    "cell.judged": "Reports from {} can show jamming again",
+    "reports.missing": "No UE is reported from {}, or any other cell of its xApp: if UEs are attached, check the slice",
+    "reports.resumed": "The xApp that watches {} hears of UEs again",
 }
 _ENDINGS = {
     "cleared": "has cleared",

@@ -18,6 +18,7 @@ from jamwatch.sem.results import Incident, Outcome, incident_id
 from jamwatch.service.lifecycle import background
 from xapp_sem.notify.alarm_manager import AlarmManager
 from xapp_sem.notify.alarm_repair import AlarmRepair
+from xapp_sem.notify.lapses import LapseWatch
 from xapp_sem.notify.metrics import NoticeMetrics
 from xapp_sem.notify.outbox import SEND_TIMEOUT_S, Outbox
 from xapp_sem.notify.settings import NotifySettings
@@ -51,6 +52,7 @@ class Notifier:
         self._stores_resumed = -1
         self.told: Counter[Event] = Counter()
         self.outboxes: list[Outbox] = []
+        self._lapses = LapseWatch(self, settings.lapse_grace_s, lambda notice: self._tell(notice, only="webhook"))
         self._exits = AsyncExitStack()
         if registry is not None:
             registry.register(NoticeMetrics(self))
@@ -74,6 +76,11 @@ class Notifier:
     @property
     def problems(self) -> dict[str, str]:
         return {outbox.destination: outbox.problem for outbox in self.outboxes if outbox.problem}
+
+    @property
+    def can_page(self) -> bool:
+        """With no destination, people are told through the metrics."""
+        return not self.has_failed and not (self.outboxes and all(outbox.problem for outbox in self.outboxes))
 
     def incident(self, incident: Incident) -> None:
         """Take an incident as it opens, and again as it ends."""
@@ -110,6 +117,7 @@ class Notifier:
     def retire(self, cell: str) -> None:
         """Stop telling people about a cell in an outage. If its node ever returns, it is watched as before."""
         outage = self.state.outages[cell]
+        self._lapses.forget(cell)
         self.state.outages.put(cell, outage.model_copy(update={"told": False, "retired": True}))
         if outage.told:
             self._tell(_outage_notice(outage, "telemetry.retired"))
@@ -125,8 +133,8 @@ class Notifier:
     def _record(self, incident: Incident) -> None:
         cell, incidents = incident.cell, self.state.incidents
         known = incidents.get(incident.id)
-        told, silenced_by = (known.told, known.silenced_by) if known else (False, self._silence_of(cell))
-        if not told and not self._silence_of(cell) and (incident.closed_s is None or not silenced_by):
+        told, silenced_by = (known.told, known.silenced_by) if known else (False, self.silence_of(cell))
+        if not told and not self.silence_of(cell) and (incident.closed_s is None or not silenced_by):
             told = True
             self._tell(_incident_notice(replace(incident, closed_s=None, outcome=None)))
         if incident.closed_s is None:
@@ -158,7 +166,7 @@ class Notifier:
         if record.told:
             self._tell(_incident_notice(ended), only="webhook")
 
-    def _silence_of(self, cell: str) -> str | None:
+    def silence_of(self, cell: str) -> str | None:
         now_s = time.time()
         return next((silence.id for silence in self.state.silences.values() if silence.covers(cell, now_s)), None)
 
@@ -185,6 +193,8 @@ class Notifier:
         while True:
             await asyncio.sleep(REVIEW_S)
             self._review()
+            if self._settings.webhook_url:
+                self._lapses.review(REVIEW_S)
 
     def _review(self) -> None:
         """Tell what a silence or the grace period held back."""
@@ -196,7 +206,7 @@ class Notifier:
                 self._record(record.incident)
         overdue_s = time.time() - self._settings.telemetry_grace_s
         for cell, outage in list(self.state.outages.items()):
-            if not (outage.told or outage.retired) and outage.since_s <= overdue_s and not self._silence_of(cell):
+            if not (outage.told or outage.retired) and outage.since_s <= overdue_s and not self.silence_of(cell):
                 self.state.outages.put(cell, outage.model_copy(update={"told": True}))
                 self._tell(_outage_notice(outage, "telemetry.lost"))
 
@@ -223,6 +233,7 @@ class Notifier:
             self.telemetry(cell, True)
         known, oldest_s = set(detector.cell_names), time.time() - KEEP_S
         state.outages.remove_where(lambda outage: outage.cell not in known and outage.since_s < oldest_s)
+        state.lapses.remove_where(lambda lapse: lapse.cell not in known and lapse.since_s < oldest_s)
         destinations = {outbox.destination for outbox in self.outboxes}
         state.notices.remove_where(lambda notice: notice.destination not in destinations)
 

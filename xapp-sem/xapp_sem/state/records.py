@@ -21,7 +21,18 @@ _LATEST_S = 1e11
 REST_ID = r"^[\w-]+$"
 
 Destination = Literal["alarm_manager", "webhook"]
-Event = Literal["incident.opened", "incident.closed", "telemetry.lost", "telemetry.restored", "telemetry.retired"]
+Event = Literal[
+    "incident.opened",
+    "incident.closed",
+    "telemetry.lost",
+    "telemetry.restored",
+    "telemetry.retired",
+    "cell.blind",
+    "cell.judged",
+    "reports.missing",
+    "reports.resumed",
+]
+LapseKind = Literal["blind", "unheard"]
 
 
 def _with_possible_times(fields: dict[str, Any]) -> dict[str, Any]:
@@ -111,6 +122,14 @@ class Outage(CellRecord):
     since_s: float
     told: bool = False
     retired: bool = False
+
+
+class Lapse(CellRecord):
+    """A cell that people were told is not being judged, though its node is subscribed to."""
+
+    group = "lapse"
+    kind: LapseKind
+    since_s: float
 
 
 class Subscription(CellRecord):

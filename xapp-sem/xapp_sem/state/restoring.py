@@ -34,6 +34,7 @@ class Restorer:
         self._ages: list[tuple[CellTable[Any], Callable[[Any], float]]] = [
             (state.incidents, lambda record: record.incident.opened_s),
             (state.outages, lambda outage: outage.since_s),
+            (state.lapses, lambda lapse: lapse.since_s),
             (state.notices, lambda notice: notice.queued_ns),
             (state.subscriptions, lambda _: 0.0),
         ]

@@ -16,7 +16,7 @@ from jamwatch.errors import InputError
 from jamwatch.sem.live import LiveDetector
 from jamwatch.service.lifecycle import background
 from xapp_sem.state.archive import Archive
-from xapp_sem.state.records import KEEP_S, IncidentRecord, Notice, Outage, PolicyRecord, Silence, Subscription
+from xapp_sem.state.records import KEEP_S, IncidentRecord, Lapse, Notice, Outage, PolicyRecord, Silence, Subscription
 from xapp_sem.state.restoring import Restorer
 from xapp_sem.state.saver import Saver
 from xapp_sem.state.settings import StateSettings
@@ -54,11 +54,18 @@ class SavedState:
         self._started, self._round_ended, self._restoring = asyncio.Event(), asyncio.Condition(), asyncio.Lock()
         self.incidents = CellTable(IncidentRecord, self._changed)
         self.outages = CellTable(Outage, self._changed)
+        self.lapses = CellTable(Lapse, self._changed)
         self.notices = CellTable(Notice, self._changed)
         self.subscriptions = CellTable(Subscription, self._changed)
         self.silences = SharedTable(Silence, self._changed)
         self.policies = SharedTable(PolicyRecord, self._changed)
-        self._cell_tables: list[Table[Any]] = [self.incidents, self.outages, self.notices, self.subscriptions]
+        self._cell_tables: list[Table[Any]] = [
+            self.incidents,
+            self.outages,
+            self.lapses,
+            self.notices,
+            self.subscriptions,
+        ]
         self._on_policies = on_policies
         self._restorer = Restorer(self)
         self.expired_cells = self._restorer.expired

@@ -1,0 +1,37 @@
+"""Calls a dead-man's switch while a jam would be paged, so that someone is told when that stops."""
+
+import asyncio
+from collections.abc import Callable
+
+import httpx
+
+from xapp_sem.notify.failures import SEND_ERRORS, failure_of
+from xapp_sem.notify.outbox import SEND_TIMEOUT_S
+from xapp_sem.notify.settings import NotifySettings
+from xapp_sem.problems import Problems
+
+_RETRY_S = 5.0
+
+
+async def keep_beating(
+    settings: NotifySettings, shard_index: int, can_page: Callable[[], bool], problems: Problems
+) -> None:
+    if settings.heartbeat_url is None:
+        return
+    url = str(settings.heartbeat_url.get_secret_value())
+    # A URL's path has its braces escaped, and its query has not.
+    url = url.replace("{shard}", str(shard_index)).replace("%7Bshard%7D", str(shard_index))
+    async with httpx.AsyncClient(timeout=SEND_TIMEOUT_S) as client:
+        while True:
+            pause_s = min(_RETRY_S, settings.heartbeat_s)
+            if can_page():
+                try:
+                    async with asyncio.timeout(SEND_TIMEOUT_S), client.stream("POST", url) as answer:
+                        answer.raise_for_status()
+                    problems.report("heartbeat", None)
+                    pause_s = settings.heartbeat_s
+                except SEND_ERRORS as error:
+                    failure = failure_of(error, SEND_TIMEOUT_S)
+                    problems.report("heartbeat", failure.cause)
+                    pause_s = max(pause_s, failure.pause_s)
+            await asyncio.sleep(pause_s)
