@@ -14,6 +14,7 @@ from rapp_optimizer.a1.sender import PolicySender
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.rollout.in_force import latest_revisions
+from rapp_optimizer.rollout.ownership import is_revision
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables import RevisionRow
 
@@ -21,7 +22,10 @@ log = structlog.get_logger()
 
 
 class Pusher:
-    """It also pushes again to an xApp that has lost a policy, or was down when it changed."""
+    """It also pushes again to an xApp that has lost a policy, or was down when it changed.
+
+    It never undoes what another rApp has written since, or the two would take turns for ever.
+    """
 
     def __init__(
         self, database: Database, links: Sequence[XappLink], sender: PolicySender, push_again_s: float
@@ -40,9 +44,22 @@ class Pusher:
         for row in revisions:
             pushed_s, confirmed_s, failure = row.pushed_s, row.confirmed_s, None
             behind = [link for link in self._links if link.problem is None and not _agrees(link, row)]
+            taken = [link for link in behind if self._is_taken(link, row)]
+            if row.policy is None:
+                behind = [link for link in behind if link not in taken]
             # A deletion waits for its rollout's writes, so that no cell drops to cold start in between.
             is_held_back = row.policy is None and row.rollout_id in stuck_rollouts
-            if (pushed_s is None or (behind and self._is_time_again(row))) and not is_held_back:
+            if taken and row.policy is None:
+                # Our policy is gone already, and a deletion would remove the other rApp's.
+                pushed_s = pushed_s or time.time()
+            elif taken and pushed_s is not None:
+                if self._all_asked_since(row, taken):
+                    confirmed_s = None
+                    problem = failure = (
+                        f"another rApp has replaced {row.instance_id} on {', '.join(link.name for link in taken)}: "
+                        "stop one of the two, and propose the policy again or roll it back"
+                    )
+            elif (pushed_s is None or (behind and self._is_time_again(row))) and not is_held_back:
                 try:
                     self._push(row, behind)
                     pushed_s = time.time()
@@ -50,7 +67,7 @@ class Pusher:
                     problem = failure = str(error)
                     stuck_rollouts.update([row.rollout_id] if row.policy else [])
             waiting_for = failure or (self._waiting_for(row, behind) if pushed_s else "")
-            if confirmed_s is None and not waiting_for and self._all_asked_since(row):
+            if confirmed_s is None and not waiting_for and self._all_asked_since(row, self._links):
                 confirmed_s = time.time()
                 log.info("revision confirmed", revision=row.revision, instance=row.instance_id)
             if (pushed_s, confirmed_s, waiting_for) != (row.pushed_s, row.confirmed_s, row.waiting_for):
@@ -71,13 +88,21 @@ class Pusher:
             self._sender.delete(row.policy_type_id, row.instance_id)
         self._pushed_at[row.revision] = time.monotonic()
 
+    def _is_taken(self, link: XappLink, row: RevisionRow) -> bool:
+        """Whether the xApp holds another rApp's policy in this place, and ours is not the later one."""
+        held = _held(link, row)
+        if held is None or (row.policy is not None and held.revision < row.revision):
+            return False
+        with self._database.reading() as session:
+            return not is_revision(held, session.get(RevisionRow, held.revision))
+
     def _is_time_again(self, row: RevisionRow) -> bool:
         return time.monotonic() - self._pushed_at.get(row.revision, -float("inf")) >= self._push_again_s
 
-    def _all_asked_since(self, row: RevisionRow) -> bool:
+    def _all_asked_since(self, row: RevisionRow, links: Sequence[XappLink]) -> bool:
         """An answer from before a deletion may also be from before the policy arrived, and so proves nothing."""
         pushed_at = self._pushed_at.get(row.revision, -float("inf"))
-        return row.pushed_s is not None and all(link.asked_at > pushed_at for link in self._links)
+        return row.pushed_s is not None and all(link.asked_at > pushed_at for link in links)
 
     def _waiting_for(self, row: RevisionRow, behind: Sequence[XappLink]) -> str:
         if not self._links:
@@ -95,4 +120,4 @@ def _held(link: XappLink, row: RevisionRow) -> PolicyView | None:
 
 def _agrees(link: XappLink, row: RevisionRow) -> bool:
     held = _held(link, row)
-    return held is None if row.policy is None else held is not None and held.revision == row.revision
+    return held is None if row.policy is None else held is not None and is_revision(held, row)
