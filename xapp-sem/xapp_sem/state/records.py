@@ -16,11 +16,23 @@ from jamwatch.sem.results import Incident
 
 FORMAT_VERSION = 1
 MAX_CELL_BYTES = 256 << 20
+KEEP_S = 7 * 86_400  # for deleted policies, ended silences, and cells that are gone
 _LATEST_S = 1e11
 REST_ID = r"^[\w-]+$"
 
 Destination = Literal["alarm_manager", "webhook"]
-Event = Literal["incident.opened", "incident.closed", "telemetry.lost", "telemetry.restored", "telemetry.retired"]
+Event = Literal[
+    "incident.opened",
+    "incident.closed",
+    "telemetry.lost",
+    "telemetry.restored",
+    "telemetry.retired",
+    "cell.blind",
+    "cell.judged",
+    "reports.missing",
+    "reports.resumed",
+]
+LapseKind = Literal["blind", "unheard"]
 
 
 def _with_possible_times(fields: dict[str, Any]) -> dict[str, Any]:
@@ -112,6 +124,14 @@ class Outage(CellRecord):
     retired: bool = False
 
 
+class Lapse(CellRecord):
+    """A cell that people were told is not being judged, though its node is subscribed to."""
+
+    group = "lapse"
+    kind: LapseKind
+    since_s: float
+
+
 class Subscription(CellRecord):
     """The subscription manager's id for a request, which only this xApp was told and without which none is deleted."""
 
@@ -121,7 +141,10 @@ class Subscription(CellRecord):
 
 
 class Notice(CellRecord):
-    """A message that its destination has not yet acknowledged."""
+    """A message that its destination has not yet acknowledged.
+
+    `refusal` is the answer for which it was set aside. It is `superseded` once a later notice has gone ahead of it.
+    """
 
     group = "notice"
     id: str
@@ -130,6 +153,8 @@ class Notice(CellRecord):
     incident: Incident | None = None
     destination: Destination = "webhook"
     queued_ns: int = 0
+    refusal: str | None = None
+    superseded: bool = False
 
 
 class PolicyRecord(SharedRecord):
