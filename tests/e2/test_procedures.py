@@ -47,6 +47,13 @@ def test_a_du_says_which_it_is():
     assert gnb["gNB-DU-ID"] == 0 and gnb["global-gNB-ID"]["gnb-id"] == ("gnb-ID", (411, 24))
 
 
+def test_the_deletion_that_oscs_subscription_manager_sends_aborts_oai_only():
+    captured = bytes.fromhex("00094012000002001d000500007b0001000500020002")
+    assert decode(set_up(e2.new_node("srsran")).receive(captured)).kind == FAILURE
+    with pytest.raises(NodeStopped, match="criticality"):
+        set_up(e2.new_node("oai")).receive(captured)
+
+
 def test_subscription_deletion_and_reset():
     node = e2.new_node()
     procedures = set_up(node)

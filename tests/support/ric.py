@@ -40,7 +40,7 @@ class PlainNode:
         self.subscriptions.add(instance_id)
         return [actions[0][0]]
 
-    def unsubscribe(self, requestor_id, instance_id):
+    def unsubscribe(self, requestor_id, instance_id, criticality):
         self.subscriptions.remove(instance_id)
 
     def reset(self):

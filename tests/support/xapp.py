@@ -65,6 +65,7 @@ class Ric:
         return {
             **dict.fromkeys(("http_port", "https_port", "grpc_port", "rmr_port", "route_port"), 0),
             **{f"{part}_url": platform.parts[part].url for part in ("appmgr", "submgr", "e2mgr")},
+            "submgr_status_port": platform.submgr.status_port or 0,
             "a1_url": platform.a1.url if is_osc else None,
             "alarm_url": platform.alarms.url if is_osc else None,
             "rapp_url": None,
@@ -81,7 +82,7 @@ class Ric:
 
 @asynccontextmanager
 async def running_ric(folder, **settings):
-    async with Platform(PlatformSettings.on_free_ports(**settings)) as platform:
+    async with Platform(PlatformSettings.on_free_ports(submgr_status_port=0, **settings)) as platform:
         yield Ric(platform, folder)
 
 

@@ -25,7 +25,7 @@ async def assert_reports_are_decided(cell, xapp):
     assert xapp.monitor.reports == before + 4
 
 
-async def test_it_registers_under_its_kubernetes_names_and_leaves_nothing_behind(tmp_path, monkeypatch):
+async def test_it_registers_under_its_kubernetes_names_and_deregisters(tmp_path, monkeypatch):
     async with running_ric(tmp_path, cluster_names=True) as ric:
         cell, platform = await ric.add_cell(), ric.platform
         monkeypatch.setenv("RMR_HOSTS", json.dumps(platform.hosts))
@@ -37,7 +37,7 @@ async def test_it_registers_under_its_kubernetes_names_and_leaves_nothing_behind
             status = (await api.get("/api/v1/status")).json()
             assert (status["registered"], status["has_routes"], status["problems"]) == (True, True, {})
 
-        assert not (platform.appmgr.xapps or platform.submgr.subscriptions or cell.node.subscriptions)
+        assert not platform.appmgr.xapps
 
 
 @pytest.mark.parametrize("late", ["appmgr", "e2mgr", "submgr", "rtmgr"])
@@ -87,21 +87,6 @@ async def test_new_lost_and_reconnected_nodes_are_noticed(ric, cell, xapp, api):
     await cell.report(xapp, 15)
     assert [incident.outcome for incident in xapp.incidents()] == ["cleared"]
     assert not xapp.state.outages
-
-
-async def test_a_node_lost_as_it_answers_does_not_deadlock_the_subscription_manager(tmp_path, monkeypatch):
-    async with running_ric(tmp_path, time_scale=0.5) as ric:
-        cell, submgr = await ric.add_cell(), ric.platform.submgr
-        monkeypatch.setattr(cell.node, "subscribe", lambda *_: cell.link.disconnect() or [1])
-        async with ric.xapp() as xapp:
-            await soon(cell.link.wait_closed())
-            monkeypatch.undo()
-            await soon(submgr.settled())
-            assert not submgr.deadlocked
-
-            await cell.connect()
-            await soon(xapp.subscribed(1))
-            await assert_reports_are_decided(cell, xapp)
 
 
 async def test_a_silently_deleted_subscription_is_made_again(ric, cell, xapp):
@@ -167,7 +152,7 @@ def test_shards_get_even_shares_and_a_new_one_moves_no_node_between_the_old():
     assert all(shard_of(name, 5) in (4, shard_of(name, 4)) for name in names)
 
 
-async def test_the_command_takes_its_subscription_over_after_a_kill_and_unsubscribes_on_sigterm(ric, cell, command):
+async def test_the_command_takes_its_subscription_over_after_a_kill_and_keeps_it_on_sigterm(ric, cell, command):
     ports = {name: free_port() for name in ("http_port", "rmr_port", "route_port")}
     program = command(ric, **ports)
     submgr = ric.platform.submgr
@@ -182,20 +167,7 @@ async def test_the_command_takes_its_subscription_over_after_a_kill_and_unsubscr
         program.process.terminate()
         await eventually(lambda: program.process.poll() is not None, program.output)
         assert program.process.returncode == 0
-        assert not (ric.platform.appmgr.xapps or submgr.subscriptions)
-
-
-async def test_a_subscription_that_was_left_behind_with_other_settings_is_replaced(ric, cell):
-    ports, submgr = {name: free_port() for name in ("http_port", "rmr_port")}, ric.platform.submgr
-    async with ric.xapp(**ports) as xapp:
-        await soon(xapp.subscribed(1))
-        await submgr.stop()
-    await submgr.start()
-    assert len(cell.node.subscriptions) == 1
-
-    async with ric.xapp(**ports, period_ms=500) as xapp:
-        await soon(xapp.subscribed(1))
-        assert [each for _, each in cell.node.subscriptions] == [e2_id(xapp, cell)]
+        assert (ric.platform.appmgr.xapps, list(submgr.subscriptions)) == ({}, made)
 
 
 async def test_a_password_in_a_managers_address_is_not_shown(ric):

@@ -147,7 +147,7 @@ class Xapp:
         client = await exits.enter_async_context(httpx.AsyncClient(trust_env=False))
         mediator = MediatorLink(settings, self.rmr, self.policies, self.state)
         self.ric = Attachment(settings, client, self.intake, self.state, mediator, self.problems)
-        # Detection stops before we unsubscribe, or the silence that follows would be judged.
+        # Detection stops before we deregister, or the silence that follows would be judged.
         exits.push_async_callback(self.ric.leave)
         pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock)
         jobs = [pace.take_indications(), *self.ric.jobs()]

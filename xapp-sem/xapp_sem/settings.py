@@ -43,6 +43,7 @@ class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettin
 
     appmgr_url: BaseUrl = Field("http://127.0.0.1:8082", description="The application manager.")
     submgr_url: BaseUrl = Field("http://127.0.0.1:8088", description="The subscription manager.")
+    submgr_status_port: Port = Field(8080, description="Its status pages' port, if that address does not serve them.")
     e2mgr_url: BaseUrl = Field("http://127.0.0.1:3800", description="The E2 manager.")
     a1_url: BaseUrl | None = Field(
         "http://127.0.0.1:10000", description="The A1 mediator, asked for policies that were missed or deleted."
@@ -104,6 +105,10 @@ class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettin
     def rmr_host(self) -> str:
         """Where the subscription manager routes our indications."""
         return self.callback_host.replace("http", "rmr")
+
+    @property
+    def rmr_address(self) -> str:
+        return f"{self.rmr_host}:{self.rmr_port}"
 
     def rmr(self) -> RmrSettings:
         """The RMR_* variables, with our own addresses for those that are not set."""

@@ -96,7 +96,7 @@ class Procedures:
     def _delete(self, request: Message) -> bytes:
         if request.elements["RANfunctionID"] != self._node.function_id:
             return messages.delete_failure(request, _UNKNOWN_FUNCTION)
-        if not self._node.unsubscribe(*_key_of(request)):
+        if not self._node.unsubscribe(*_key_of(request), "reject" if request.must_answer else "ignore"):
             return messages.delete_failure(request, ("ricRequest", "request-id-unknown"))
         return messages.delete_response(request)
 

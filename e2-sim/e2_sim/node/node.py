@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,20 +55,25 @@ class E2Node:
             except (InputError, Refused) as error:
                 reason = str(error)
                 if self._stack.asserts:
-                    self.stop_reason = reason
-                    self.reset()
-                    raise NodeStopped(reason) from error
+                    self._stop(reason)
         if not admitted:
             raise Refused(reason)
         self.subscriptions[requestor_id, instance_id] = list(admitted.values())
         self.subscribed.set()
         return list(admitted)
 
-    def unsubscribe(self, requestor_id: int, instance_id: int) -> bool:
+    def unsubscribe(self, requestor_id: int, instance_id: int, criticality: str = "reject") -> bool:
+        if self._stack.asserts and criticality != "reject":
+            self._stop(f"a deletion must have the criticality reject, not {criticality}")
         known = self.subscriptions.pop((requestor_id, instance_id), None) is not None
         if not self.subscriptions:
             self.subscribed.clear()
         return known
+
+    def _stop(self, reason: str) -> NoReturn:
+        self.stop_reason = reason
+        self.reset()
+        raise NodeStopped(reason)
 
     def reset(self) -> None:
         self.subscriptions.clear()

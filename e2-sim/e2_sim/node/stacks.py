@@ -11,8 +11,8 @@ from jamwatch.oran.kpm import OID_V2, OID_V3, Stamp, UeKind
 class Stack:
     """`placeholders` are accepted without being advertised.
 
-    A stack that `asserts` stops on a request that it cannot serve, and takes no condition but its slice. One that
-    `keeps_rsrp_state` has NIST's patch.
+    A stack that `asserts` stops on a request that it cannot serve and on a deletion as OSC's RIC words it, and takes
+    no condition but its slice. One that `keeps_rsrp_state` has NIST's patch.
     """
 
     names: tuple[str, ...]

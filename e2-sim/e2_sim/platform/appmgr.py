@@ -125,8 +125,10 @@ class AppManager(Part):
             host = f"service-ricxapp-{instance}-rmr.ricxapp"
         ports = descriptor.messaging.ports
         route_port = next((each.port for each in ports if each.name == "rmrroute"), None)
-        self.dns.forward(host, DEFAULT_CONTROL_PORT, route_port or DEFAULT_CONTROL_PORT)
         lists = [descriptor.rmr] if descriptor.rmr else ports
+        # An entry with no messages needs no routes, and must not take the port from an xApp on the same host.
+        if route_port or any(each.rx_messages or each.tx_messages for each in lists):
+            self.dns.forward(host, DEFAULT_CONTROL_PORT, route_port or DEFAULT_CONTROL_PORT)
         self.xapps[instance] = Xapp(
             registration.app_name,
             registration.app_version,

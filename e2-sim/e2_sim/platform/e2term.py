@@ -32,7 +32,8 @@ class Node(Protocol):
     ) -> list[int]:
         """Return the ids of the admitted actions, or raise Refused or NodeStopped."""
 
-    def unsubscribe(self, requestor_id: int, instance_id: int, /) -> object: ...
+    def unsubscribe(self, requestor_id: int, instance_id: int, criticality: str, /) -> object:
+        """May raise NodeStopped."""
 
     def reset(self) -> None:
         """The link has ended, and every subscription with it."""

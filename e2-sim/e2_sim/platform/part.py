@@ -74,6 +74,7 @@ class Part:
             if self.http_port is not None:
                 serving = serve_http(self._app, self.settings.host, self.http_port)
                 self.http_port = await servers.enter_async_context(serving)
+            await self.listen_further(servers)
             self._servers = servers.pop_all()
             self.running = True
             if self.rmr_port is not None:
@@ -112,6 +113,9 @@ class Part:
 
     def add_routes(self, app: FastAPI) -> None:
         """Define the REST interface."""
+
+    async def listen_further(self, servers: AsyncExitStack) -> None:
+        """Open any other port."""
 
     def on_start(self) -> None:
         """Do what the real part does when it comes up."""

@@ -23,6 +23,7 @@ class PlatformSettings(BaseModel):
     time_scale: float = Field(1.0, gt=0, description="Multiplies the real parts' retry and refresh intervals.")
     e2mgr_port: Port = Field(3800, description="The E2 manager's REST port.")
     submgr_port: Port = Field(8088, description="The subscription manager's REST port.")
+    submgr_status_port: Port | None = Field(None, description="A port of their own for its status pages.")
     appmgr_port: Port = Field(8082, description="The application manager's REST port.")
     a1_port: Port = Field(10000, description="The A1 mediator's REST port.")
     pms_port: Port = Field(8081, description="The Policy Management Service's REST port.")
@@ -37,4 +38,5 @@ class PlatformSettings(BaseModel):
     def on_free_ports(cls, **overrides: Any) -> Self:
         """For a platform that is embedded, perhaps beside others: no fixed port is used, and the waits are short."""
         ports: dict[str, Any] = {name: 0 for name in cls.model_fields if name.endswith("_port")}
+        del ports["submgr_status_port"]
         return cls(**{**ports, "dial_fixed_ports": False, "time_scale": 0.05, **overrides})

@@ -4,8 +4,7 @@ import asyncio
 import itertools
 import secrets
 from collections.abc import Coroutine
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 from fastapi import FastAPI, HTTPException, Response
@@ -18,7 +17,10 @@ from e2_sim.platform.e2term import E2Termination
 from e2_sim.platform.part import Part
 from e2_sim.platform.rtmgr import RoutingManager
 from e2_sim.platform.settings import PlatformSettings
+from e2_sim.platform.submgr_records import RestSubscription, Subscription
+from e2_sim.platform.submgr_status import add_status_pages
 from e2_sim.platform.subscription_request import Detail, SubscriptionRequest
+from jamwatch.service.http import serve_http
 
 REQUESTOR_ID = 123
 MAX_INSTANCE_ID = 65534
@@ -26,26 +28,6 @@ _ROUTE_CLEANUP_S = 5.0
 _NOTIFY_TRIES, _NOTIFY_INTERVAL_S = 10, 5.0
 _CHECK_WAIT_S = 6.0
 _SCHEMA_FAULTS = {"missing", "literal_error", "greater_than_equal", "less_than_equal"}
-
-
-@dataclass
-class Subscription:
-    """One E2 subscription. Matching report requests share it; `clients` are RMR addresses."""
-
-    meid: str
-    function_id: int
-    trigger: bytes
-    actions: list[tuple[int, bytes]]
-    kind: str
-    clients: list[str] = field(default_factory=list, compare=False)
-    routed: list[str] = field(default_factory=list, compare=False)
-
-
-@dataclass
-class _RestSubscription:
-    request: SubscriptionRequest
-    instance_ids: set[int] = field(default_factory=set)
-    in_progress: bool = False
 
 
 class _FailureError(Exception):
@@ -73,21 +55,31 @@ class SubscriptionManager(Part):
         self.subscriptions: dict[int, Subscription] = {}
         self._e2mgr, self._e2term, self._rtmgr = e2mgr, e2term, rtmgr
         self._unsettled: set[asyncio.Task[None]] = set()
-        self._listed = asyncio.Event()
+        self.was_read = asyncio.Event()
         self._cleanups = 0
         self.deadlocked = False
-        self._rest: dict[str, _RestSubscription] = {}
+        self.status_port = settings.submgr_status_port
+        self.requests: dict[str, RestSubscription] = {}
         self._rest_id_of_body: dict[str, str] = {}
         self._ids_of_node: dict[str, set[int]] = {}
         self._instance_ids = itertools.cycle(range(1, MAX_INSTANCE_ID + 1))
         e2mgr.status_listeners.append(self._node_changed)
 
     def forget(self, meid: str) -> None:
-        """Delete a node's subscriptions and tell no xApp, as after its disconnection, reset or request."""
+        """Delete a node's subscriptions and tell no xApp, as after its disconnection or reset."""
+        if link := self._e2term.links.get(meid):
+            link.node.reset()
         for instance_id in list(self._ids_of_node.get(meid, ())):
             self._remove(instance_id)
-        for rest_id in [rest_id for rest_id, rest in self._rest.items() if rest.request.meid == meid]:
-            self._drop_rest(rest_id)
+        for rest_id, rest in list(self.requests.items()):
+            if rest.request.meid == meid and not rest.in_progress:
+                self._drop_rest(rest_id)
+
+    async def delete_required(self, meid: str) -> None:
+        """A node asks for its subscriptions to be deleted. No xApp is told, and their requests stay listed."""
+        for instance_id in list(self._ids_of_node.get(meid, ())):
+            await self._clean_up_route()
+            self._delete_on_node(instance_id)
 
     async def settled(self) -> None:
         """Wait until no request is being processed and no notification is pending."""
@@ -95,22 +87,30 @@ class SubscriptionManager(Part):
             await asyncio.wait(self._unsettled)
 
     async def checked(self) -> None:
-        """Wait a while for a client to confirm its subscriptions against the list, which ours does before deciding."""
+        """Wait a while for a client to confirm its subscriptions, which ours does before deciding."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_CHECK_WAIT_S):
                 # The first look may have begun before the client heard of its subscription.
                 for _ in range(2):
-                    self._listed.clear()
-                    await self._listed.wait()
+                    self.was_read.clear()
+                    await self.was_read.wait()
+
+    async def listen_further(self, servers: AsyncExitStack) -> None:
+        if self.status_port is not None:
+            add_status_pages(app := FastAPI(openapi_url=None), self)
+            self.status_port = await servers.enter_async_context(serve_http(app, self.settings.host, self.status_port))
 
     def add_routes(self, app: FastAPI) -> None:
+        if self.status_port is None:
+            add_status_pages(app, self)
+
         @app.post("/ric/v1/subscriptions", status_code=201)
         async def subscribe(request: SubscriptionRequest) -> dict[str, Any]:
             return {"SubscriptionId": self._accept(request), "SubscriptionInstances": None}
 
         @app.delete("/ric/v1/subscriptions/{rest_id}")
         async def unsubscribe(rest_id: str) -> Response:
-            if rest := self._rest.get(rest_id):
+            if rest := self.requests.get(rest_id):
                 if rest.in_progress:
                     raise HTTPException(400, "the request is still in progress")
                 self._drop_rest(rest_id)
@@ -120,10 +120,7 @@ class SubscriptionManager(Part):
 
         @app.get("/ric/v1/subscriptions")
         async def list_subscriptions() -> list[dict[str, Any]]:
-            self._listed.set()
-            self.deadlocked |= self._cleanups > 0
-            if self.deadlocked:
-                raise HTTPException(500, "the real one hangs until restarted: its list was read during a route cleanup")
+            self._lock_every_subscription()
             return [
                 {
                     "SubscriptionId": e2_id,
@@ -141,7 +138,7 @@ class SubscriptionManager(Part):
     def on_stop(self) -> None:
         self.deadlocked = False
         self._rest_id_of_body.clear()
-        for rest in self._rest.values():
+        for rest in self.requests.values():
             rest.in_progress = False
 
     def _work_on(self, work: Coroutine[Any, Any, None]) -> None:
@@ -153,6 +150,12 @@ class SubscriptionManager(Part):
         if not self._e2mgr.is_connected(meid):
             self.forget(meid)
 
+    def _lock_every_subscription(self) -> None:
+        """The real one does so for its list, and to match a new request. During a route clean-up, that hangs it."""
+        self.deadlocked |= self._cleanups > 0
+        if self.deadlocked:
+            raise HTTPException(500, "the real one hangs until restarted: it was asked during a route clean-up")
+
     def _accept(self, request: SubscriptionRequest) -> str:
         client = request.client_endpoint
         if not self._e2mgr.is_connected(request.meid):
@@ -161,28 +164,32 @@ class SubscriptionManager(Part):
             raise HTTPException(500, "the real handler fails on a missing HTTPPort or RMRPort")
         if not client.host or not 1 <= request.directives.timeout_s <= 10:
             raise HTTPException(400, "Host is empty, or E2TimeoutTimerValue is not from 1 to 10")
-        if request.subscription_id and request.subscription_id not in self._rest:
+        if request.subscription_id and request.subscription_id not in self.requests:
             raise HTTPException(404, "unknown SubscriptionId")
+        self._lock_every_subscription()
         rest_id = request.subscription_id or self._rest_id_of_body.setdefault(
             request.model_dump_json(), secrets.token_hex(14)[:27]
         )
-        rest = self._rest.setdefault(rest_id, _RestSubscription(request))
+        rest = self.requests.setdefault(rest_id, RestSubscription(request))
         if not rest.in_progress:
             rest.in_progress = True
             self._work_on(self._process(rest_id, rest, request))  # Under way before the 201 is written.
         return rest_id
 
-    async def _process(self, rest_id: str, rest: _RestSubscription, request: SubscriptionRequest) -> None:
+    async def _process(self, rest_id: str, rest: RestSubscription, request: SubscriptionRequest) -> None:
         for detail in request.subscription_details:
             try:
                 instance_id, cause = await self._establish(request, detail)
-                rest.instance_ids.add(instance_id)
+                if instance_id not in rest.instance_ids:
+                    rest.instance_ids.append(instance_id)
                 outcome = {"E2EventInstanceId": instance_id, "ErrorCause": cause, "ErrorSource": "E2Node"}
             except _FailureError as failure:
                 outcome = {"E2EventInstanceId": 0, **failure.fields}
             instance = {"XappEventInstanceId": detail.xapp_event_instance_id, **outcome}
             self._work_on(self._notify(request, {"SubscriptionId": rest_id, "SubscriptionInstances": [instance]}))
         rest.in_progress = False
+        if not self._e2mgr.is_connected(request.meid):
+            self._drop_rest(rest_id)
 
     async def _establish(self, request: SubscriptionRequest, detail: Detail) -> tuple[int, str]:
         """Return the E2 id and a cause, which on full success is one space."""
@@ -203,6 +210,8 @@ class SubscriptionManager(Part):
         if routed and not self._rtmgr.knows(client):
             raise _FailureError("RTMGR", f"the routing manager knows no xApp at {client}")
         if match and wanted.kind == "report":
+            if routed and not all(map(self._rtmgr.knows, self.subscriptions[match].clients)):
+                raise _FailureError("RTMGR", "the routing manager does not know one of the other subscribers")
             self._join(match, client, routed)
             return match, " "
         if len(self.subscriptions) >= MAX_INSTANCE_ID:
@@ -226,7 +235,8 @@ class SubscriptionManager(Part):
                 )
                 if link.connected:
                     return admitted
-                await self._clean_up_after_late_answer(request)
+                await self.wait(request.directives.timeout_s)
+                await self._clean_up_route()
                 raise _FailureError("E2Node", "E2 interface down")
             except Refused as refusal:
                 raise _FailureError("E2Node", f"RICSubscriptionFailure: {refusal}") from None
@@ -235,8 +245,7 @@ class SubscriptionManager(Part):
         await self.wait(request.directives.timeout_s * (1 + request.directives.retries))
         raise _FailureError("E2Node", "E2 subscription response timeout", "E2-Timeout")
 
-    async def _clean_up_after_late_answer(self, request: SubscriptionRequest) -> None:
-        await self.wait(request.directives.timeout_s)
+    async def _clean_up_route(self) -> None:
         self._cleanups += 1
         try:
             await self.wait(_ROUTE_CLEANUP_S)
@@ -268,16 +277,23 @@ class SubscriptionManager(Part):
         if subscription.clients:
             self._rtmgr.route_subscription(instance_id, subscription.routed)
         else:
-            self._remove(instance_id)
+            self._delete_on_node(instance_id)
+
+    def _delete_on_node(self, instance_id: int) -> None:
+        link = self._e2term.links.get(self.subscriptions[instance_id].meid)
+        self._remove(instance_id)
+        if link:
+            try:
+                # E2AP gives this procedure the criticality "reject", but the real manager sends "ignore".
+                link.node.unsubscribe(REQUESTOR_ID, instance_id, "ignore")
+            except NodeStopped:
+                link.disconnect()
 
     def _remove(self, instance_id: int) -> None:
-        meid = self.subscriptions.pop(instance_id).meid
-        self._ids_of_node[meid].discard(instance_id)
-        if link := self._e2term.links.get(meid):
-            link.node.unsubscribe(REQUESTOR_ID, instance_id)
+        self._ids_of_node[self.subscriptions.pop(instance_id).meid].discard(instance_id)
         self._rtmgr.route_subscription(instance_id, [])
 
     def _drop_rest(self, rest_id: str) -> None:
-        body = self._rest.pop(rest_id).request.model_dump_json()
+        body = self.requests.pop(rest_id).request.model_dump_json()
         if self._rest_id_of_body.get(body) == rest_id:
             del self._rest_id_of_body[body]

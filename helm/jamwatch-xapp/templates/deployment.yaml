@@ -14,7 +14,7 @@ metadata:
   labels: {{- include "jamwatch.labels" . | nindent 4 }}
 spec:
   replicas: 1
-  # An old pod that stopped after the new one started would deregister it and delete its subscriptions.
+  # An old pod that stopped after the new one started would deregister it.
   strategy: {type: Recreate}
   selector:
     matchLabels: {app: {{ .Values.namespace }}-{{ $instance }}}

@@ -40,6 +40,7 @@ class Intake:
         self.dropped: Counter[str] = Counter(dict.fromkeys(DROP_REASONS, 0))
         self.accepted, self.shed, self.malformed = np.zeros((3, cells), np.int64)
         self.heard_s = np.full(cells, -np.inf)  # on the monotonic clock
+        self.period_s = np.full(cells, settings.period_ms / 1000)  # A node can keep an earlier run's.
         self.latency_counts = np.zeros(len(LATENCY_BOUNDS_S) + 1, np.int64)
         self.latency_sum_s = 0.0
         self.e2_ids: dict[int, int] = {}  # by cell
@@ -72,7 +73,7 @@ class Intake:
     def attach(self, cell: int, e2_id: int, request: Request) -> None:
         self._expected.discard(self._meids[cell])
         self._cell_of_e2_id[e2_id], self.e2_ids[cell] = cell, e2_id
-        self.heard_s[cell] = time.monotonic()
+        self.heard_s[cell], self.period_s[cell] = time.monotonic(), request.period_ms / 1000
         if request.resets_samples and not self._settings.lossless:
             self._first_report_s[cell] = None
         self._monitor.set_telemetry(cell, True)
@@ -146,7 +147,7 @@ class Intake:
         for index, each in enumerate(cell.tolist()):
             if each in self._first_report_s:
                 first_s = self._first_report_s[each] = self._first_report_s[each] or times_s[index]
-                if abs(times_s[index] - first_s) < self._settings.period_ms / 2000:
+                if abs(times_s[index] - first_s) < self.period_s[each] / 2:
                     is_first[index] = decoded[index]
                 else:
                     del self._first_report_s[each]

@@ -9,6 +9,7 @@ import math
 import time
 from collections.abc import Callable
 
+import numpy as np
 import structlog
 
 from jamwatch.oran.rmr import Transport
@@ -79,7 +80,8 @@ class Pace:
         A cell counts as lost just before its silence would be judged, and no sooner: one slow answer must not hide
         a jammer.
         """
-        silence_s = max(LEAST_SILENCE_S, SILENT_PERIODS * self._settings.period_ms / 1000) - 2 * TICK_S
-        is_heard = (self._intake.heard_s[: len(self._monitor.cell_names)] > time.monotonic() - silence_s).tolist()
+        cells = slice(len(self._monitor.cell_names))
+        silence_s = np.maximum(LEAST_SILENCE_S, SILENT_PERIODS * self._intake.period_s[cells]) - 2 * TICK_S
+        is_heard = (self._intake.heard_s[cells] > time.monotonic() - silence_s).tolist()
         for cell in self._intake.e2_ids:
             self._monitor.set_telemetry(cell, is_verified or is_heard[cell])

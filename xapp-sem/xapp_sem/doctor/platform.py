@@ -11,6 +11,7 @@ from xapp_sem.doctor.findings import Finding, variable
 from xapp_sem.ric import e2_manager
 from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.ric.request import kpm_offer, request_for
+from xapp_sem.ric.subscription_list import SubscriptionList
 from xapp_sem.settings import XappSettings
 
 HOPS = {"e2mgr": "E2 manager", "submgr": "subscription manager", "appmgr": "application manager", "a1": "A1"}
@@ -29,6 +30,15 @@ async def check_answers(peer: Peer, path: str) -> list[Finding]:
     except PeerError as error:
         return [unreachable(peer, error)]
     return [Finding(HOPS[peer.name], "ok", "it answers")]
+
+
+async def check_subscription_manager(submgr: Peer, settings: XappSettings) -> list[Finding]:
+    try:
+        await SubscriptionList(submgr, settings.submgr_status_port).requests()
+    except PeerError as error:
+        found = unreachable(submgr, error)
+        return [replace(found, remedy=f"{found.remedy} Its {variable('submgr_status_port')} must be open too.")]
+    return [Finding(HOPS[submgr.name], "ok", "it answers")]
 
 
 async def check_nodes(e2mgr: Peer, settings: XappSettings) -> list[Finding]:

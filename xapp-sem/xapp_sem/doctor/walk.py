@@ -24,7 +24,7 @@ async def walk(settings: XappSettings, url: str | None = None, token_file: Path 
 
         findings = await platform.check_nodes(part("e2mgr", settings.e2mgr_url), settings)
         submgr = part("submgr", settings.submgr_url)
-        findings += await platform.check_answers(submgr, "/ric/v1/subscriptions")
+        findings += await platform.check_subscription_manager(submgr, settings)
         if settings.profile == "osc":
             appmgr = part("appmgr", settings.appmgr_url)
             findings += await platform.check_answers(appmgr, "/ric/v1/xapps")

@@ -9,6 +9,7 @@ from xapp_sem.detection.intake import Intake
 from xapp_sem.policies.mediator import MediatorLink
 from xapp_sem.problems import Problems
 from xapp_sem.ric.peer import Peer
+from xapp_sem.ric.placeholders import Placeholders
 from xapp_sem.ric.registration import Registration
 from xapp_sem.ric.subscriptions import Subscriptions
 from xapp_sem.settings import XappSettings
@@ -36,7 +37,8 @@ class Attachment:
         self.parts = {peer.name: peer for peer in (e2mgr, submgr, *[appmgr] * self._registers)}
         if self._receives_policies and settings.a1_url:
             self.parts["a1"] = Peer("a1", settings.a1_url, client, problems)
-        self.subscriptions = Subscriptions(settings, e2mgr, submgr, intake, state, problems)
+        self._placeholders = placeholders = Placeholders(appmgr) if self._registers else None
+        self.subscriptions = Subscriptions(settings, e2mgr, submgr, placeholders, intake, state, problems)
         self.registration = Registration(settings, appmgr, self.subscriptions.retry_now)
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
@@ -48,8 +50,10 @@ class Attachment:
         return jobs
 
     async def leave(self) -> None:
-        """Call it once the jobs have stopped."""
-        await self.subscriptions.end_all()
+        """Call it once the jobs have stopped. The subscriptions stay on their nodes, for the next run to take over."""
+        await self.subscriptions.stop()
+        if self._placeholders:
+            await self._placeholders.withdraw()
         if self.registration.registered:
             await self.registration.withdraw()
 

@@ -8,6 +8,8 @@ import structlog
 from jamwatch.api.views import NodeState
 from xapp_sem.ric.request import Request
 from xapp_sem.ric.subscription_manager import Outcome
+from xapp_sem.ric.takeover import Plan
+from xapp_sem.state.records import Subscription
 
 LONGEST_RETRY_S = 30.0
 
@@ -22,15 +24,37 @@ class Node:
     state: NodeState = "disconnected"
     problem: str | None = None
     offered: tuple[str, ...] = ()
-    request: Request | None = None
+    plan: Plan | None = None
     cell: int | None = None
-    rest_id: str | None = None
+    posted: Subscription | None = None
     e2_id: int | None = None
     claimed_ids: set[int] = field(default_factory=set)
     refusal: str | None = None
     posted_s: float | None = None
     retry_s: float = 0.0
     failures: int = 0
+    probed_s: float = 0.0
+
+    @property
+    def request(self) -> Request | None:
+        return self.plan.request if self.plan else None
+
+    @property
+    def rest_id(self) -> str | None:
+        return self.posted.rest_id if self.posted else None
+
+    def caveat(self, e2_ids: set[int]) -> str | None:
+        """What is amiss with a subscription that works, given the E2 ids of all that the node has."""
+        assert self.plan is not None
+        request = self.plan.request
+        if self.plan.is_outdated:
+            return (
+                f"it keeps an earlier request, of {len(request.names)} names every {request.period_ms} ms, until it "
+                "reconnects to the RIC: a deletion would abort an OAI gNB's E2 agent"
+            )
+        if request.resets_samples and e2_ids - self.plan.other_slices - {self.e2_id}:
+            return "it has another subscriber; one that also reads RSRP takes samples away and causes zero counts"
+        return None
 
     def fail(self, state: NodeState, problem: str, first_retry_s: float) -> None:
         if problem != self.problem:

@@ -31,6 +31,10 @@ class Peer:
         self.name, self._url, self._client, self._problems = name, url, client, problems
         self._shown_url = httpx.URL(url).copy_with(userinfo=b"")
 
+    def on_port(self, port: int) -> "Peer":
+        """The same part, at another port of its host."""
+        return Peer(self.name, str(httpx.URL(self._url).copy_with(port=port)).rstrip("/"), self._client, self._problems)
+
     async def call(self, method: str, path: str, body: Any = None) -> bytes:
         try:
             response = await self._client.request(method, self._url + path, json=body, timeout=TIMEOUT_S)

@@ -9,21 +9,28 @@ import structlog
 from pydantic import BaseModel, TypeAdapter
 
 from xapp_sem.descriptor import CONFIG_PATH, VERSION, descriptor
-from xapp_sem.ric.peer import Peer, PeerError
+from xapp_sem.ric.peer import CamelCased, Peer, PeerError
 from xapp_sem.settings import XappSettings
 
 log = structlog.get_logger()
 
 
-class _Named(BaseModel):
+class Instance(CamelCased):
     name: str = ""
+    ip: str = ""
+    port: int = 0
+    rx_messages: list[str] | None = None
 
 
 class _ListedXapp(BaseModel):
-    instances: list[_Named] | None = None
+    instances: list[Instance] | None = None
 
 
 _XAPPS: TypeAdapter[list[_ListedXapp] | None] = TypeAdapter(list[_ListedXapp] | None)
+
+
+async def listed_instances(appmgr: Peer) -> list[Instance]:
+    return [each for xapp in await appmgr.read("/ric/v1/xapps", _XAPPS) or () for each in xapp.instances or ()]
 
 
 class Registration:
@@ -49,8 +56,7 @@ class Registration:
 
     async def _check(self) -> None:
         settings = self._settings
-        xapps = await self._appmgr.read("/ric/v1/xapps", _XAPPS) or []
-        listed = any(each.name == settings.instance_name for xapp in xapps for each in xapp.instances or ())
+        listed = any(each.name == settings.instance_name for each in await listed_instances(self._appmgr))
         if listed and self.registered:
             return
         if listed:
@@ -60,7 +66,7 @@ class Registration:
         entry = self._names | {
             "appVersion": VERSION,
             "httpEndpoint": f"{settings.callback_host}:{settings.http_port}",
-            "rmrEndpoint": f"{settings.rmr_host}:{settings.rmr_port}",
+            "rmrEndpoint": settings.rmr_address,
             "configPath": CONFIG_PATH,
             "config": json.dumps(descriptor(settings)),
         }

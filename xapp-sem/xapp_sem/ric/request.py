@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS
-from jamwatch.oran.kpm import Action, FunctionDefinition, encode_trigger, slice_condition
+from jamwatch.oran.kpm import Action, FunctionDefinition, decode_trigger, encode_trigger, slice_condition
 from xapp_sem.ric.e2_manager import RanFunction
 from xapp_sem.settings import XappSettings
 
@@ -30,6 +30,7 @@ class Request:
     style: int
     names: tuple[str, ...]
     channels: tuple[str, ...]
+    period_ms: int
     trigger: bytes
     action: bytes
     prefers_ntp: bool
@@ -50,6 +51,15 @@ class Offer:
     @property
     def names(self) -> tuple[str, ...]:
         return self.definition.names(self.style)
+
+    @property
+    def is_nist(self) -> bool:
+        return not _NIST_COUNTS.isdisjoint(self.names)
+
+    @property
+    def survives_deletion(self) -> bool:
+        """Only srsRAN and OCUDU are known to. They offer all five report styles, which OAI's agent does not."""
+        return {style.style for style in self.definition.styles} >= {1, 2, 3, 4, 5}
 
 
 def channels_by_name(settings: XappSettings) -> dict[str, str]:
@@ -77,15 +87,14 @@ def kpm_offer(functions: Sequence[RanFunction]) -> Offer:
 
 def request_for(offer: Offer, settings: XappSettings) -> Request:
     """Raises InputError if nothing on offer could show jamming."""
-    is_nist = not _NIST_COUNTS.isdisjoint(offer.names)
+    is_nist = offer.is_nist
     best: dict[str, str] = {}
     for name, channel in channels_by_name(settings).items():
         # The bare RSRP is real in NIST's v1.4.0, and a placeholder on srsRAN.
         if name in offer.names and (name != "RSRP" or is_nist or name in settings.kpm_names):
             best.setdefault(channel, name)
     _require_a_sign_of_jamming(best)
-    channels = tuple(sorted(best, key=CHANNEL_INDEX.__getitem__))
-    names = [best[channel] for channel in channels]
+    names = [best[channel] for channel in sorted(best, key=CHANNEL_INDEX.__getitem__)]
     if is_nist and "RSRQ" in offer.names and "RSRQ" not in names:
         names.append("RSRQ")
     names.sort(key=lambda name: _NIST_ORDER.index(name) if name in _NIST_ORDER else len(_NIST_ORDER))
@@ -94,15 +103,23 @@ def request_for(offer: Offer, settings: XappSettings) -> Request:
     action = Action(offer.style, tuple(names), settings.period_ms, (condition,)).encode()
     if len(action) > MAX_ACTION_BYTES:
         raise InputError(f"the request would be over {MAX_ACTION_BYTES} bytes; map fewer long names in `kpm_names`")
+    return request_from(offer, encode_trigger(settings.period_ms), action, settings)
+
+
+def request_from(offer: Offer, trigger: bytes, action: bytes, settings: XappSettings) -> Request:
+    """The request that has these bytes, which may be an earlier run's."""
+    asked, channel_of = Action.decode(action), channels_by_name(settings)
+    channels = {channel_of[name] for name in asked.names if name in channel_of}
     return Request(
         function_id=offer.function_id,
-        style=offer.style,
-        names=tuple(names),
-        channels=channels,
-        trigger=encode_trigger(settings.period_ms),
+        style=asked.style,
+        names=asked.names,
+        channels=tuple(sorted(channels, key=CHANNEL_INDEX.__getitem__)),
+        period_ms=decode_trigger(trigger),
+        trigger=trigger,
         action=action,
         prefers_ntp=offer.definition.prefers_ntp,
-        resets_samples=is_nist,
+        resets_samples=offer.is_nist,
     )
 
 

@@ -1,13 +1,14 @@
 """Keeps one subscription to each connected node of this shard.
 
 The platform tells nobody when a node or a subscription goes, so every round compares what we hold with the E2
-manager's and the subscription manager's lists. A notification only brings the next round forward.
+manager's and the subscription manager's lists. A notification only brings the next round forward. Nothing is
+deleted when the xApp stops: see `takeover`.
 """
 
 import asyncio
 import math
 import time
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import suppress
 
 import structlog
@@ -16,20 +17,22 @@ from jamwatch.errors import InputError
 from xapp_sem.detection.intake import Intake
 from xapp_sem.problems import Problems
 from xapp_sem.ric import e2_manager, subscription_manager
+from xapp_sem.ric.cleanups import Cleanups
 from xapp_sem.ric.node import Node
 from xapp_sem.ric.peer import Peer, PeerError
+from xapp_sem.ric.placeholders import Placeholders
 from xapp_sem.ric.request import kpm_offer, request_for
 from xapp_sem.ric.shards import shard_of
+from xapp_sem.ric.subscription_list import ListedRequest, SubscriptionList
 from xapp_sem.ric.subscription_manager import Notification
+from xapp_sem.ric.takeover import plan_for
 from xapp_sem.settings import XappSettings
 from xapp_sem.state.saved import SavedState
 
-# Longer than the subscription manager's own three tries of 2 s, during which it already lists the subscription.
+# Longer than the subscription manager's own three tries of 2 s.
 ANSWER_WAIT_S = 10.0
-STOP_WAIT_S = 10.0
-# Those tries, and then its wait of 5 s before it cleans up after a node that answered and was gone.
-_CUT_OFF_WAIT_S = 12.0
 _CALLS_AT_ONCE = 4
+_QUIET_PERIODS = 2
 _MAX_EARLY_NOTIFICATIONS = 64
 _LEAST_ROUND_GAP_S = 0.1
 
@@ -40,19 +43,27 @@ class Subscriptions:
     """`verified_s` is when, on the monotonic clock, both managers last vouched for every subscription that we hold."""
 
     def __init__(
-        self, settings: XappSettings, e2mgr: Peer, submgr: Peer, intake: Intake, state: SavedState, problems: Problems
+        self,
+        settings: XappSettings,
+        e2mgr: Peer,
+        submgr: Peer,
+        placeholders: Placeholders | None,
+        intake: Intake,
+        state: SavedState,
+        problems: Problems,
     ) -> None:
         self.nodes: dict[str, Node] = {}
         self.verified_s = -math.inf
         self._settings, self._e2mgr, self._submgr = settings, e2mgr, submgr
         self._intake, self._saved, self._problems = intake, state.subscriptions, problems
         self._awaiting: dict[str, Node] = {}  # by REST id
-        self._cut_off: dict[str, float] = {}  # by REST id: when an unanswered request to a lost node must be over
+        self._list = SubscriptionList(submgr, settings.submgr_status_port)
+        self._listed: dict[str, dict[str, ListedRequest]] = {}  # by node and REST id
+        self._placeholders, self._cleanups = placeholders, Cleanups()
         self._early: deque[Notification] = deque(maxlen=_MAX_EARLY_NOTIFICATIONS)  # They can overtake the POST.
         self._attempts: dict[str, asyncio.Task[None]] = {}  # by node
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
         self._wake = asyncio.Event()
-        self._stopping = False
 
     async def keep(self) -> None:
         poll_s = self._settings.poll_s
@@ -70,7 +81,7 @@ class Subscriptions:
         self._wake.set()
 
     def notified(self, notification: Notification) -> None:
-        self._cut_off.pop(notification.subscription_id, None)
+        self._cleanups.answered(notification.subscription_id)
         if node := self._awaiting.get(notification.subscription_id):
             for outcome in notification.subscription_instances or ():
                 node.hear(outcome)
@@ -78,43 +89,70 @@ class Subscriptions:
         elif self._attempts:
             self._early.append(notification)
 
-    async def end_all(self) -> None:
-        """Unsubscribe from everything, once `keep` has stopped. A POST under way is let finish, to learn its id."""
-        self._stopping = True
-        with suppress(TimeoutError):
-            async with asyncio.timeout(STOP_WAIT_S):
-                await asyncio.gather(*self._attempts.values(), return_exceptions=True)
-                await asyncio.gather(*map(self._end, self.nodes.values()))
-        if left := sum(node.rest_id is not None for node in self.nodes.values()):
-            log.warning("some subscriptions were not deleted; the next start takes them over", count=left)
+    async def stop(self) -> None:
+        """Call it once `keep` has stopped."""
+        attempts = list(self._attempts.values())
+        for attempt in attempts:
+            attempt.cancel()
+        await asyncio.gather(*attempts, return_exceptions=True)
 
     async def _round(self) -> None:
         started_s = time.monotonic()
         connected = await self._e2mgr.watch(e2_manager.connected_nodes(self._e2mgr))
         if connected is not None:
             self._take_connections(connected)
-        if self._may_be_cleaning_up(connected):
+        requests = await self._submgr.watch(self._list.requests())
+        if requests is None:
             return
-        listed = await self._submgr.watch(subscription_manager.listed(self._submgr, self._settings))
-        if listed is not None:
-            await asyncio.sleep(0)  # Parsing a long list was turn enough; reports go first.
-            for node in self.nodes.values():
-                if node.state == "subscribed":
-                    self._check(node, listed.get(node.name, {}))
-                elif node.posted_s is not None and node.posted_s < started_s:
-                    self._confirm(node, listed.get(node.name, {}))
-            self._intake.release_held()
-        if connected is not None and listed is not None:
-            self.verified_s = started_s
-            for node in self.nodes.values():
-                is_due = node.state != "subscribed" and node.posted_s is None and node.retry_s <= started_s
-                if is_due and node.name in connected and node.name not in self._attempts:
-                    self._attempts[node.name] = asyncio.create_task(self._attempt(node))
+        await asyncio.sleep(0)  # A long list takes a while to parse, so let waiting reports go first.
+        self._take_requests(requests, started_s)
+        await self._probe_quiet_nodes()
+        if connected is None:
+            return
+        self.verified_s = started_s
+        self._cleanups.update(requests, connected)
+        for node in self.nodes.values():
+            is_due = node.state != "subscribed" and node.posted_s is None and node.retry_s <= started_s
+            if is_due and node.name in connected and node.name not in self._attempts:
+                self._attempts[node.name] = asyncio.create_task(self._attempt(node))
+        if self._placeholders:
+            joining = [node.plan for node in self.nodes.values() if node.state in ("subscribing", "failed")]
+            await self._placeholders.withdraw(keep={address for plan in joining if plan for address in plan.joins})
 
-    def _may_be_cleaning_up(self, connected: set[str] | None) -> bool:
-        """OSC's subscription manager hangs for good if its list is read while it cleans up a lost node's request."""
-        self._cut_off = {rest_id: over_s for rest_id, over_s in self._cut_off.items() if over_s > time.monotonic()}
-        return bool(self._cut_off) or (connected is not None and not self._attempts.keys() <= connected)
+    def _take_requests(self, requests: dict[str, ListedRequest], read_s: float) -> None:
+        self._listed = defaultdict(dict)
+        for rest_id, request in requests.items():
+            self._listed[request["Meid"]][rest_id] = request
+        for node in self.nodes.values():
+            if node.state == "subscribed":
+                self._check(node)
+            elif node.posted_s is not None and node.posted_s < read_s:
+                self._confirm(node, requests.get(node.rest_id or ""))
+        self._intake.release_held()
+
+    async def _probe_quiet_nodes(self) -> None:
+        """When a node has its subscription deleted, the request stays listed. Only its details show the loss."""
+        now_s, heard_s = time.monotonic(), self._intake.heard_s
+        quiet = [
+            node
+            for node in self.nodes.values()
+            if node.state == "subscribed" and node.request and node.cell is not None
+            if now_s - heard_s[node.cell] > _QUIET_PERIODS * node.request.period_ms / 1000
+        ]
+        await asyncio.gather(*map(self._probe, sorted(quiet, key=lambda node: node.probed_s)[:_CALLS_AT_ONCE]))
+
+    async def _probe(self, node: Node) -> None:
+        node.probed_s = time.monotonic()
+        with suppress(PeerError):
+            if not await self._subscribers(node):
+                self._lose(node)
+
+    async def _subscribers(self, node: Node) -> tuple[str, ...]:
+        """The RMR addresses that our subscription to the node leads to, or none if ours is not among them."""
+        for each in await self._list.e2_subscriptions(node.rest_id or ""):
+            if each.e2_id == node.e2_id and self._settings.rmr_address in each.endpoints:
+                return each.endpoints
+        return ()
 
     def _take_connections(self, connected: set[str]) -> None:
         settings = self._settings
@@ -122,7 +160,7 @@ class Subscriptions:
             if node.state != "disconnected":
                 log.warning("node disconnected", node=node.name)
                 if node.rest_id and node.posted_s is not None and not (node.claimed_ids or node.refusal):
-                    self._cut_off[node.rest_id] = node.posted_s + _CUT_OFF_WAIT_S
+                    self._cleanups.expect(node.rest_id, node.posted_s)
                 self._let_go(node)
                 node.state, node.problem = "disconnected", "it is not connected to the E2 manager"
                 node.retry_s, node.failures = 0.0, 0
@@ -140,35 +178,35 @@ class Subscriptions:
         )
         self._problems.report("nodes", past_limit if len(new) > room else None)
 
-    def _check(self, node: Node, listed: dict[int, bool]) -> None:
-        if node.e2_id is None or not listed.get(node.e2_id):
-            self._let_go(node)
-            node.fail("failed", "the platform deleted the subscription", 0.0)
-        elif len(listed) > 1 and node.request and node.request.resets_samples:
-            node.problem = (
-                "it has another subscriber; one that also reads RSRP takes samples away and causes zero counts"
-            )
+    def _check(self, node: Node) -> None:
+        e2_ids = {rest_id: each["InstanceIds"] or () for rest_id, each in self._listed[node.name].items()}
+        if node.e2_id in e2_ids.pop(node.rest_id or "", ()):
+            node.problem = node.caveat({e2_id for others in e2_ids.values() for e2_id in others})
         else:
-            node.problem = None
+            self._lose(node)
 
-    def _confirm(self, node: Node, listed: dict[int, bool]) -> None:
-        assert node.posted_s is not None and node.cell is not None and node.request is not None
+    def _lose(self, node: Node) -> None:
+        self._let_go(node)
+        node.fail("failed", "the platform deleted the subscription", 0.0)
+
+    def _confirm(self, node: Node, listed: ListedRequest | None) -> None:
+        assert node.posted_s is not None and node.cell is not None and node.plan and node.posted
         overdue = time.monotonic() - node.posted_s > ANSWER_WAIT_S
-        ours = {e2_id for e2_id, is_ours in listed.items() if is_ours}
-        # Without a notification the list is enough, unless an earlier run with other settings left a subscription.
-        proven = ours if overdue and len(ours) == 1 else ours & node.claimed_ids
+        e2_ids = (listed["InstanceIds"] if listed else None) or []
+        # Without a notification, the list is enough.
+        proven = [each for each in e2_ids if each in node.claimed_ids or (overdue and not node.refusal)]
         if proven:
-            self._awaiting.pop(node.rest_id or "", None)
-            node.state, node.e2_id, node.posted_s, node.problem, node.failures = (
-                "subscribed",
-                min(proven),
-                None,
-                None,
-                0,
-            )
-            self._intake.attach(node.cell, min(proven), node.request)
-            log.info("subscribed", node=node.name, id=node.e2_id, names=node.request.names)
-        elif overdue or (node.refusal and not ours):
+            self._awaiting.pop(node.posted.rest_id, None)
+            node.state, node.e2_id, node.posted_s, node.failures = "subscribed", proven[-1], None, 0
+            node.problem = node.caveat(set())
+            self._saved.put(node.name, node.posted)
+            self._intake.attach(node.cell, proven[-1], node.plan.request)
+            log.info("subscribed", node=node.name, id=node.e2_id, names=node.plan.request.names)
+            if node.problem:
+                log.warning("the settings do not apply to this node yet", node=node.name, reason=node.problem)
+            if node.plan.predecessor:
+                self._attempts[node.name] = asyncio.create_task(self._relieve(node, node.plan.predecessor))
+        elif overdue or (node.refusal and not e2_ids and not (listed and listed["SubReqOngoing"])):
             self._let_go(node)
             silence = "the subscription manager sent no notification; check that it can reach `callback_host`"
             node.fail("failed", node.refusal or silence, self._settings.poll_s)
@@ -182,8 +220,7 @@ class Subscriptions:
     async def _attempt(self, node: Node) -> None:
         try:
             async with self._calls:
-                if not self._stopping:
-                    await self._subscribe(node)
+                await self._subscribe(node)
         except PeerError as error:
             self._let_go(node)
             node.fail("failed", str(error), self._settings.poll_s)
@@ -196,26 +233,32 @@ class Subscriptions:
         # The node may have come back with other software, so its offer is read anew each time.
         offer = kpm_offer(await e2_manager.ran_functions(self._e2mgr, node.name))
         node.offered = offer.names
-        request = request_for(offer, self._settings)
-        node.request, node.cell = request, self._intake.expect(node.name, request)
-        earlier = self._saved.get(node.name)
-        made = await subscription_manager.subscribe(self._submgr, self._settings, node.name, request, earlier)
-        self._saved.put(node.name, made)
-        node.rest_id = made.rest_id
+        wanted, saved = request_for(offer, self._settings), self._saved.get(node.name)
+        answered = [rest_id for rest_id, each in self._listed[node.name].items() if each["InstanceIds"]]
+        standing = [each for rest_id in answered for each in await self._list.e2_subscriptions(rest_id)]
+        plan = plan_for(offer, wanted, standing, saved.rest_id if saved else None, self._settings)
+        node.plan, node.cell = plan, self._intake.expect(node.name, plan.request)
+        if plan.joins and self._placeholders:
+            await self._placeholders.register(plan.joins)
+        await self._cleanups.none_under_way.wait()
+        for rest_id in plan.delete_first:
+            await subscription_manager.unsubscribe(self._submgr, rest_id)
+        node.posted = posted = await subscription_manager.subscribe(
+            self._submgr, self._settings, node.name, plan.request
+        )
         node.state, node.posted_s, node.refusal, node.claimed_ids = "subscribing", time.monotonic(), None, set()
-        self._awaiting[node.rest_id] = node
+        self._awaiting[posted.rest_id] = node
         for early in [each for each in self._early if each.subscription_id == node.rest_id]:
             self._early.remove(early)
             self.notified(early)
 
-    async def _end(self, node: Node) -> None:
-        while node.rest_id:
-            try:
-                async with self._calls:
-                    await subscription_manager.unsubscribe(self._submgr, node.rest_id)
-                node.rest_id = None
-                self._saved.remove(node.name)
-            except PeerError as error:
-                if error.status != 400:  # 400 means that it is still being set up.
-                    return
-                await asyncio.sleep(0.2)
+    async def _relieve(self, node: Node, predecessor: str) -> None:
+        """Take the shard that had this node off the subscription. While we are on it too, the node is sent nothing."""
+        try:
+            async with self._calls:
+                if predecessor != node.rest_id and len(await self._subscribers(node)) > 1:
+                    await subscription_manager.unsubscribe(self._submgr, predecessor)
+        except PeerError as error:
+            log.warning("another shard stays subscribed to this node", node=node.name, reason=str(error))
+        finally:
+            del self._attempts[node.name]

@@ -1,0 +1,150 @@
+"""Nothing that the xApp does may abort an OAI gNB, or hang the subscription manager."""
+
+import asyncio
+import shutil
+from collections import defaultdict
+from contextlib import AsyncExitStack
+
+import httpx
+import pytest
+
+from tests.support.programs import free_port
+from tests.support.rmr import soon, until
+from tests.support.xapp import client, running_ric
+from xapp_sem.doctor.walk import walk
+
+TRAFFIC = {"dl_kbps": 5000, "dl_prbs": 40}
+
+
+@pytest.fixture
+def ports():
+    return {name: free_port() for name in ("http_port", "rmr_port")}
+
+
+async def assert_heard(cell, xapp):
+    before = xapp.monitor.reports
+    await cell.report(xapp, 3, **TRAFFIC)
+    assert xapp.monitor.reports > before
+    assert cell.link.connected and cell.node.stop_reason is None
+
+
+async def run_once(ric, **settings):
+    async with ric.xapp(**settings) as xapp:
+        await soon(xapp.subscribed(1))
+
+
+def shard(ric, index, count, rmr_ports):
+    name = "jamwatch" if count == 1 else f"jamwatch-{index}"
+    host, port = f"service-ricxapp-{name}-http.ricxapp", rmr_ports[name]
+    return ric.xapp(shard_count=count, shard_index=index, callback_host=host, rmr_port=port)
+
+
+@pytest.mark.parametrize(("stack", "aborts"), [("oai", True), ("nist", True), ("srsran", False)])
+async def test_a_deletion_through_the_subscription_manager_aborts_oai(ric, stack, aborts):
+    cell, submgr = await ric.add_cell(stack), ric.platform.submgr
+    await run_once(ric)
+    [rest_id] = submgr.requests
+    async with httpx.AsyncClient(trust_env=False) as http:
+        await http.delete(f"{submgr.url}/ric/v1/subscriptions/{rest_id}")
+    assert (cell.node.stop_reason is not None, cell.link.connected) == (aborts, not aborts)
+
+
+@pytest.mark.parametrize("keeps_state", [True, False])
+async def test_an_oai_node_keeps_its_request_until_it_reconnects(ric, ports, keeps_state):
+    cell = await ric.add_cell("nist")
+    await run_once(ric, **ports)
+    made = list(cell.node.subscriptions)
+    await ric.platform.submgr.restart()
+    if not keeps_state:
+        shutil.rmtree(ric.folder)
+
+    async with ric.xapp(**ports, period_ms=500) as xapp, client(xapp) as api:
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+        assert list(cell.node.subscriptions) == made
+        [node] = (await api.get("/api/v1/nodes")).json()
+        assert "every 1000 ms, until it reconnects" in node["problem"]
+
+        await cell.connect()
+        watched = xapp.ric.subscriptions.nodes[cell.name]
+        await until(lambda: watched.state == "subscribed" and watched.request.period_ms == 500)
+        await assert_heard(cell, xapp)
+        assert watched.problem is None
+
+
+async def test_a_corrected_slice_applies_at_once(ric, ports):
+    cell = await ric.add_cell("nist", own_slice=(2, None))
+    await run_once(ric, **ports)
+    async with ric.xapp(**ports, slice_sst=2) as xapp:
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+        verified_s = xapp.ric.subscriptions.verified_s
+        await until(lambda: xapp.ric.subscriptions.verified_s > verified_s)
+        assert xapp.ric.subscriptions.nodes[cell.name].problem is None
+
+
+async def test_srsran_gets_changed_settings_at_once(ric, ports):
+    cell = await ric.add_cell("srsran")
+    await run_once(ric, **ports)
+    async with ric.xapp(**ports, period_ms=500) as xapp:
+        await soon(xapp.subscribed(1))
+        [[subscription]] = cell.node.subscriptions.values()
+        assert subscription.action.granularity_ms == 500
+        await assert_heard(cell, xapp)
+
+
+async def test_resharding_hands_each_subscription_over_and_sends_the_nodes_nothing(ric):
+    cells, platform = [await ric.add_cell("oai") for _ in range(6)], ric.platform
+    rmr_ports = defaultdict(free_port)
+    for count in 1, 3, 2, 1:
+        async with AsyncExitStack() as running:
+            xapps = [await running.enter_async_context(shard(ric, index, count, rmr_ports)) for index in range(count)]
+
+            def is_handed_over(xapps=xapps):
+                names = {xapp.settings.instance_name for xapp in xapps}
+                is_alone = all(len(each.clients) == 1 for each in platform.submgr.subscriptions.values())
+                return (
+                    sum(len(xapp.intake.e2_ids) for xapp in xapps) == 6
+                    and is_alone
+                    and names == {*platform.appmgr.xapps}
+                )
+
+            await until(is_handed_over)
+            for cell in cells:
+                await assert_heard(cell, next(xapp for xapp in xapps if cell.name in xapp.ric.subscriptions.nodes))
+            assert sorted(e2_id for cell in cells for _, e2_id in cell.node.subscriptions) == [1, 2, 3, 4, 5, 6]
+
+
+async def test_the_xapp_and_the_doctor_are_safe_during_a_clean_up_that_they_cannot_foresee(tmp_path):
+    async with running_ric(tmp_path, time_scale=0.3) as ric:
+        cell, submgr = await ric.add_cell(), ric.platform.submgr
+        async with ric.xapp(period_ms=100) as xapp:
+            await soon(xapp.subscribed(1))
+            await asyncio.gather(submgr.delete_required(cell.name), walk(xapp.settings))
+
+            await until(lambda: list(xapp.intake.e2_ids.values()) == [2])
+            await assert_heard(cell, xapp)
+            assert not submgr.deadlocked
+
+
+async def test_no_xapp_posts_while_a_node_that_was_lost_as_it_answered_is_cleaned_up(tmp_path, monkeypatch):
+    async with running_ric(tmp_path, time_scale=0.4) as ric:
+        lost, submgr = await ric.add_cell(), ric.platform.submgr
+        monkeypatch.setattr(lost.node, "subscribe", lambda *_: lost.link.disconnect() or [1])
+        async with ric.xapp() as xapp:
+            await soon(lost.link.wait_closed())
+            async with ric.xapp(name="other", data_dir=tmp_path / "other") as other:
+                await until(lambda: submgr._cleanups)
+                cell = await ric.add_cell()
+                await soon(asyncio.gather(xapp.subscribed(1), other.subscribed(1)))
+                await assert_heard(cell, xapp)
+                assert not submgr.deadlocked
+
+
+async def test_reading_the_list_during_a_clean_up_hangs_the_subscription_manager(tmp_path):
+    async with running_ric(tmp_path, time_scale=10) as ric, httpx.AsyncClient(trust_env=False) as http:
+        cell, submgr = await ric.add_cell(), ric.platform.submgr
+        await run_once(ric)
+        submgr.spawn(submgr.delete_required(cell.name))
+        await http.get(f"{submgr.url}/ric/v1/subscriptions")
+        assert submgr.deadlocked

@@ -1,0 +1,73 @@
+"""Decides what to do about the subscriptions that an earlier run, or another shard, left on a node.
+
+OSC's subscription manager words a deletion in a way that aborts the E2 agent in OAI. A second subscription for the
+same UEs is no way out either, since both would read and reset the same counters. So such a node keeps the request
+that it has until it reconnects. Posting that request again joins the subscription, and sends the node nothing.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jamwatch.errors import InputError
+from jamwatch.oran.kpm import Action
+from xapp_sem.ric.request import Offer, Request, request_from
+from xapp_sem.ric.subscription_list import E2Subscription
+from xapp_sem.settings import XappSettings
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to subscribe to one node. The ids of requests are REST ids."""
+
+    request: Request
+    is_outdated: bool = False  # The request is an earlier run's, and not the one that the settings now give.
+    delete_first: tuple[str, ...] = ()
+    joins: tuple[str, ...] = ()  # The RMR addresses that the subscription leads to already, if ours is not one.
+    predecessor: str | None = None  # The request by which another shard holds it, to be deleted once we have joined.
+    other_slices: frozenset[int] = frozenset()  # The E2 ids of ours that stay on the node, and report other UEs.
+
+
+def plan_for(
+    offer: Offer, wanted: Request, standing: Sequence[E2Subscription], saved_id: str | None, settings: XappSettings
+) -> Plan:
+    """`standing` has every xApp's subscriptions on the node, and `saved_id` is the request last saved for it."""
+
+    def is_a_shard(address: str) -> bool:
+        pattern = rf"service-ricxapp-{settings.name}(-\d+)?-rmr\.ricxapp:\d+"
+        return address == settings.rmr_address or re.fullmatch(pattern, address) is not None
+
+    ours = [each for each in standing if each.rest_id == saved_id or any(map(is_a_shard, each.endpoints))]
+    changed = [each for each in ours if not _serves(each, wanted)]
+    request = wanted
+    if offer.survives_deletion:
+        deletable = [each for each in changed if each.rest_id == saved_id or all(map(is_a_shard, each.endpoints))]
+        delete_first, other_slices = tuple(each.rest_id for each in deletable), frozenset[int]()
+    else:
+        same_ues = [each for each in changed if _reports_same_ues(each, wanted)]
+        delete_first, other_slices = (), frozenset(each.e2_id for each in changed if each not in same_ues)
+        if same_ues and len(changed) == len(ours):
+            request = request_from(offer, same_ues[0].trigger, same_ues[0].actions[0], settings)
+    joined = [each for each in standing if _serves(each, request) and settings.rmr_address not in each.endpoints]
+    return Plan(
+        request=request,
+        is_outdated=request is not wanted,
+        delete_first=delete_first,
+        joins=joined[0].endpoints if joined else (),
+        predecessor=saved_id if any(each.rest_id == saved_id for each in joined) else None,
+        other_slices=other_slices,
+    )
+
+
+def _serves(subscription: E2Subscription, request: Request) -> bool:
+    held = subscription.function_id, subscription.trigger, subscription.actions
+    return held == (request.function_id, request.trigger, (request.action,))
+
+
+def _reports_same_ues(subscription: E2Subscription, request: Request) -> bool:
+    if subscription.function_id != request.function_id or len(subscription.actions) != 1:
+        return False
+    try:
+        return Action.decode(subscription.actions[0]).conditions == Action.decode(request.action).conditions
+    except InputError:
+        return False
