@@ -87,7 +87,8 @@ class Simulator:
 
         host, port = split_address(self.settings.e2_address)
         sctp_socket().close()  # With no SCTP, fail now: trying again cannot help.
-        return lambda node, capture: serve(node, host, port, capture)
+        turn = asyncio.Lock()
+        return lambda node, capture: serve(node, host, port, capture, turn)
 
     async def _stay_attached(self, node: E2Node, attach: Attach, capture: Capture | None) -> None:
         while True:

@@ -4,7 +4,8 @@ import asyncio
 import errno
 import socket
 import struct
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 
 import structlog
 
@@ -39,8 +40,23 @@ def sctp_socket(family: socket.AddressFamily = socket.AF_INET) -> socket.socket:
     return connection
 
 
-async def serve(node: E2Node, host: str, port: int, capture: Capture | None = None) -> None:
-    """Connect, and serve the RIC as `serve_connection` does. Raises InputError if the kernel has no SCTP."""
+async def serve(
+    node: E2Node, host: str, port: int, capture: Capture | None = None, turn: asyncio.Lock | None = None
+) -> None:
+    """Connect, and serve the RIC as `serve_connection` does. Raises InputError if the kernel has no SCTP.
+
+    Nodes that share a `turn` hold it until the RIC answers their E2 Setup. OSC's termination accepts one connection
+    each time it wakes, so of several that arrive together most are left waiting, and block every later node.
+    """
+    with ExitStack() as held:
+        if turn:
+            await turn.acquire()
+            held.callback(turn.release)
+        with await _connect(host, port) as connection:
+            await serve_connection(node, connection, capture, on_answer=held.close)
+
+
+async def _connect(host: str, port: int) -> socket.socket:
     loop = asyncio.get_running_loop()
     try:
         addresses = await loop.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -48,17 +64,23 @@ async def serve(node: E2Node, host: str, port: int, capture: Capture | None = No
         raise ConnectionError(f"cannot look up {host}: {error.strerror}") from error
     # OSC's E2 termination is reached over IPv4 wherever a name has both.
     family, _, _, _, address = min(addresses, key=lambda found: found[0] != socket.AF_INET)
-    with sctp_socket(family) as connection:
+    with ExitStack() as unless_connected:
+        connection = unless_connected.enter_context(sctp_socket(family))
         connection.setblocking(False)
         try:
             await asyncio.wait_for(loop.sock_connect(connection, address), SETUP_TIMEOUT_S)
         except OSError as error:
             raise ConnectionError(f"cannot connect to {host}:{port} over SCTP: {str(error) or 'no answer'}") from error
-        await serve_connection(node, connection, capture)
+        unless_connected.pop_all()
+    return connection
 
 
 async def serve_connection(
-    node: E2Node, connection: socket.socket, capture: Capture | None = None, setup_timeout_s: float = SETUP_TIMEOUT_S
+    node: E2Node,
+    connection: socket.socket,
+    capture: Capture | None = None,
+    setup_timeout_s: float = SETUP_TIMEOUT_S,
+    on_answer: Callable[[], None] = lambda: None,
 ) -> None:
     """Do E2 Setup over a socket that keeps message boundaries, and answer the RIC.
 
@@ -75,6 +97,7 @@ async def serve_connection(
             await association.send(procedures.start())
             while not procedures.is_set_up:
                 await answer_one()
+        on_answer()
         logger.info("attached to the RIC", node=node.name)
         node.link = lambda _instance, pdu: association.send(pdu)
         while True:
@@ -85,6 +108,8 @@ async def serve_connection(
         raise ConnectionError(f"the RIC did not answer E2 Setup within {setup_timeout_s:g} s") from None
     except SetupRefused as refusal:
         association.end()
+        on_answer()
+        logger.warning("waiting to try E2 Setup again", node=node.name, reason=str(refusal), wait_s=refusal.wait_s)
         await asyncio.sleep(refusal.wait_s)
         raise ConnectionRefusedError(str(refusal)) from refusal
     finally:
