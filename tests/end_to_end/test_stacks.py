@@ -10,7 +10,7 @@ import pytest
 from e2_sim.scenarios.catalogue import SCENARIOS
 from e2_sim.scenarios.generator import generate
 from e2_sim.scenarios.scenario import download
-from jamwatch.logs.channels import CHANNEL_INDEX, CHANNEL_NAMES, PAPER_CHANNELS, TRAFFIC_CHANNELS
+from jamwatch.logs.channels import CHANNEL_INDEX, PAPER_CHANNELS, TRAFFIC_CHANNELS
 from jamwatch.oran.kpm import Action, Condition, encode_trigger
 from jamwatch_cli.embedded.wiring import simulator, xapp_for
 from jamwatch_cli.embedded.witness import Witness
@@ -18,7 +18,8 @@ from tests.support.programs import eventually
 
 UES = 3
 LOG = generate(replace(SCENARIOS["demo"], duration_s=60, traffic=(download(8),)))
-NIST_CHANNELS = tuple(name for name in CHANNEL_NAMES if name not in ("rsrq", "dl_sinr", "ul_rsrp", "phr"))
+NIST_RADIO = ("rsrp_q3", "rsrp_mean", "rsrp_count", "ul_snr", "cqi", "dl_mcs", "ul_mcs", "dl_bler", "ul_bler")
+NIST_CHANNELS = (*NIST_RADIO, *TRAFFIC_CHANNELS)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ async def test_a_burst_opens_an_incident_that_then_clears(tmp_path, stack, chann
 
 async def test_the_xapps_request_gets_nists_nine_channels_in_step(tmp_path):
     received = []
-    async with simulator(LOG, stack="nist") as sim, xapp_for(sim, tmp_path, lossless=False) as xapp:
+    async with simulator(LOG, stack="nist") as sim, xapp_for(sim, tmp_path, lossless=False, measurements="all") as xapp:
         xapp.monitor.batch_listeners.append(lambda time_s, cell, ue, values, decisions: received.append(values))
         witness = Witness(xapp, len(LOG))
         await xapp.subscribed(1)

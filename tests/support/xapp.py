@@ -52,9 +52,9 @@ class Ric:
     def __init__(self, platform, folder):
         self.platform, self.folder, self.cells = platform, folder, []
 
-    async def add_cell(self, stack=SNR_ONLY, own_slice=(1, None)):
+    async def add_cell(self, stack=SNR_ONLY, own_slice=(1, None), split_at_bytes=8000):
         stack = STACKS.get(stack, stack)
-        cell = Cell(self.platform, E2Node(len(self.cells) + 1, stack, slice_condition(*own_slice), 8000))
+        cell = Cell(self.platform, E2Node(len(self.cells) + 1, stack, slice_condition(*own_slice), split_at_bytes))
         self.cells.append(cell)
         await cell.connect()
         return cell

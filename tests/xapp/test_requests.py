@@ -43,11 +43,20 @@ async def test_each_stack_accepts_the_request_and_reports(ric, stack):
 
 
 def test_nist_is_asked_in_the_order_that_aligns_its_statistics():
-    names = asked(STACKS["nist"].names)
+    names = asked(STACKS["nist"].names, measurements="all")
     assert names[:4] == ("RSRP.Mean", "RSRP.Count", "RSSI", "RSRQ")
     assert set(names[4:9]) == {f"RSRP.{each}" for each in ("Minimum", "Quartile1", "Median", "Quartile3", "Maximum")}
     assert asked(["RSRP.Count", "RSRP.Mean"]) == ("RSRP.Mean", "RSRP.Count")
     assert asked(["N_RSRP_MEAS", "RSRP"]) == ("RSRP", "N_RSRP_MEAS")
+
+
+def test_only_what_sem_reads_is_asked_for_unless_the_user_maps_it():
+    nist = STACKS["nist"].names
+    left_out = {"RSSI", "RSRP.Minimum", "RSRP.Quartile1", "RSRP.Median", "RSRP.Maximum"}
+    assert set(asked(nist, measurements="all")) - set(asked(nist)) == left_out
+    assert asked(nist)[:4] == ("RSRP.Mean", "RSRP.Count", "RSRQ", "RSRP.Quartile3")
+    assert "RSSI" in asked(nist, measurements="fewest", kpm_names={"RSSI": "rssi"})
+    assert asked(STACKS["oai"].names, measurements="fewest") == asked(STACKS["oai"].names, measurements="all")
 
 
 def test_srsrans_placeholders_are_left_alone_even_when_advertised():

@@ -58,6 +58,10 @@ class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettin
     kpm_names: dict[KpmName, str] = Field(
         default_factory=dict, description='More measurement names and their channels: {"Vendor.Sinr": "dl_sinr"}.'
     )
+    measurements: Literal["all", "needed", "fewest"] = Field(
+        "needed", description="Ask for every known one, those that SEM uses, or the fewest, which fit the most UEs."
+    )
+    max_indication_bytes: int = Field(8192, ge=1000, description="The size above which the E2 termination drops one.")
     clock: Literal["arrival", "header"] = Field(
         "arrival", description="What times a report: its arrival, or the stamp in its header."
     )

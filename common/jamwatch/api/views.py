@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from jamwatch.sem.results import CellState, Direction, Incident, Outcome, Suspicion
 
+SilenceCause = Literal["indication_size", "all_nodes"]
 NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "disconnected"]
 PolicySource = Literal["mediator", "endpoint"]
 ModelMode = Literal["deciding", "shadow"]
@@ -99,6 +100,8 @@ class NodeView(BaseModel):
     indications: int
     dropped_indications: int
     malformed_indications: int
+    indication_bytes: int = Field(0, description="The size of its last indication.")
+    silence_cause: SilenceCause | None = Field(None, description="Why its silence counts as lost telemetry.")
 
 
 class PolicyView(BaseModel):

@@ -52,8 +52,9 @@ class Link:
         return not self._closed.is_set()
 
     async def send(self, instance_id: int, pdu: bytes) -> None:
-        """Send an E2AP indication. As in the real termination, it is dropped if the xApp cannot take it now."""
-        if not await self._termination.forward(self, instance_id, pdu, patiently=False):
+        """Send an E2AP indication. As in the real termination, it is dropped if too large or if the xApp is busy."""
+        is_too_large = len(pdu) > self._termination.settings.max_indication_bytes
+        if is_too_large or not await self._termination.forward(self, instance_id, pdu, patiently=False):
             self._termination.dropped += 1
 
     async def send_lossless(self, instance_id: int, pdu: bytes) -> None:

@@ -21,6 +21,7 @@ class PlatformSettings(BaseModel):
         True, description="Dial an xApp's fixed RMR ports (4561; for srsRAN 4560 to 4562) where no entry maps them."
     )
     time_scale: float = Field(1.0, gt=0, description="Multiplies the real parts' retry and refresh intervals.")
+    max_indication_bytes: int = Field(8192, ge=1000, description="The E2 termination drops larger indications.")
     e2mgr_port: Port = Field(3800, description="The E2 manager's REST port.")
     submgr_port: Port = Field(8088, description="The subscription manager's REST port.")
     submgr_status_port: Port | None = Field(None, description="A port of their own for its status pages.")

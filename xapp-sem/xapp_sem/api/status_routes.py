@@ -12,6 +12,7 @@ from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, Sta
 from jamwatch.oran.rmr import RmrEndpoint
 from jamwatch.sem.live.status import CELL_STATES
 from xapp_sem.descriptor import VERSION
+from xapp_sem.detection.silences import EXPLANATIONS
 from xapp_sem.ric.node import Node
 
 if TYPE_CHECKING:
@@ -138,10 +139,12 @@ def _node(xapp: "Xapp", node: Node) -> NodeView:
         for counts in (intake.accepted, intake.shed, intake.malformed)
     )
     silence = "no report yet: it has no UEs, or none on the slice that `slice_sst` and `slice_sd` name"
+    cause = None if node.cell is None else intake.silence_causes.get(node.cell)
+    problem = EXPLANATIONS[cause] if cause else node.problem
     return NodeView(
         node=node.name,
         state=node.state,
-        problem=node.problem or (silence if node.state == "subscribed" and not accepted else None),
+        problem=problem or (silence if node.state == "subscribed" and not accepted else None),
         offered=list(node.offered),
         requested=list(request.names if request else ()),
         channels=list(request.channels if request else ()),
@@ -150,6 +153,8 @@ def _node(xapp: "Xapp", node: Node) -> NodeView:
         indications=accepted,
         dropped_indications=shed,
         malformed_indications=malformed,
+        indication_bytes=0 if node.cell is None else int(intake.indication_bytes[node.cell]),
+        silence_cause=cause,
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import structlog
 from numpy.typing import NDArray
 
+from jamwatch.api.views import SilenceCause
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.oran.kpm import IndicationDecoder, Reports, explain
 from jamwatch.oran.rmr import Indications
@@ -40,6 +41,8 @@ class Intake:
         self.dropped: Counter[str] = Counter(dict.fromkeys(DROP_REASONS, 0))
         self.accepted, self.shed, self.malformed = np.zeros((3, cells), np.int64)
         self.heard_s = np.full(cells, -np.inf)  # on the monotonic clock
+        self.indication_bytes = np.zeros(cells, np.int64)  # the last one's, of the present subscription
+        self.silence_causes: dict[int, SilenceCause] = {}  # by cell
         self.period_s = np.full(cells, settings.period_ms / 1000)  # A node can keep an earlier run's.
         self.latency_counts = np.zeros(len(LATENCY_BOUNDS_S) + 1, np.int64)
         self.latency_sum_s = 0.0
@@ -81,6 +84,7 @@ class Intake:
     def detach(self, cell: int) -> None:
         self._expected.discard(self._meids[cell])
         self._first_report_s.pop(cell, None)
+        self.indication_bytes[cell] = 0
         e2_id = self.e2_ids.pop(cell, None)
         if e2_id is not None and self._cell_of_e2_id[e2_id] == cell:
             self._cell_of_e2_id[e2_id] = self._settings.max_nodes
@@ -123,7 +127,7 @@ class Intake:
     def _decide(self, batch: Indications, cell: Cells) -> None:
         reports = self._decoder.decode_spans(batch.data.data, batch.start, batch.end, self._name_lists[cell])
         np.add.at(self.accepted, cell, 1)
-        self.heard_s[cell] = time.monotonic()
+        self.heard_s[cell], self.indication_bytes[cell] = time.monotonic(), batch.end - batch.start
         times_s = self._clock.times(batch.arrival_s, reports.stamp_s, cell)
         rows: slice | NDArray[np.bool_] = slice(None)
         if self._first_report_s:

@@ -17,6 +17,7 @@ from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
 from xapp_sem.detection.clocks import ArrivalClock
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Monitor
+from xapp_sem.detection.silences import EXPLANATIONS, silence_causes
 from xapp_sem.settings import XappSettings
 
 TICK_S = 0.25
@@ -80,8 +81,15 @@ class Pace:
         A cell counts as lost just before its silence would be judged, and no sooner: one slow answer must not hide
         a jammer.
         """
-        cells = slice(len(self._monitor.cell_names))
-        silence_s = np.maximum(LEAST_SILENCE_S, SILENT_PERIODS * self._intake.period_s[cells]) - 2 * TICK_S
-        is_heard = (self._intake.heard_s[cells] > time.monotonic() - silence_s).tolist()
-        for cell in self._intake.e2_ids:
-            self._monitor.set_telemetry(cell, is_verified or is_heard[cell])
+        intake, cells = self._intake, slice(len(self._monitor.cell_names))
+        heard_s, period_s = intake.heard_s[cells], intake.period_s[cells]
+        silence_s = np.maximum(LEAST_SILENCE_S, SILENT_PERIODS * period_s) - 2 * TICK_S
+        is_heard = (heard_s > time.monotonic() - silence_s).tolist()
+        silent = [cell for cell in intake.e2_ids if not is_heard[cell]]
+        limit_bytes = self._settings.max_indication_bytes
+        causes = silence_causes(silent, heard_s, period_s, intake.indication_bytes[cells], limit_bytes)
+        for cell in causes.keys() - intake.silence_causes.keys():
+            log.warning("telemetry is lost", node=self._monitor.cell_names[cell], reason=EXPLANATIONS[causes[cell]])
+        intake.silence_causes = causes
+        for cell in intake.e2_ids:
+            self._monitor.set_telemetry(cell, is_heard[cell] or (is_verified and cell not in causes))

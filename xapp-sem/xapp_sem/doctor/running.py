@@ -7,14 +7,22 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from jamwatch.api.views import CellView, NodeView, PolicyView, StatusView
+from jamwatch.api.views import CellView, NodeView, PolicyView, SilenceCause, StatusView
 from jamwatch.policy import POLICY_TYPE_ID
 from jamwatch.wording import some_of
+from xapp_sem.detection.silences import EXPLANATIONS
 from xapp_sem.doctor.findings import Finding, variable
 from xapp_sem.doctor.platform import HOPS, unreachable
 from xapp_sem.ric.peer import Peer, PeerError
 
 _NODES = TypeAdapter(list[NodeView])
+_SILENCE_REMEDIES: dict[SilenceCause, str] = {
+    "indication_size": (
+        f"Reconnect the node to the RIC, and it is asked for fewer names. {variable('measurements')}=fewest makes "
+        "that last. If it has them already, it has too many UEs for this E2 termination."
+    ),
+    "all_nodes": "Check the E2 termination and its log. Or the UEs have all left, as when the core restarts.",
+}
 _OWN_PARTS = {
     "state": ("saved state", "Detection goes on, but a restart would lose it. Check Redis, or the disk."),
     "alarm_manager": ("alarm manager", f"Notices wait. Start it, or set {variable('alarm_url')} (`none` for off)."),
@@ -59,7 +67,8 @@ def check_attachment(seen: Observed) -> Iterator[Finding]:
             yield Finding("routes", "ok", f"registered as {status.instance}")
     alike: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
     for node in seen.nodes:
-        alike[node.state, node.problem].append(node.node)
+        # A silence is reported at the next hop.
+        alike[node.state, None if node.silence_cause else node.problem].append(node.node)
     for (state, problem), names in alike.items():
         text = f"{some_of(sorted(names))}: {state}" + (f"; {problem}" if problem else "")
         if state == "subscribed":
@@ -75,7 +84,10 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
     pairs = [(seen.earlier.get(node.node, node), node) for node in seen.nodes if node.state == "subscribed"]
     if heard := [now.node for then, now in pairs if now.indications > then.indications]:
         yield Finding("indications", "ok", f"{some_of(sorted(heard))}: arriving")
-    if quiet := [now.node for then, now in pairs if now.indications == then.indications]:
+    for cause, remedy in _SILENCE_REMEDIES.items():
+        if lost := [now.node for _, now in pairs if now.silence_cause == cause]:
+            yield Finding("indications", "failed", f"{some_of(sorted(lost))}: {EXPLANATIONS[cause]}", remedy)
+    if quiet := [now.node for then, now in pairs if now.indications == then.indications and not now.silence_cause]:
         remedy = (
             f"A node with no UE in the slice sends nothing: attach one, and check {variable('slice_sst')} and _SD. "
             "Otherwise the E2 termination cannot reach the xApp's RMR port."

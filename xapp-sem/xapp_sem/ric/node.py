@@ -34,6 +34,7 @@ class Node:
     retry_s: float = 0.0
     failures: int = 0
     probed_s: float = 0.0
+    is_crowded: bool = False  # Its reports have been near the size limit, so it is asked for the fewest names.
 
     @property
     def request(self) -> Request | None:
@@ -43,10 +44,15 @@ class Node:
     def rest_id(self) -> str | None:
         return self.posted.rest_id if self.posted else None
 
-    def caveat(self, e2_ids: set[int]) -> str | None:
+    def caveat(self, e2_ids: set[int], is_near_limit: bool = False) -> str | None:
         """What is amiss with a subscription that works, given the E2 ids of all that the node has."""
         assert self.plan is not None
         request = self.plan.request
+        if is_near_limit:
+            return (
+                f"its reports of {len(request.names)} names are near the E2 termination's size limit, and a few more "
+                "UEs will silence it; if fewer names will do, it is asked for those when it next connects to the RIC"
+            )
         if self.plan.is_outdated:
             return (
                 f"it keeps an earlier request, of {len(request.names)} names every {request.period_ms} ms, until it "

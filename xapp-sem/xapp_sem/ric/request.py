@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from jamwatch.errors import InputError
-from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS
+from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS, Role
 from jamwatch.oran.kpm import Action, FunctionDefinition, decode_trigger, encode_trigger, slice_condition
 from xapp_sem.ric.e2_manager import RanFunction
 from xapp_sem.settings import XappSettings
@@ -20,6 +20,12 @@ _PER_UE_STYLES = (4, 3)
 # takes the snapshot that the order statistics come from.
 _NIST_ORDER = ("RSRP.Mean", "RSRP", "RSRP.Count", "N_RSRP_MEAS", "RSSI", "RSRQ")
 _NIST_COUNTS = frozenset(CHANNELS[CHANNEL_INDEX["rsrp_count"]].kpm_names)
+
+# Each name is repeated for every UE in every report. SEM reads no channel without a role, and the median only where
+# there is no upper quartile.
+_UNUSED_CHANNELS = frozenset(channel.name for channel in CHANNELS if channel.role == Role.NONE)
+# The uplink's SNR, the downlink's MCS and bits per PRB, and the signal power and the load that explain them.
+_FEWEST_CHANNELS = frozenset({"rsrp_mean", "rsrp_count", "ul_snr", "dl_mcs", "dl_kbps", "ul_kbps", "dl_prbs"})
 
 
 @dataclass(frozen=True)
@@ -85,8 +91,8 @@ def kpm_offer(functions: Sequence[RanFunction]) -> Offer:
     raise InputError(refusal)
 
 
-def request_for(offer: Offer, settings: XappSettings) -> Request:
-    """Raises InputError if nothing on offer could show jamming."""
+def request_for(offer: Offer, settings: XappSettings, is_crowded: bool = False) -> Request:
+    """A node `is_crowded` if its reports near the size limit. Raises InputError if nothing could show jamming."""
     is_nist = offer.is_nist
     best: dict[str, str] = {}
     for name, channel in channels_by_name(settings).items():
@@ -94,7 +100,9 @@ def request_for(offer: Offer, settings: XappSettings) -> Request:
         if name in offer.names and (name != "RSRP" or is_nist or name in settings.kpm_names):
             best.setdefault(channel, name)
     _require_a_sign_of_jamming(best)
-    names = [best[channel] for channel in sorted(best, key=CHANNEL_INDEX.__getitem__)]
+    chosen = _choose(set(best), offer, settings, is_crowded)
+    chosen |= {channel for channel, name in best.items() if name in settings.kpm_names}
+    names = [best[channel] for channel in sorted(chosen, key=CHANNEL_INDEX.__getitem__)]
     if is_nist and "RSRQ" in offer.names and "RSRQ" not in names:
         names.append("RSRQ")
     names.sort(key=lambda name: _NIST_ORDER.index(name) if name in _NIST_ORDER else len(_NIST_ORDER))
@@ -121,6 +129,15 @@ def request_from(offer: Offer, trigger: bytes, action: bytes, settings: XappSett
         prefers_ntp=offer.definition.prefers_ntp,
         resets_samples=offer.is_nist,
     )
+
+
+def _choose(offered: set[str], offer: Offer, settings: XappSettings, is_crowded: bool) -> set[str]:
+    # Our own simulator splits its reports, and a replay must keep every channel of its log.
+    if settings.measurements == "all" or any(name.startswith("Jamwatch.") for name in offer.names):
+        return offered
+    if (is_crowded or settings.measurements == "fewest") and offered >= _FEWEST_CHANNELS:
+        return set(_FEWEST_CHANNELS)
+    return offered - _UNUSED_CHANNELS - ({"rsrp_median"} if "rsrp_q3" in offered else set())
 
 
 def _require_a_sign_of_jamming(channels: Mapping[str, str]) -> None:

@@ -15,6 +15,7 @@ import structlog
 
 from jamwatch.errors import InputError
 from xapp_sem.detection.intake import Intake
+from xapp_sem.detection.silences import is_near_limit
 from xapp_sem.problems import Problems
 from xapp_sem.ric import e2_manager, subscription_manager
 from xapp_sem.ric.cleanups import Cleanups
@@ -25,7 +26,7 @@ from xapp_sem.ric.request import kpm_offer, request_for
 from xapp_sem.ric.shards import shard_of
 from xapp_sem.ric.subscription_list import ListedRequest, SubscriptionList
 from xapp_sem.ric.subscription_manager import Notification
-from xapp_sem.ric.takeover import plan_for
+from xapp_sem.ric.takeover import plan_for, serves
 from xapp_sem.settings import XappSettings
 from xapp_sem.state.saved import SavedState
 
@@ -181,7 +182,10 @@ class Subscriptions:
     def _check(self, node: Node) -> None:
         e2_ids = {rest_id: each["InstanceIds"] or () for rest_id, each in self._listed[node.name].items()}
         if node.e2_id in e2_ids.pop(node.rest_id or "", ()):
-            node.problem = node.caveat({e2_id for others in e2_ids.values() for e2_id in others})
+            assert node.cell is not None
+            is_near = is_near_limit(int(self._intake.indication_bytes[node.cell]), self._settings.max_indication_bytes)
+            node.is_crowded |= is_near
+            node.problem = node.caveat({e2_id for others in e2_ids.values() for e2_id in others}, is_near)
         else:
             self._lose(node)
 
@@ -233,9 +237,12 @@ class Subscriptions:
         # The node may have come back with other software, so its offer is read anew each time.
         offer = kpm_offer(await e2_manager.ran_functions(self._e2mgr, node.name))
         node.offered = offer.names
-        wanted, saved = request_for(offer, self._settings), self._saved.get(node.name)
+        fewest, saved = request_for(offer, self._settings, is_crowded=True), self._saved.get(node.name)
         answered = [rest_id for rest_id, each in self._listed[node.name].items() if each["InstanceIds"]]
         standing = [each for rest_id in answered for each in await self._list.e2_subscriptions(rest_id)]
+        # An earlier run may have found the node crowded, and more names could silence it at once.
+        node.is_crowded |= any(serves(each, fewest) for each in standing)
+        wanted = request_for(offer, self._settings, node.is_crowded)
         plan = plan_for(offer, wanted, standing, saved.rest_id if saved else None, self._settings)
         node.plan, node.cell = plan, self._intake.expect(node.name, plan.request)
         if plan.joins and self._placeholders:

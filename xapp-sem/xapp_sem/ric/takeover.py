@@ -38,7 +38,7 @@ def plan_for(
         return address == settings.rmr_address or re.fullmatch(pattern, address) is not None
 
     ours = [each for each in standing if each.rest_id == saved_id or any(map(is_a_shard, each.endpoints))]
-    changed = [each for each in ours if not _serves(each, wanted)]
+    changed = [each for each in ours if not serves(each, wanted)]
     request = wanted
     if offer.survives_deletion:
         deletable = [each for each in changed if each.rest_id == saved_id or all(map(is_a_shard, each.endpoints))]
@@ -48,7 +48,7 @@ def plan_for(
         delete_first, other_slices = (), frozenset(each.e2_id for each in changed if each not in same_ues)
         if same_ues and len(changed) == len(ours):
             request = request_from(offer, same_ues[0].trigger, same_ues[0].actions[0], settings)
-    joined = [each for each in standing if _serves(each, request) and settings.rmr_address not in each.endpoints]
+    joined = [each for each in standing if serves(each, request) and settings.rmr_address not in each.endpoints]
     return Plan(
         request=request,
         is_outdated=request is not wanted,
@@ -59,7 +59,7 @@ def plan_for(
     )
 
 
-def _serves(subscription: E2Subscription, request: Request) -> bool:
+def serves(subscription: E2Subscription, request: Request) -> bool:
     held = subscription.function_id, subscription.trigger, subscription.actions
     return held == (request.function_id, request.trigger, (request.action,))
 
