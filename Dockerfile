@@ -5,6 +5,8 @@ COPY . /src
 RUN python -m venv /opt/jamwatch && /opt/jamwatch/bin/pip install --no-cache-dir "/src[$EXTRAS]"
 
 FROM python:3.11-slim
+# LightGBM's wheel, in the `ml` extra, needs the system's OpenMP library.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/jamwatch /opt/jamwatch
 # Kernels are compiled for any CPU of this architecture, since those for the builder's would not load on another.
 ENV PATH=/opt/jamwatch/bin:$PATH HOME=/tmp NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/tmp/kernels \

@@ -16,7 +16,15 @@ from helm.generate import CHARTS, ROOT
 from xapp_sem.descriptor import VERSION
 
 _TEMPLATES = ROOT / "helm" / "csar"
-_INVARIANT_ID = uuid.UUID("b1d4c0de-7a52-4f0e-9c63-5e1f2a6d8b47")
+_ID_NAMESPACE = uuid.UUID("b1d4c0de-7a52-4f0e-9c63-5e1f2a6d8b47")
+
+
+def descriptor_ids(version: str) -> dict[str, str]:
+    """The manager refuses a package if it has one with the same invariant id, so even that is new in each version."""
+    return {
+        "invariant_id": str(uuid.uuid5(_ID_NAMESPACE, f"invariant/{version}")),
+        "descriptor_id": str(uuid.uuid5(_ID_NAMESPACE, version)),
+    }
 
 
 def package(
@@ -30,11 +38,9 @@ def package(
     subprocess.run(["helm", "package", *(ROOT / "helm" / chart for chart in CHARTS), "-d", out], check=True)
     chart = out / f"jamwatch-rapp-{VERSION}.tgz"
     chart_path = f"Artifacts/Deployment/HELM/{chart.name}"
-    # The manager refuses a descriptor id that it has seen, so each version has its own.
     facts = {
         "version": VERSION,
-        "invariant_id": str(_INVARIANT_ID),
-        "descriptor_id": str(uuid.uuid5(_INVARIANT_ID, VERSION)),
+        **descriptor_ids(VERSION),
         "chart_path": chart_path,
         "chart_museum": chart_museum.rstrip("/"),
         "upload_url": f"{chart_museum.rstrip('/')}/api/charts",

@@ -36,8 +36,11 @@ tlsSecret: ""
 volume:
   # Keep it above settings.retention_gib, which is 20.
   size: 30Gi
-  # By default, the cluster's.
+  # By default, the cluster's. A cluster from OSC's installer has none: use localPath there.
   storageClass: ""
+  # Instead of a storage class: an existing folder, and the kubernetes.io/hostname of the node that has it.
+  localPath: ""
+  localNode: ""
   existingClaim: ""
 
 resources:

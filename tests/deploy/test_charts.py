@@ -51,6 +51,16 @@ def test_only_the_platform_reaches_rmr_and_an_empty_list_lets_nobody_in(run):
     assert {namespace for namespace, _ in allowed("networkPolicy.clientNamespaces=null")} == {"ricplt"}
 
 
+def test_the_rapps_claim_binds_to_a_local_folder_where_there_is_no_storage_class(run):
+    by_kind = {each["kind"]: each for each in rendered(run, "rapp", "volume.localPath=/srv/j,volume.localNode=ric")}
+    volume, claim = by_kind["PersistentVolume"], by_kind["PersistentVolumeClaim"]
+    assert (claim["spec"]["volumeName"], claim["spec"]["storageClassName"]) == (volume["metadata"]["name"], "")
+    assert volume["spec"]["local"] == {"path": "/srv/j"}
+    assert "PersistentVolume" not in {each["kind"] for each in rendered(run, "rapp")}
+    with pytest.raises(AssertionError, match="localNode"):
+        rendered(run, "rapp", "volume.localPath=/srv/j")
+
+
 def test_the_rules_and_the_dashboard_can_come_with_the_chart(run):
     by_kind = {each["kind"]: each for each in rendered(run, "xapp", "monitoring.rules=true,monitoring.dashboard=true")}
     assert by_kind["PrometheusRule"]["spec"]["groups"][0]["rules"][0]["alert"] == "JamwatchJamming"

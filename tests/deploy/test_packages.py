@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from helm.generate import CHARTS, ROOT, generated_files
-from helm.package import package
+from helm.package import descriptor_ids, package
 from xapp_sem.controls import settings_with_controls
 from xapp_sem.descriptor import VERSION
 
@@ -50,6 +50,8 @@ def test_the_csar_holds_all_that_it_names(program, tmp_path, monkeypatch):
     assert {line.removeprefix("Source: ") for line in manifest if line.startswith("Source: ")} == set(files)
 
     asd = yaml.safe_load(files[meta["Entry-Definitions"]])["topology_template"]["node_templates"]
+    invariant_id = asd["applicationServiceDescriptor"]["properties"]["descriptor_invariant_id"]
+    assert invariant_id == descriptor_ids(VERSION)["invariant_id"] != descriptor_ids("99.0.0")["invariant_id"]
     (artifact,) = asd["applicationServiceDescriptor"]["artifacts"].values()
     (element,) = json.loads(files["Files/Acm/instances/k8s-instance.json"])["elements"].values()
     chart = element["properties"]["chart"]

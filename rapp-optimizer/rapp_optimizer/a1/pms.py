@@ -30,7 +30,10 @@ class PolicyManagement(ABC):
         if str(type_id) not in type_ids:
             # Only the mediator can create a type. Policies never go to it directly: the service would wipe them.
             self._mediator.create_type(type_id)
-            raise PeerError(f"the Policy Management Service has yet to see type {type_id}; it looks once a minute")
+            raise PeerError(
+                f"the Policy Management Service has yet to see type {type_id}; it looks once a minute. If this lasts, "
+                "check that it is OSC's build, and that this RIC's customAdapterClass is A1MediatorAdapterI"
+            )
         self._peers.ask("PUT", f"{self._url}/services", json=self.registration)
         self._write(ric_id, str(type_id), instance_id, policy)
 
