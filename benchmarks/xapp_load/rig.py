@@ -34,7 +34,7 @@ class XappProcess:
     def __init__(self, ric: Ric, http: httpx.AsyncClient, module: Sequence[str], **settings: Any) -> None:
         self.ports = {name: free_port() for name in ("http_port", "grpc_port", "rmr_port", "route_port")}
         self.url = f"http://127.0.0.1:{self.ports['http_port']}"
-        self._http = http
+        self._ric, self._http = ric, http
         folder = Path(tempfile.mkdtemp(dir=ric.folder))
         given = ric.settings(**self.ports, **settings, data_dir=folder, admin_token=TOKEN)
         for quick_in_tests in {"clock", "poll_s"} - settings.keys():
@@ -47,12 +47,14 @@ class XappProcess:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        """Let it unsubscribe, so that the next one finds the platform clean."""
+        """Drop its subscriptions, so that the next one finds the platform clean."""
         try:
             self.program.process.terminate()
             await eventually(lambda: self.program.process.poll() is not None)
         finally:
             self.program.kill()
+            for cell in self._ric.cells:
+                self._ric.platform.submgr.forget(cell.name)
 
     async def get(self, path: str) -> httpx.Response:
         return await self._http.get(self.url + path)

@@ -1,6 +1,7 @@
 """Nothing that the xApp does may abort an OAI gNB, or hang the subscription manager."""
 
 import asyncio
+import json
 import shutil
 from collections import defaultdict
 from contextlib import AsyncExitStack
@@ -8,10 +9,13 @@ from contextlib import AsyncExitStack
 import httpx
 import pytest
 
+from e2_sim.e2ap.messages import decode
+from jamwatch.oran.kpm import FunctionDefinition
 from tests.support.programs import free_port
 from tests.support.rmr import soon, until
 from tests.support.xapp import client, running_ric
 from xapp_sem.doctor.walk import walk
+from xapp_sem.ric.request import Offer
 
 TRAFFIC = {"dl_kbps": 5000, "dl_prbs": 40}
 
@@ -148,3 +152,15 @@ async def test_reading_the_list_during_a_clean_up_hangs_the_subscription_manager
         submgr.spawn(submgr.delete_required(cell.name))
         await http.get(f"{submgr.url}/ric/v1/subscriptions")
         assert submgr.deadlocked
+
+
+def test_of_the_real_stacks_only_srsran_is_taken_to_survive_a_deletion(shared):
+    def survives(definition):
+        return Offer(2, FunctionDefinition.decode(definition)).survives_deletion
+
+    for name in "oai_gnb_nist_v1.4.2", "flexric_e2ap2_kpm203_du", "flexric_e2ap3_kpm300_niststub":
+        setup, *_ = json.loads((shared / "vectors" / "real-ric" / f"{name}.json").read_text())
+        functions = decode(bytes.fromhex(setup["hex"])).elements["RANfunctions-List"]
+        assert not survives(functions[0]["value"][1]["ranFunctionDefinition"])
+    entries = json.loads((shared / "vectors" / "generated-ocudu.json").read_text())
+    assert survives(next(bytes.fromhex(each["hex"]) for each in entries if "RANfunction-Description" in each["type"]))
