@@ -28,6 +28,7 @@ def sim_and_xapp(folder, *arguments, **sim_env):
     settings = XappSettings(
         **{f"{part}_url": f"http://127.0.0.1:{ports[f'{part}_port']}" for part in ("appmgr", "submgr", "e2mgr", "a1")},
         **dict.fromkeys(("http_port", "grpc_port", "rmr_port", "route_port"), 0),
+        submgr_status_port=ports["submgr_status_port"],
         alarm_url=None,
         data_dir=folder,
         clock="header",
