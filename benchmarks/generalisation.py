@@ -156,7 +156,7 @@ def held_out(corpus, scorer):
         best = costs.drop(columns=source).sum(axis=1).to_numpy().argsort()[:BEST_DRAWS]
         table, _ = figures(corpus, scorer, _scaled(draws[best].mean(axis=0)))
         rows.append(table[table.index.get_level_values(1).map(source_of) == source])
-    return pd.concat(rows).drop("nine").filter(["f1", "paged", "noticed", "covered", "suspect", "incidents"])
+    return pd.concat(rows).drop("nine", level=0)[["f1", "paged", "noticed", "covered", "suspect", "incidents"]]
 
 
 def main(corpus, scorer, *parts):

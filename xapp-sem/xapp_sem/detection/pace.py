@@ -1,7 +1,7 @@
 """Feeds the intake and lets time pass, so that a silence counts as evidence only if it can be nobody else's doing.
 
-UEs that vanish together open an incident. A node that has gone, a dead E2 termination and a pause of this process
-all look the same, and each is ruled out here first.
+UEs that vanish together are evidence of jamming. A node that has gone, a dead E2 termination and a pause of this
+process all look the same, and each is ruled out here first.
 """
 
 import asyncio
