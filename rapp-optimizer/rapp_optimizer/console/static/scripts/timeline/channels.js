@@ -20,7 +20,10 @@ export function channelsToShow(timeline, incident) {
     .sort((a, b) => b.signs - a.signs)
     .map(({ name }) => name);
   const lead = timeline.channels.filter(({ title }) => incident?.reason.startsWith(title)).map(({ name }) => name);
-  const moved = incident?.channels.length ? incident.channels : bySigns.slice(0, MOST_SHOWN);
+  // Over hours, stray flags on noisy channels outnumber those of a short burst, so the most telling one always shows.
+  const telling = TELLING.filter((name) => bySigns.includes(name)).slice(0, 1);
+  const mostMoved = [...new Set([...telling, ...bySigns])].slice(0, MOST_SHOWN);
+  const moved = incident?.channels.length ? incident.channels : mostMoved;
   const chosen = new Set([...lead, ...bySigns.filter((name) => moved.includes(name)), ...moved]);
   for (const name of TELLING) if (chosen.size < LEAST_SHOWN && byName.has(name)) chosen.add(name);
   // A gNB's own metrics have no RSRP from the UE, only the power that the gNB receives.
