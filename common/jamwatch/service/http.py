@@ -4,11 +4,12 @@ import asyncio
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jamwatch.errors import InputError
@@ -41,7 +42,8 @@ async def serve_http(
 
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
         own = (limit for prefix, limit in (max_body_bytes_under or {}).items() if scope["path"].startswith(prefix))
-        await RequestBodyLimitMiddleware(app, next(own, max_body_bytes))(scope, receive, send)
+        with suppress(ClientDisconnect):  # A client that hangs up in mid-request is no fault of ours.
+            await RequestBodyLimitMiddleware(app, next(own, max_body_bytes))(scope, receive, send)
 
     config = uvicorn.Config(
         limited,
