@@ -69,8 +69,13 @@ def _likeliest_place(
 
 
 @inlined
+def _has_baselines(ue: Ue) -> bool:
+    return ue.reports >= ues.WARMUP_REPORTS or ue.origin >= INHERITED
+
+
+@inlined
 def is_due_to_recall(ue: Ue, cell: Cell) -> bool:
-    if ue.reports >= ues.WARMUP_REPORTS or ue.origin >= INHERITED:
+    if _has_baselines(ue):
         return False
     return ue.origin == PROVISIONAL or 2 * cell.last_witnesses <= cell.last_ues or rounds.is_hit(cell)
 
@@ -140,7 +145,7 @@ def keep(
     ue: Ue, tracks: Records, links: Records, cell: Cell, kept_ues: Records, kept_tracks: Records, kept_links: Records
 ) -> None:
     """Copy a UE that has baselines to the cell's memory, since any report may be its last."""
-    place = _place_for(ue, cell, kept_ues) if ue.reports >= ues.WARMUP_REPORTS or ue.origin >= INHERITED else -1
+    place = _place_for(ue, cell, kept_ues) if _has_baselines(ue) else -1
     if place >= 0:
         ue.place = place
         kept_ues[place] = ue
