@@ -26,6 +26,8 @@ Decisions = NDArray[np.void]
 Direction = Literal["uplink", "downlink", "both", "unknown"]
 Outcome = Literal["cleared", "unconfirmed", "accepted"]
 CellState = Literal["jammed", "suspect", "silent", "blind", "warming_up", "idle", "clear"]
+# In any other state, jamming could go unseen.
+JUDGED_STATES: tuple[CellState, ...] = ("jammed", "suspect", "clear")
 
 
 def incident_id(cell: str, opened_s: float) -> str:

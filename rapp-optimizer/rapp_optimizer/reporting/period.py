@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import case, func, select
 
 from jamwatch.errors import InputError
+from jamwatch.sem.results import JUDGED_STATES
 from rapp_optimizer.data.incidents import Incidents, JudgedIncident
 from rapp_optimizer.rollout.models import Revision
 from rapp_optimizer.rollout.rollouts import Rollouts
@@ -54,7 +55,7 @@ def report_on(
     total = Figures()
     for cell, state, seconds in _time_in_states(database, start_s, end_s):
         for figures in (cells[cell], total):
-            figures.watched_s += seconds * (state in ("clear", "suspect", "jammed"))
+            figures.watched_s += seconds * (state in JUDGED_STATES)
             figures.suspect_s += seconds * (state == "suspect")
             figures.blind_s += seconds * (state == "blind")
             figures.silent_s += seconds * (state == "silent")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jamwatch.sem.live.status import CELL_STATES
-from jamwatch.sem.results import incident_id
+from jamwatch.sem.results import JUDGED_STATES, incident_id
 from xapp_sem.state.records import Event, Lapse, LapseKind, Notice
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 # The cell must be well for this long, so that one that wavers is not told over and over.
 RECOVERY_S = 30.0
-_JUDGED = ("clear", "suspect", "jammed")
 _EVENTS: dict[LapseKind, tuple[Event, Event]] = {
     "blind": ("cell.blind", "cell.judged"),
     "unheard": ("reports.missing", "reports.resumed"),
@@ -43,7 +42,7 @@ class LapseWatch:
                 self._is_bad("blind", names[index], elapsed_s)
         for kind, cell in {*self._bad_s, *((lapse.kind, lapse.cell) for lapse in self._state.lapses.values())}:
             if has_telemetry(cell):
-                is_judged = kind == "blind" and CELL_STATES[summary.state[detector.cell_index(cell)]] in _JUDGED
+                is_judged = kind == "blind" and CELL_STATES[summary.state[detector.cell_index(cell)]] in JUDGED_STATES
                 if is_judged or (kind == "unheard" and not hears_nothing):
                     self._is_well(kind, cell, elapsed_s)
 
