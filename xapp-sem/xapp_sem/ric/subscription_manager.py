@@ -1,7 +1,5 @@
 """The subscription manager's REST contract."""
 
-import hashlib
-import json
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -56,9 +54,8 @@ async def subscribe(submgr: Peer, settings: XappSettings, node: str, request: Re
         "RANFunctionID": request.function_id,
         "SubscriptionDetails": [detail],
     }
-    digest = hashlib.sha256(json.dumps(body).encode()).hexdigest()
     accepted = await submgr.read(_PATH, _ACCEPTED, post=body)
-    return Subscription(cell=node, rest_id=accepted.subscription_id, request_sha256=digest)
+    return Subscription(cell=node, rest_id=accepted.subscription_id)
 
 
 async def unsubscribe(submgr: Peer, rest_id: str) -> None:

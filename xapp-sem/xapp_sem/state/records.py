@@ -137,7 +137,6 @@ class Subscription(CellRecord):
 
     group = "subscription"
     rest_id: str = Field(pattern=REST_ID)
-    request_sha256: str
 
 
 class Notice(CellRecord):
