@@ -11,6 +11,8 @@ from tests.support.saving import webhook
 from tests.support.xapp import CLEAN_DB, JAMMED_DB, running_ric
 
 PERIOD_S = 0.1
+# Five seconds of two UEs. Until a new link has been seen to be still, its jam is only suspect.
+LEARNING_REPORTS = 100
 TOKEN = "the-token-of-this-test"
 QUICK = {"incident_open_s": 0.5, "incident_close_s": 0.5}
 
@@ -96,8 +98,12 @@ async def test_each_part_is_killed_in_turn_and_no_incident_is_lost(program, tmp_
         async def cell_is(state):
             return [cell["state"] for cell in await xapp.get("/cells")] == [state]
 
+        async def has_learnt():
+            return (await xapp.get("/status"))["reports"] >= LEARNING_REPORTS
+
         await eventually(recovered, explain)
         await roll_out(rapp, [xapp], QUICK, explain)
+        await eventually(has_learnt, explain)
         for name, victim in victims.items():
             killed.append(name)
             await eventually(lambda: cell_is("clear"), explain)
