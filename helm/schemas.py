@@ -13,7 +13,7 @@ _NOT_FOR_VALUES = {
     *("name", "shard_count", "shard_index", "callback_host", "webhook_url", "webhook_token", "redis_password"),
     *("http_port", "https_port", "grpc_port", "rmr_port", "route_port", "rapp_ca_file"),
     *("database_url", "xapp_urls", "xapp_grpc", "xapp_token", "xapp_token_file", "ca_file"),
-    "heartbeat_url",
+    *("heartbeat_url", "pagerduty_url", "apprise_urls"),
     *("e2_address", "platform"),
 }
 _TYPES = {bool: "boolean", int: "integer", str: "string", list: "array", dict: "object"}

@@ -18,7 +18,7 @@ class RappClient:
     """Paths are relative to /api/v1. Values of None are left out, and a refusal is an InputError."""
 
     def __init__(self, url: str, token: str, ca_file: Path | None = None) -> None:
-        self._url = url.rstrip("/")
+        self.url = url.rstrip("/")
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {token}"},
             timeout=_TIMEOUT,
@@ -37,7 +37,8 @@ class RappClient:
         return [*items, *page]
 
     def post(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        return self._send("POST", path, {}, json=_given(body or {})).json()
+        answer = self._send("POST", path, {}, json=_given(body or {}))
+        return answer.json() if answer.content else None
 
     def put(self, path: str, body: dict[str, Any]) -> Any:
         return self._send("PUT", path, {}, json=_given(body)).json()
@@ -60,9 +61,9 @@ class RappClient:
 
     def _send(self, method: str, path: str, query: dict[str, Any], **body: Any) -> httpx.Response:
         try:
-            answer = self._http.request(method, f"{self._url}/api/v1{path}", params=_given(query), **body)
+            answer = self._http.request(method, f"{self.url}/api/v1{path}", params=_given(query), **body)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise InputError(f"cannot reach the rApp at {self._url}: {error}") from None
+            raise InputError(f"cannot reach the rApp at {self.url}: {error}") from None
         if answer.is_success:
             return answer
         is_ours = answer.headers.get("content-type") == "application/json" and "detail" in answer.json()

@@ -1,5 +1,6 @@
 """Builds the rApp's parts and connects them. Nothing here starts."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from jamwatch.service.tokens import Tokens
@@ -8,15 +9,19 @@ from rapp_optimizer.data.coverage import CoverageCounter
 from rapp_optimizer.data.incidents import Incidents
 from rapp_optimizer.data.labels import Labels
 from rapp_optimizer.data.library import Library
+from rapp_optimizer.errors import PeerError
 from rapp_optimizer.fleet.cells import FleetCells
+from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.fleet.lost_incidents import LostIncidents
 from rapp_optimizer.fleet.streams import XappStreams
-from rapp_optimizer.fleet.watchdog import Watchdog
 from rapp_optimizer.handover.comparisons import Comparisons
 from rapp_optimizer.handover.model_files import ModelFiles
 from rapp_optimizer.jobs.queue import JobQueue
 from rapp_optimizer.jobs.runner import JobRunner
+from rapp_optimizer.on_call.destinations import Destinations
+from rapp_optimizer.on_call.silences import Silences
+from rapp_optimizer.on_call.watchdog import Watchdog
 from rapp_optimizer.peers import Peers
 from rapp_optimizer.recording.housekeeping import Housekeeping
 from rapp_optimizer.recording.recorder import Recorder
@@ -61,9 +66,12 @@ class Parts:
             streams = XappStreams(recorder, self.incidents, peers, url.startswith("https:"), settings.ca_file)
             self.shards.append(Shard(XappLink(url, address, peers, self.incidents), streams, recorder))
         links = [shard.link for shard in self.shards]
-        self.cells = FleetCells(links, database)
+        self.directory = CellDirectory(links, database)
+        self.cells = FleetCells(links, self.directory, database)
         self.lost_incidents = LostIncidents(links, self.incidents)
         self.watchdog = Watchdog(settings, links, self.cells)
+        self.destinations = Destinations(links, self.watchdog)
+        self.silences = Silences(links, self.cells)
 
         self.rollouts = Rollouts(database, links, self.cells)
         self.pusher = Pusher(database, links, policy_sender(settings, peers), settings.push_again_s)
@@ -71,6 +79,13 @@ class Parts:
         self.runner = JobRunner(settings, database, self.rollouts, self.flush_recordings)
         self.model_files = ModelFiles(folder)
         self.comparisons = Comparisons(database, self.rollouts, self.model_files)
+
+    def share_with_xapps(self) -> None:
+        """Bring each xApp's cell details and silences up to date. One that fails gets them when it next answers."""
+        for shard in self.shards:
+            for store in self.directory, self.silences:
+                with suppress(PeerError):
+                    store.exchange(shard.link)
 
     def flush_recordings(self) -> None:
         """Make the last few seconds readable too."""

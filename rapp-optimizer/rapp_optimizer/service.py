@@ -44,7 +44,7 @@ class Rapp:
             await self._start_work(stack)
             settings = self.settings
             # The routes that take a file count its bytes themselves, so that they can name their limit.
-            limits = dict.fromkeys((f"{API_PREFIX}/logs", f"{API_PREFIX}/labels/import"), sys.maxsize)
+            limits = {f"{API_PREFIX}/{path}": sys.maxsize for path in ("logs", "labels/import", "cell-details/import")}
             app = await asyncio.to_thread(build_app, self.parts)
             serving = serve_http(app, settings.host, settings.port, tls=settings.tls, max_body_bytes_under=limits)
             self.port = await stack.enter_async_context(serving)
@@ -82,11 +82,12 @@ class Rapp:
             (parts.housekeeping.run, _HOUSEKEEPING_EVERY_FLUSHES * flush_s),
             (parts.cells.store_states, poll_s),
             (parts.lost_incidents.step, poll_s),
-            (parts.watchdog.step, poll_s),
+            (parts.share_with_xapps, poll_s),
             (parts.pusher.step, poll_s),
             (parts.jobs.search_if_due, poll_s),
             (parts.runner.run_next, poll_s),
         ]:
             await stack.enter_async_context(repeating(step, pause_s))
         stack.callback(parts.runner.stop)
+        await stack.enter_async_context(parts.watchdog.running())
         await stack.enter_async_context(background(*(shard.streams.run() for shard in parts.shards)))

@@ -3,15 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AnyHttpUrl, Field, FilePath, Secret, SecretStr, StringConstraints, model_validator
+from pydantic import Field, FilePath, SecretStr, StringConstraints, model_validator
 from pydantic_settings import SettingsConfigDict
 
+from jamwatch.paging.settings import PagingSettings
 from jamwatch.service.settings import BaseUrl, ServiceSettings, default_data_dir
 
 HostAndPort = Annotated[str, StringConstraints(pattern=r"^[^/\s]+:\d+$")]
 
 
-class RappSettings(ServiceSettings):
+class RappSettings(ServiceSettings, PagingSettings):
     model_config = SettingsConfigDict(env_prefix="JAMWATCH_RAPP_")
 
     port: int = Field(8090, ge=0, le=65535, description="The API, health and metrics.")
@@ -35,11 +36,7 @@ class RappSettings(ServiceSettings):
     )
     poll_s: float = Field(1.0, gt=0, description="How often to ask the xApps for their cells and policies.")
 
-    webhook_url: Secret[AnyHttpUrl] | None = Field(
-        None, description="Gets a POST when an xApp stops answering, and when it is back."
-    )
-    webhook_token: SecretStr | None = Field(None, description="Sent to the webhook as a bearer token.")
-    xapp_grace_s: float = Field(60.0, gt=0, description="How long an xApp may not answer before the webhook is told.")
+    xapp_grace_s: float = Field(60.0, gt=0, description="How long an xApp may not answer before anyone is told.")
 
     a1_via: Literal["mediator", "pms-v2", "pms-r1", "xapp"] = Field(
         "mediator", description="Who takes policies: the A1 mediator, the Policy Management Service, or each xApp."

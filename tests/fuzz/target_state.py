@@ -10,7 +10,7 @@ import msgpack
 import structlog
 
 from tests.support.saving import CLEAN_DB, JAMMED_DB, START_S, Settings, Shard
-from xapp_sem.notify.messages import webhook_body
+from xapp_sem.notify.notices import message_of
 from xapp_sem.state.records import Baselines, IncidentRecord, Notice, Outage, PolicyRecord, Silence
 from xapp_sem.state.stores import FileStore, StoreError
 
@@ -82,7 +82,7 @@ def _use(record):
     assert type(record).decode(record.encode()) == record
     shard = Shard(IN_MEMORY)
     if isinstance(record, Notice):
-        webhook_body(record)
+        message_of(record, None, "jamwatch", "http://127.0.0.1").model_dump_json()
     elif isinstance(record, IncidentRecord):
         shard.state.incidents.put(record.incident.id, record)
         asyncio.run(_resume(shard))

@@ -34,7 +34,7 @@ async def test_an_alarm_that_has_gone_from_the_manager_is_raised_again(tmp_path,
         shard.jam()
         await eventually(lambda: not shard.state.notices)
         async with httpx.AsyncClient(trust_env=False) as client:
-            await AlarmManager(client, manager.url).clear((JAMMING, "north"), "by someone else", 1)
+            await AlarmManager(client, manager.url).clear(("incident", "north"), "by someone else")
         assert manager.history[1]["AlarmAction"] == "CLEAR"
         await eventually(lambda: active(manager) == {(JAMMING, "north")})
 

@@ -4,12 +4,12 @@ import asyncio
 import time
 from email.utils import formatdate
 
-import httpx
 import pytest
 
+from jamwatch.paging import failures
 from tests.support.programs import eventually
-from tests.support.saving import routes_of, running
-from xapp_sem.notify import failures, outbox
+from tests.support.saving import CLEAN_DB, JAMMED_DB, routes_of, running
+from xapp_sem.notify import outbox
 
 
 def told(inbox):
@@ -31,7 +31,7 @@ async def test_a_refused_notice_is_set_aside_shown_and_counted_and_its_cell_goes
         assert not second.notifier.problems and (await api.get("/notices")).json() == []
 
 
-async def test_a_refused_page_is_offered_again_unless_its_end_has_gone_ahead(tmp_path, inbox, monkeypatch):
+async def test_a_refused_page_is_offered_again_and_then_ended_again_if_it_comes_late(tmp_path, inbox, monkeypatch):
     monkeypatch.setattr(outbox, "OFFER_AGAIN_S", 0.05)
     inbox.status_for = lambda body: 400 if body["event"] == "incident.opened" else 200
     async with running(tmp_path, webhook_url=inbox.url) as shard:
@@ -40,12 +40,39 @@ async def test_a_refused_page_is_offered_again_unless_its_end_has_gone_ahead(tmp
         shard.recover("south")
         await eventually(inbox.events)
         inbox.status_for = lambda _: 200
-        await eventually(lambda: len(shard.state.notices) == 1)
-    assert told(inbox) == [("south", "incident.closed"), ("north", "incident.opened")]
+        await eventually(lambda: not shard.state.notices)
+    assert [event for cell, event in told(inbox) if cell == "north"] == ["incident.opened"]
+    assert [event for cell, event in told(inbox) if cell == "south"] == [
+        "incident.closed",
+        "incident.opened",
+        "incident.closed",
+    ]
+    assert len({body["id"] for body in inbox.accepted}) == 4
+
+
+async def test_a_notice_that_always_fails_holds_up_no_new_page_and_is_sent_once_the_cell_is_quiet(
+    tmp_path, inbox, monkeypatch
+):
+    monkeypatch.setattr(outbox, "OFFER_AGAIN_S", 0.05)
+    monkeypatch.setattr(outbox, "FIRST_RETRY_S", 3600)
+    monkeypatch.setattr(outbox, "LONGEST_RETRY_S", 3600)
+    async with running(tmp_path, webhook_url=inbox.url) as shard:
+        first = shard.jam()
+        inbox.status_for = lambda body: 500 if body["id"] == f"{first.id}/incident.closed" else 200
+        shard.recover()
+        await eventually(lambda: shard.notifier.problems)
+        shard.report(range(100, 120), JAMMED_DB)
+        await eventually(lambda: inbox.events() == ["incident.opened"] * 2)
+        inbox.status_for = lambda _: 200
+        await asyncio.sleep(0.3)
+        assert len(inbox.accepted) == 2
+        shard.report(range(120, 160), CLEAN_DB)
+        await eventually(lambda: not shard.state.notices)
+    assert [body["incident"]["id"] == first.id for body in inbox.accepted] == [True, False, False, True]
 
 
 async def test_a_receiver_that_stalls_on_one_cell_holds_up_no_other(tmp_path, inbox, monkeypatch):
-    monkeypatch.setattr(outbox, "SEND_TIMEOUT_S", 3600)
+    monkeypatch.setattr(failures, "SEND_TIMEOUT_S", 3600)
     inbox.stalls_on = lambda body: body["cell"] == "north"
     async with running(tmp_path, webhook_url=inbox.url) as shard:
         shard.jam("north")
@@ -55,7 +82,7 @@ async def test_a_receiver_that_stalls_on_one_cell_holds_up_no_other(tmp_path, in
 
 
 async def test_a_page_passes_the_telemetry_notices_even_of_its_own_cell(tmp_path, inbox, monkeypatch):
-    monkeypatch.setattr(outbox, "SEND_TIMEOUT_S", 3600)
+    monkeypatch.setattr(failures, "SEND_TIMEOUT_S", 3600)
     inbox.stalls_on = lambda body: body["incident"] is None
     async with running(tmp_path, webhook_url=inbox.url, telemetry_grace_s=0) as shard:
         for cell in ("east", "west", "south", "north"):
@@ -113,9 +140,7 @@ async def test_sending_goes_on_after_the_pause(tmp_path, inbox):
     ids=["seconds", "negative", "words", "nan", "huge", "date"],
 )
 def test_a_pause_is_seconds_or_a_date_and_has_a_limit(header, pause_s):
-    answer = httpx.Response(429, headers={"Retry-After": header})
-    error = httpx.HTTPStatusError("", request=httpx.Request("POST", "http://127.0.0.1"), response=answer)
-    assert failures.failure_of(error, 10).pause_s == pause_s
+    assert failures.failure_of_answer(429, header).pause_s == pause_s
 
 
 async def test_past_the_limit_pages_are_the_last_to_be_dropped(tmp_path, inbox, monkeypatch):

@@ -1,8 +1,9 @@
 import asyncio
 import time
 
+from jamwatch.paging import failures
 from tests.support.programs import eventually
-from tests.support.saving import routes_of, running
+from tests.support.saving import CLEAN_DB, routes_of, running
 from xapp_sem.notify import outbox
 
 
@@ -55,7 +56,7 @@ async def test_a_notice_that_fails_holds_back_its_own_cell_alone(tmp_path, inbox
 
 
 async def test_a_stalled_webhook_keeps_a_bounded_queue_and_its_url_secret(tmp_path, monkeypatch):
-    monkeypatch.setattr(outbox, "SEND_TIMEOUT_S", 0.1)
+    monkeypatch.setattr(failures, "SEND_TIMEOUT_S", 0.1)
     monkeypatch.setattr(outbox, "MAX_PENDING", 3)
     connections = []
     async with await asyncio.start_server(lambda _, writer: connections.append(writer), "127.0.0.1", 0) as stalled:
@@ -109,6 +110,9 @@ async def test_a_silenced_incident_is_recorded_on_any_shard_and_not_told(tmp_pat
         running(tmp_path, shard_index=1, webhook_url=inbox.url) as second,
         routes_of(first, tmp_path) as api,
     ):
+        second.report(range(1), CLEAN_DB, "north")
+        second.state.save_cell_now("north")
+        await second.state.flush()
         silence = (await api.post("/silences", json={"cells": ["north"], "duration_s": 3600, "reason": "test"})).json()
         await eventually(lambda: second.state.silences)
         north = second.jam("north")

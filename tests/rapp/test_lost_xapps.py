@@ -3,7 +3,7 @@
 from contextlib import asynccontextmanager
 
 from jamwatch.api.views import IncidentView
-from rapp_optimizer.fleet import watchdog
+from rapp_optimizer.on_call import watchdog
 from tests.support.network import JAM_S, Network
 from tests.support.programs import eventually, free_port
 from tests.support.rapp import T0, running_rapp

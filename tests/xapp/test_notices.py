@@ -4,12 +4,12 @@ import asyncio
 
 from fastapi import FastAPI
 
+from jamwatch.paging.webhook import Webhook
 from jamwatch.service.http import serve_http
 from tests.support.programs import eventually
 from tests.support.rmr import soon
 from tests.support.saving import webhook
 from tests.support.xapp import JAMMED_DB, client
-from xapp_sem.notify.webhook import Webhook
 
 
 async def test_an_xapp_whose_notifier_has_died_fails_its_liveness_check(ric, cell, monkeypatch):

@@ -72,7 +72,14 @@ class Xapp:
             registry=self.registry,
             shard_index=settings.shard_index,
         )
-        self.notifier = Notifier(settings, self.state, self.registry)
+        self.notifier = Notifier(
+            # One shard of several may have no node, and be none the worse.
+            settings,
+            self.state,
+            self.registry,
+            sender=settings.instance_name,
+            expects_nodes=settings.shard_count == 1,
+        )
         monitor.incident_listeners.append(self.notifier.incident)
         monitor.telemetry_listeners.append(self.notifier.telemetry)
         self.streams = Streams(self.run_id, monitor, self.intake, self.tokens, self.incidents)

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from jamwatch.api.on_call import Acknowledgement, DatedCellDetails
 from jamwatch.sem.results import CellState, Direction, Incident, Outcome, Suspicion
 
 SilenceCause = Literal["indication_size", "all_nodes"]
@@ -86,6 +87,9 @@ class CellView(BaseModel):
     shadow: ShadowView | None
     model: ModelView | None = Field(None, description="The learned model that decides.")
     shadow_model: ModelView | None = None
+    details: DatedCellDetails | None = None
+    acknowledgement: Acknowledgement | None = Field(None, description="Of its open incident.")
+    retired: bool = Field(False, description="An operator has said that it is gone for good.")
 
 
 class NodeView(BaseModel):

@@ -13,6 +13,7 @@ from rapp_optimizer.api import (
     labels,
     logs,
     monitoring,
+    on_call,
     period_report,
     rollouts,
     timelines,
@@ -40,7 +41,7 @@ def build_app(parts: Parts) -> FastAPI:
     answer_problems(app)
     guarded = APIRouter(prefix=API_PREFIX, dependencies=[Depends(access.authorise)], responses=RESPONSES)
     # An incident's id may hold slashes, so its route in `cells` would match its evidence too.
-    for resource in (monitoring, timelines, cells, logs, labels, jobs, comparisons, rollouts, period_report):
+    for resource in (monitoring, timelines, cells, on_call, logs, labels, jobs, comparisons, rollouts, period_report):
         guarded.include_router(resource.router)
     guarded.add_api_route("/openapi.json", _specification, include_in_schema=False)
     app.include_router(guarded)

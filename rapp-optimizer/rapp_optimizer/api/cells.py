@@ -1,20 +1,23 @@
 """Cells and their incidents."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query
+from pydantic import Field
 
 from jamwatch.sem.results import CellState
 from rapp_optimizer.api.common import Page, TheParts, TimeRange
 from rapp_optimizer.data.incidents import JudgedIncident, Verdict
+from rapp_optimizer.errors import ConflictError, NotFoundError, PeerError
 from rapp_optimizer.fields import IncidentId, Name, Signed
 from rapp_optimizer.fleet.cells import Cell, CellSpan
 
 router = APIRouter(tags=["cells"])
 
 
-class Acceptance(Signed):
-    cell: Name
+class CellRequest(Signed):
+    cell: Name = Field(description="Its id or its name.")
 
 
 @router.get("/cells")
@@ -32,9 +35,15 @@ def cell_history(
 
 
 @router.post("/cells/accept-level")
-def accept_level(parts: TheParts, acceptance: Acceptance) -> Cell:
+def accept_level(parts: TheParts, request: CellRequest) -> Cell:
     """Take the cell's present level as its new normal. Its open incident ends as accepted."""
-    return parts.cells.accept_level(acceptance.cell, acceptance.author)
+    return parts.cells.accept_level(request.cell, request.author)
+
+
+@router.post("/cells/retire", status_code=204)
+def retire_cell(parts: TheParts, request: CellRequest) -> None:
+    """Say that a silent cell is gone for good. Its alarm clears, and it is not listed unless its node returns."""
+    parts.cells.retire(request.cell, request.author)
 
 
 @router.get("/incidents")
@@ -51,9 +60,22 @@ def list_incidents(
 
 @router.put("/incidents/{incident_id:path}/verdict")
 def give_verdict(parts: TheParts, incident_id: IncidentId, verdict: Verdict) -> JudgedIncident:
-    """Confirm or reject an incident, which labels its time in its cell. Another verdict corrects that label."""
+    """Confirm or reject an incident, which labels its time in its cell. Another verdict corrects that label.
+
+    Whoever judges an open incident has taken it, so it is acknowledged too.
+    """
     parts.flush_recordings()
-    return parts.incidents.judge(incident_id, verdict)
+    judged = parts.incidents.judge(incident_id, verdict)
+    with suppress(ConflictError, NotFoundError, PeerError):  # The verdict stands without it.
+        parts.cells.acknowledge(judged, verdict.author)
+    return parts.incidents.get(incident_id)
+
+
+@router.post("/incidents/{incident_id:path}/acknowledge")
+def acknowledge_incident(parts: TheParts, incident_id: IncidentId, request: Signed) -> JudgedIncident:
+    """Take an open incident, which stops its reminders. The first to take it keeps it."""
+    parts.cells.acknowledge(parts.incidents.get(incident_id), request.author)
+    return parts.incidents.get(incident_id)
 
 
 @router.get("/incidents/{incident_id:path}")

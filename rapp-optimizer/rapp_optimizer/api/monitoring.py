@@ -54,7 +54,7 @@ def get_status(parts: TheParts) -> Status:
     problems = [f"{shard.link.name}: {problem}" for shard in parts.shards for problem in _problems(shard)]
     if parts.pusher.problem:
         problems.append(f"A1: {parts.pusher.problem}")
-    problems += [f"webhook: {cause}" for cause in set(dict(parts.watchdog.problems).values())]
+    problems += [f"{destination}: {cause}" for destination, cause in dict(parts.watchdog.problems).items()]
     if (free_bytes := parts.folder.free_bytes()) <= parts.folder.reserve_bytes:
         problems.append(f"the disk is full: {free_bytes >> 20:,} MiB are free, so uploads and recording have stopped")
     with parts.database.reading() as session:

@@ -5,9 +5,10 @@ from typing import Literal
 
 import pyarrow.compute as pc
 from pydantic import Field
-from sqlalchemy import or_, select
+from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
+from jamwatch.api.on_call import Acknowledgement, CellDetails
 from jamwatch.api.views import IncidentView
 from jamwatch.policy.documents import validated
 from jamwatch.sem.results import Direction, Outcome
@@ -16,7 +17,7 @@ from rapp_optimizer.errors import NotFoundError
 from rapp_optimizer.fields import LAST_TIME_S, Note, Seconds, Signed, View
 from rapp_optimizer.recording.archive import Archive
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import IncidentRow, LabelRow
+from rapp_optimizer.store.tables import CellDetailsRow, IncidentRow, LabelRow
 
 VerdictValue = Literal["confirmed", "rejected"]
 _VERDICT_OF_LABEL: dict[str, VerdictValue] = {"jammed": "confirmed", "clean": "rejected"}
@@ -44,6 +45,9 @@ class JudgedIncident(View):
     direction: Direction
     reason: str
     channels: list[str]
+    details: CellDetails | None = Field(None, description="The cell's name and place, as they are now.")
+    acknowledged_by: str | None = None
+    acknowledged_s: float | None = None
     verdict: VerdictValue | None = None
     label: Label | None = Field(None, description="The label that holds the verdict, its bounds and its author.")
 
@@ -65,6 +69,11 @@ class Incidents:
                 # The stream and the poll can overtake each other; old news must not reopen an incident.
                 if known is None or known.outcome in (None, "lost") or incident.closed_s is not None:
                     session.merge(IncidentRow(xapp=xapp, **incident.model_dump(mode="json")))
+
+    def note_acknowledged(self, incident_id: str, taken: Acknowledgement) -> None:
+        first = update(IncidentRow).where(IncidentRow.id == incident_id, IncidentRow.acknowledged_s.is_(None))
+        with self._database.writing() as session:
+            session.execute(first.values(acknowledged_by=taken.author, acknowledged_s=taken.time_s))
 
     def open_ids(self, xapp: str) -> set[str]:
         with self._database.reading() as session:
@@ -132,4 +141,9 @@ def _judged(session: Session, rows: Sequence[IncidentRow]) -> list[JudgedInciden
     for label in session.scalars(standing_labels().where(LabelRow.incident_id.in_(incidents))):
         incident = incidents[str(label.incident_id)]
         incident.label, incident.verdict = Label.model_validate(label), _VERDICT_OF_LABEL.get(label.label)
+    named = session.scalars(select(CellDetailsRow).where(CellDetailsRow.cell.in_({row.cell for row in rows})))
+    details = {row.cell: CellDetails.model_validate(row, from_attributes=True) for row in named}
+    for incident in incidents.values():
+        if incident.cell in details and not details[incident.cell].is_empty:
+            incident.details = details[incident.cell]
     return list(incidents.values())

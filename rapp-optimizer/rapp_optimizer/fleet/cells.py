@@ -1,7 +1,7 @@
 """Every shard's cells as one list, and the history of their states."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 import structlog
@@ -10,8 +10,10 @@ from sqlalchemy import delete, select, update
 
 from jamwatch.api.views import CellView
 from jamwatch.sem.results import CellState
-from rapp_optimizer.errors import ConflictError, NotFoundError
+from rapp_optimizer.data.incidents import JudgedIncident
+from rapp_optimizer.errors import ConflictError
 from rapp_optimizer.fields import View
+from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables import CellSpanRow
@@ -34,6 +36,7 @@ _REMEMBERED: dict[str, Any] = {
 class Cell(CellView):
     xapp: str
     stale: bool = Field(description="Its xApp does not answer, so the cell is silent and the rest is old.")
+    silenced_until_s: float | None = Field(None, description="The end of the silence that covers it now.")
 
 
 class CellSpan(View):
@@ -45,8 +48,8 @@ class CellSpan(View):
 
 
 class FleetCells:
-    def __init__(self, links: Sequence[XappLink], database: Database) -> None:
-        self._links = links
+    def __init__(self, links: Sequence[XappLink], directory: CellDirectory, database: Database) -> None:
+        self._links, self._directory = links, directory
         self._database = database
         self._stored_states: dict[str, CellState] | None = None
         self._heartbeat_s = 0.0
@@ -56,28 +59,46 @@ class FleetCells:
     def all(self) -> list[Cell]:
         """Trouble first. Lost sight of a cell never reads as clear."""
         owners = self._owners()
-        cells = [
-            Cell.model_validate(
-                vars(view) | {"state": _state(link, view), "xapp": link.name, "stale": bool(link.problem)}
-            )
+        found: list[dict[str, Any]] = [
+            vars(view) | {"state": _state(link, view), "xapp": link.name, "stale": bool(link.problem)}
             for link, view in owners.values()
         ]
         # The history does not say which shard had a cell.
         unheard = ", ".join(link.name for link in self._links if link.last_answer_s is None)
-        cells += [Cell(cell=cell, xapp=unheard, **_REMEMBERED) for cell in self._remembered() - owners.keys()]
+        found += [{"cell": cell, "xapp": unheard, **_REMEMBERED} for cell in self._remembered() - owners.keys()]
+        silenced = self._silenced_until_s([each["cell"] for each in found])
+        cells = [
+            Cell(**each | {"details": self._directory.of(each["cell"]), "silenced_until_s": silenced.get(each["cell"])})
+            for each in found
+        ]
         return sorted(cells, key=lambda cell: (_TROUBLE_FIRST[cell.state], cell.cell))
 
     def names(self) -> set[str]:
         return self._remembered() | set(self._owners())
 
-    def accept_level(self, cell: str, author: str) -> Cell:
-        if not (owner := self._owners().get(cell)):
-            if cell in self._remembered():
-                raise ConflictError(f"the xApp that has {cell!r} does not answer")
-            raise NotFoundError(f"no xApp has a cell {cell!r}")
-        owner[0].accept_level(cell)
-        log.info("level accepted", cell=cell, author=author)
-        return next(known for known in self.all() if known.cell == cell)
+    def find(self, texts: Iterable[str]) -> list[str]:
+        """The ids of the cells that have these ids or names. Raises NotFoundError for any other."""
+        return self._directory.find(texts, self.names())
+
+    def accept_level(self, text: str, author: str) -> Cell:
+        link, view = self._owner(text)
+        link.accept_level(view.cell)
+        log.info("level accepted", cell=view.cell, author=author)
+        return next(known for known in self.all() if known.cell == view.cell)
+
+    def retire(self, text: str, author: str) -> None:
+        link, view = self._owner(text)
+        if view.incident:
+            raise ConflictError(f"{view.cell!r} has an open incident; end that first, by accepting its level")
+        if view.state != "silent":
+            raise ConflictError(f"{view.cell!r} is still connected; only a cell whose node is gone can be retired")
+        link.retire(view.cell)
+        log.info("cell retired", cell=view.cell, author=author)
+
+    def acknowledge(self, incident: JudgedIncident, author: str) -> None:
+        if incident.closed_s is not None:
+            raise ConflictError("the incident has ended, so nobody is reminded of it")
+        self._owner(incident.cell)[0].acknowledge(incident.id, author)
 
     def store_states(self) -> None:
         """Write each change of state, and now and then that the rest still hold."""
@@ -125,16 +146,34 @@ class FleetCells:
             rows = session.scalars(query.order_by(CellSpanRow.id).limit(limit).offset(offset))
             return [CellSpan.model_validate(row) for row in rows]
 
+    def _owner(self, text: str) -> tuple[XappLink, CellView]:
+        (cell,) = self.find([text])
+        owner = self._owners().get(cell)
+        if owner is None or owner[0].problem:
+            raise ConflictError(f"the xApp that has {cell!r} does not answer")
+        return owner
+
+    def _silenced_until_s(self, cells: Sequence[str]) -> dict[str, float]:
+        now_s = time.time()
+        running = [each for link in self._links for each in link.silences if each.start_s <= now_s < each.end_s]
+        return {
+            cell: each.end_s for each in sorted(running, key=lambda each: each.end_s) for cell in each.cells or cells
+        }
+
     def _remembered(self) -> set[str]:
         """The cells from before a restart, for as long as an xApp that may have them has failed to answer."""
         is_missing = any(link.was_asked and link.last_answer_s is None for link in self._links)
         return self._of_last_run if is_missing else set()
 
     def _owners(self) -> dict[str, tuple[XappLink, CellView]]:
-        """A cell that has moved between shards belongs to the one that answers, and has heard from it last."""
+        """A cell that has moved between shards belongs to the one that answers, and has heard from it last.
+
+        A retired cell is left out until its node returns.
+        """
         claims = [(link, view) for link in self._links for view in link.cells]
         claims.sort(key=lambda claim: (claim[0].problem is None, claim[1].last_report_s or 0))
-        return {view.cell: (link, view) for link, view in claims}
+        owners = {view.cell: (link, view) for link, view in claims}
+        return {cell: owner for cell, owner in owners.items() if owner[1].incident or not owner[1].retired}
 
 
 def _state(link: XappLink, view: CellView) -> CellState:

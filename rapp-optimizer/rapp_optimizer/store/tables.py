@@ -75,6 +75,20 @@ class IncidentRow(Row):
     direction: Mapped[str]
     reason: Mapped[str]
     channels: Mapped[list[str]]
+    acknowledged_by: Mapped[str | None] = mapped_column(init=False)
+    acknowledged_s: Mapped[float | None] = mapped_column(init=False)
+
+
+class CellDetailsRow(Row):
+    __tablename__ = "cell_details"
+
+    cell: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    site: Mapped[str]
+    latitude_deg: Mapped[float | None]
+    longitude_deg: Mapped[float | None]
+    neighbours: Mapped[list[str]]
+    changed_s: Mapped[float]
 
 
 class CellSpanRow(Row):

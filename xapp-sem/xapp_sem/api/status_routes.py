@@ -2,16 +2,15 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel
 
-from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView, SuspicionView
+from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView
 from jamwatch.oran.rmr import RmrEndpoint
-from xapp_sem.api.cell_states import cells_by_state
+from xapp_sem.api.cell_states import cell_views, cells_by_state
 from xapp_sem.descriptor import VERSION
 from xapp_sem.detection.silences import EXPLANATIONS
 from xapp_sem.ric.node import Node
@@ -45,7 +44,7 @@ def status_routes(xapp: "Xapp") -> APIRouter:
 
     @router.get("/cells", response_model=list[CellView])
     async def cells() -> Response:
-        return await _listed(range(len(monitor.cell_names)), lambda some: _cells(xapp, some))
+        return await _listed(range(len(monitor.cell_names)), lambda some: cell_views(xapp, some))
 
     @router.post(
         "/cells/{cell:path}/accept-level", dependencies=[Depends(xapp.tokens.require_admin)], responses=NOT_FOUND
@@ -59,11 +58,11 @@ def status_routes(xapp: "Xapp") -> APIRouter:
                 listener(ended)
         xapp.state.save_cell_now(cell)
         await xapp.state.flush()
-        return _cells(xapp, [index])[0]
+        return cell_views(xapp, [index])[0]
 
     @router.get("/cells/{cell:path}", responses=NOT_FOUND)
     async def one_cell(cell: str) -> CellView:
-        return _cells(xapp, [index_of(cell)])[0]
+        return cell_views(xapp, [index_of(cell)])[0]
 
     @router.get("/incidents", response_model=list[IncidentView])
     async def list_incidents(
@@ -160,30 +159,3 @@ def _node(xapp: "Xapp", node: Node) -> NodeView:
         indication_bytes=0 if node.cell is None else int(intake.indication_bytes[node.cell]),
         silence_cause=cause,
     )
-
-
-def _cells(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
-    monitor = xapp.monitor
-    monitor.meet_new_cells()
-    unverified = xapp.notifier.unverified
-    statuses = [
-        replace(status, state="jammed", incident=unverified[status.cell], suspicion=None)
-        if status.cell in unverified
-        else status
-        for status in monitor.detector.status(indices)
-    ]
-    return [
-        CellView(
-            **vars(status)
-            | {
-                "incident": status.incident and IncidentView.of(status.incident),
-                "suspicion": status.suspicion and SuspicionView.of(status.suspicion),
-            },
-            policy_revision=int(monitor.revisions[index]),
-            policy_id=monitor.policy_ids[index],
-            shadow=monitor.shadow.view(index),
-            model=xapp.handover.view("deciding", index),
-            shadow_model=xapp.handover.view("shadow", index),
-        )
-        for index, status in zip(indices, statuses, strict=True)
-    ]

@@ -7,21 +7,22 @@ from typing import Any
 import httpx
 from pydantic import BaseModel, TypeAdapter
 
-from xapp_sem.notify.messages import summary
-from xapp_sem.state.records import Notice
+from jamwatch.paging.events import Event, Trouble, phase_of, trouble_of
+from jamwatch.paging.messages import Message
+from jamwatch.paging.receiver import AlarmHolder, AlarmKey, alarm_key
 
 APPLICATION_ID = "jamwatch"
 JAMMING = 80001
 TELEMETRY_LOST = 80002
+TEST = 80003
 
 _KINDS = {
     JAMMING: ("CRITICAL", "JAMMING SUSPECTED", "Check the incident's evidence, then search the cell for the source"),
     TELEMETRY_LOST: ("MAJOR", "JAMMING DETECTION HAS NO TELEMETRY", "Run `jamwatch doctor` to find the failing hop"),
+    TEST: ("CRITICAL", "JAMWATCH TEST PAGE", "Nothing is wrong: an operator asked for this test"),
 }
-
-SUBJECTS = {JAMMING: "incident", TELEMETRY_LOST: "telemetry"}
-
-AlarmKey = tuple[int, str]
+_KIND_OF: dict[Trouble, int] = {"incident": JAMMING, "telemetry": TELEMETRY_LOST, "test": TEST}
+_TROUBLE_OF = {kind: trouble for trouble, kind in _KIND_OF.items()}
 
 
 class _ActiveAlarm(BaseModel):
@@ -43,28 +44,31 @@ class _ActiveAlarm(BaseModel):
 _ACTIVE_ALARMS: TypeAdapter[list[_ActiveAlarm] | None] = TypeAdapter(list[_ActiveAlarm] | None)
 
 
-def alarm_key(notice: Notice) -> AlarmKey:
-    return JAMMING if notice.incident else TELEMETRY_LOST, notice.cell
+class AlarmManager(AlarmHolder):
+    takes_merged = False
+    check_s = 2.0
+    serves_one_ric = True
 
-
-class AlarmManager:
     def __init__(self, client: httpx.AsyncClient, url: str) -> None:
         self._client, self._url = client, f"{url}/ric/v1/alarms"
 
-    async def send(self, notice: Notice) -> None:
-        if notice.event in ("incident.opened", "telemetry.lost"):
-            await self._request("POST", "RAISE", alarm_key(notice), summary(notice), notice.time_s)
-        else:
-            await self.clear(alarm_key(notice), summary(notice), notice.time_s)
+    def takes(self, event: Event) -> bool:
+        return trouble_of(event) in _KIND_OF and phase_of(event) in ("beginning", "end")
 
-    async def clear(self, key: AlarmKey, text: str, time_s: float) -> None:
-        await self._request("DELETE", "CLEAR", key, text, time_s)
+    async def send(self, message: Message) -> None:
+        alarm = alarm_key(message.event, message.cell or message.xapp), message.summary, message.time_s
+        if phase_of(message.event) == "beginning":
+            await self._request("POST", "RAISE", *alarm)
+        if phase_of(message.event) == "end" or message.event == "test.page":
+            await self._request("DELETE", "CLEAR", *alarm)
+
+    async def clear(self, key: AlarmKey, text: str) -> None:
+        await self._request("DELETE", "CLEAR", key, text, time.time())
 
     async def active(self) -> dict[AlarmKey, float]:
-        """Our alarms, of every shard, that the manager holds, and when each was raised."""
         answer = (await self._client.get(f"{self._url}/active")).raise_for_status()
         return {
-            (alarm.specificProblem, alarm.identifyingInfo): alarm.raised_s
+            (_TROUBLE_OF[alarm.specificProblem], alarm.identifyingInfo): alarm.raised_s
             for alarm in _ACTIVE_ALARMS.validate_json(answer.content) or ()
             if alarm.applicationId == APPLICATION_ID and alarm.specificProblem in _KINDS
         }
@@ -80,7 +84,7 @@ class AlarmManager:
     async def _request(self, method: str, action: str, key: AlarmKey, text: str, time_s: float) -> None:
         # A restart can cost the manager its definitions, and it then ignores a raise or a clear without a word.
         await self._define()
-        kind, cell = key
+        kind, cell = _KIND_OF[key[0]], key[1]
         alarm: dict[str, Any] = {
             "managedObjectId": "RIC",
             "applicationId": APPLICATION_ID,

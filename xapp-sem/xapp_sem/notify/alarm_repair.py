@@ -1,12 +1,14 @@
-"""Makes the alarm manager agree with the xApp, which either may have forgotten. Only evidence clears an alarm."""
+"""Makes a holder of alarms agree with the xApp, which either may have forgotten. Only evidence clears an alarm."""
 
-import time
+import asyncio
 from typing import TYPE_CHECKING
 
 import structlog
 
+from jamwatch.paging.events import Trouble
+from jamwatch.paging.receiver import AlarmHolder, alarm_key
 from jamwatch.sem.results import Incident
-from xapp_sem.notify.alarm_manager import JAMMING, SUBJECTS, AlarmManager, alarm_key
+from xapp_sem.notify.lapses import LAPSE_KINDS
 from xapp_sem.notify.outbox import Outbox
 from xapp_sem.state.records import Outage
 
@@ -21,24 +23,49 @@ _SAME_TIME_S = 0.001
 
 
 class AlarmRepair:
-    def __init__(self, notifier: "Notifier", alarms: AlarmManager) -> None:
-        self._notifier, self._state, self._alarms = notifier, notifier.state, alarms
+    def __init__(self, notifier: "Notifier", outbox: Outbox, holder: AlarmHolder) -> None:
+        self._notifier, self._state, self._outbox, self._holder = notifier, notifier.state, outbox, holder
 
-    async def __call__(self, outbox: Outbox) -> None:
-        active = await self._alarms.active()
-        standing = {alarm_key(notice): notice for notice in self._notifier.standing()}
-        for key in standing.keys() - active.keys():
-            if outbox.backlog.name_of(standing[key]) not in self._state.notices:
-                outbox.add(standing[key])
-        for key in active.keys() - standing.keys():
-            kind, cell = key
-            is_over = self._jam_is_over if kind == JAMMING else self._outage_is_over
-            is_on_its_way = (cell, SUBJECTS[kind]) in outbox.backlog.queues
-            if self._state.owns(cell) and not is_on_its_way and is_over(cell, active[key]):
-                await self._alarms.clear(key, "The xApp no longer holds this alarm", time.time())
+    async def run(self) -> None:
+        while True:
+            await self._outbox.check(self._repair)
+            await asyncio.sleep(self._holder.check_s)
+
+    async def _repair(self) -> None:
+        backlog, holder = self._outbox.backlog, self._holder
+        # An end that is delivered while the list is on its way would look like an alarm that nobody knows of.
+        were_on_their_way = set(backlog.queues)
+        active = await holder.active()
+        standing = {alarm_key(each.event, each.cell): each for each in self._notifier.standing()}
+        for key in standing.keys() - active.keys() - were_on_their_way:
+            if holder.takes(standing[key].event) and backlog.name_of(standing[key]) not in self._state.notices:
+                self._outbox.add(standing[key])
+        for key in active.keys() - standing.keys() - were_on_their_way:
+            if key not in backlog.queues and self._is_ours(key[1]) and self._is_over(*key, active[key]):
+                await holder.clear(key, "The xApp no longer holds this alarm")
+
+    def _is_ours(self, cell: str) -> bool:
+        """A holder that serves other RICs too may have an alarm for a cell that this xApp has never seen."""
+        is_known = self._holder.serves_one_ric or not cell or cell in self._state.detector.cell_names
+        return is_known and self._state.owns(cell)
+
+    def _is_over(self, trouble: Trouble, cell: str, since_s: float) -> bool:
+        """If nothing says so, the alarm becomes a trouble that people have been told of."""
+        if trouble == "incident":
+            return self._jam_is_over(cell, since_s)
+        outage = self._state.outages.get(cell)
+        if outage and outage.retired:
+            return True
+        if trouble == "telemetry":
+            if self._notifier.has_telemetry(cell):
+                return True
+            if self._state.loaded.is_set() and not (outage and outage.told):
+                self._state.outages.put(cell, Outage(cell=cell, since_s=since_s, told=True))
+        elif trouble in LAPSE_KINDS and self._state.loaded.is_set():
+            self._notifier.lapses.adopt(LAPSE_KINDS[trouble], cell, since_s)
+        return False
 
     def _jam_is_over(self, cell: str, raised_s: float) -> bool:
-        """If nothing says so, the alarm becomes an open incident again."""
         notifier = self._notifier
         if notifier.has_open_incident(cell):
             return False
@@ -47,13 +74,4 @@ class AlarmRepair:
             return True
         log.warning("an alarm from an earlier run stays raised", cell=cell)
         notifier.adopt(Incident(cell, raised_s, raised_s, 0, 0, "unknown", _REASON, ()))
-        return False
-
-    def _outage_is_over(self, cell: str, raised_s: float) -> bool:
-        """If nothing says so, the alarm becomes an outage that people have been told of."""
-        outage = self._state.outages.get(cell)
-        if self._notifier.has_telemetry(cell) or (outage and outage.retired):
-            return True
-        if self._state.loaded.is_set() and not (outage and outage.told):
-            self._state.outages.put(cell, Outage(cell=cell, since_s=raised_s, told=True))
         return False

@@ -1,10 +1,12 @@
 """The saved notices of one destination: a queue for each subject, and those that were refused."""
 
 import time
+from collections.abc import Container
 
 import structlog
 
-from xapp_sem.state.records import Destination, Notice
+from jamwatch.paging.receiver import AlarmKey, alarm_key
+from xapp_sem.state.records import Notice
 from xapp_sem.state.tables import CellTable
 
 log = structlog.get_logger()
@@ -12,18 +14,18 @@ log = structlog.get_logger()
 MAX_REFUSED = 1000
 KEEP_REFUSED_S = 86_400
 
-Subject = tuple[str, str]
+Subject = AlarmKey
 
 
 def subject_of(notice: Notice) -> Subject:
-    """The cell, and the kind of trouble. Only the notices of one subject have to arrive in order."""
-    return notice.cell, notice.event.partition(".")[0]
+    """The kind of trouble, and the cell. Only the notices of one subject have to arrive in order."""
+    return alarm_key(notice.event, notice.cell)
 
 
 class Backlog:
     """An index of the state's table of notices, so that no send has to search it."""
 
-    def __init__(self, destination: Destination, table: CellTable[Notice], limit: int) -> None:
+    def __init__(self, destination: str, table: CellTable[Notice], limit: int) -> None:
         self.queues: dict[Subject, dict[str, Notice]] = {}
         self.refused: dict[str, Notice] = {}
         self.dropped = self.refusals = 0
@@ -61,6 +63,13 @@ class Backlog:
             log.error("too many notices wait; dropping one", destination=self._destination, id=oldest.id)
             self.remove(oldest)
 
+    def add_next(self, notice: Notice, after: Notice) -> None:
+        """Put a notice at the head of its queue, in the place of one that has just left."""
+        ours = notice.model_copy(update={"destination": self._destination, "queued_ns": after.queued_ns})
+        self._table.put(self.name_of(ours), ours)
+        self._enqueue(ours)
+        self.queues[subject_of(ours)] = {ours.id: ours} | self.queues[subject_of(ours)]
+
     def reload(self) -> None:
         """Take in what an earlier run left in the table."""
         for index in self.queues, self.refused, self._of_incidents, self._others, self._last_refused:
@@ -84,17 +93,30 @@ class Backlog:
             log.error(
                 "a notice was refused, and is set aside", destination=self._destination, id=notice.id, cause=cause
             )
-        self._set_aside(notice.model_copy(update={"refusal": cause, "superseded": subject_of(notice) in self.queues}))
+        is_superseded = notice.superseded or subject_of(notice) in self.queues
+        self._set_aside(notice.model_copy(update={"refusal": cause, "superseded": is_superseded}))
         if len(self.refused) > MAX_REFUSED:
             self.remove(next(iter(self.refused.values())))
 
-    def offer_again(self) -> None:
-        """Queue the refused notices that are still true, as the receiver may have been mended, and forget old ones."""
+    def offer_again(self, cells_in_incidents: Container[str]) -> None:
+        """Queue the refused notices that still matter, as the receiver may have been mended, and forget old ones.
+
+        A jam's page and its end matter even after later notices have gone. They wait until the cell is quiet, since
+        a receiver that goes by the cell would take an old end for the end of the present incident.
+        """
         oldest_ns = time.time_ns() - KEEP_REFUSED_S * 10**9
         for notice in [notice for notice in self.refused.values() if notice.queued_ns < oldest_ns]:
             self.remove(notice)
-        while self._last_refused:
-            self._enqueue(self._last_refused.popitem()[1])
+        overtaken = [
+            notice
+            for notice in self.refused.values()
+            if notice.event in ("incident.opened", "incident.closed")
+            and notice.cell not in cells_in_incidents
+            and subject_of(notice) not in self.queues
+        ]
+        for notice in sorted({*overtaken, *self._last_refused.values()}, key=lambda notice: notice.queued_ns):
+            self._enqueue(notice)
+        self._last_refused.clear()
 
     def _set_aside(self, notice: Notice) -> None:
         self.refused[notice.id] = notice

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import httpx
 
-from xapp_sem.notify.failures import SEND_ERRORS, failure_of
-from xapp_sem.notify.outbox import SEND_TIMEOUT_S
+from jamwatch.paging.failures import attempt
+from jamwatch.paging.webhook import post
 from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.problems import Problems
 
@@ -21,17 +21,11 @@ async def keep_beating(
     url = str(settings.heartbeat_url.get_secret_value())
     # A URL's path has its braces escaped, and its query has not.
     url = url.replace("{shard}", str(shard_index)).replace("%7Bshard%7D", str(shard_index))
-    async with httpx.AsyncClient(timeout=SEND_TIMEOUT_S) as client:
+    async with httpx.AsyncClient(timeout=None) as client:
         while True:
             pause_s = min(_RETRY_S, settings.heartbeat_s)
             if can_page():
-                try:
-                    async with asyncio.timeout(SEND_TIMEOUT_S), client.stream("POST", url) as answer:
-                        answer.raise_for_status()
-                    problems.report("heartbeat", None)
-                    pause_s = settings.heartbeat_s
-                except SEND_ERRORS as error:
-                    failure = failure_of(error, SEND_TIMEOUT_S)
-                    problems.report("heartbeat", failure.cause)
-                    pause_s = max(pause_s, failure.pause_s)
+                failure = await attempt(lambda: post(client, url))
+                problems.report("heartbeat", failure.cause if failure else None)
+                pause_s = max(pause_s, failure.pause_s) if failure else settings.heartbeat_s
             await asyncio.sleep(pause_s)

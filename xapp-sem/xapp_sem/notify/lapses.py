@@ -1,14 +1,15 @@
-"""Tells the webhook of cells that are subscribed to, and where jamming would still go unseen."""
+"""Tells people where jamming would go unseen although no telemetry was lost: blind cells, no UEs, and no nodes."""
 
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from jamwatch.paging.events import Event, Trouble, trouble_of
 from jamwatch.sem.live.status import CELL_STATES
-from jamwatch.sem.results import JUDGED_STATES, incident_id
-from xapp_sem.state.records import Event, Lapse, LapseKind, Notice
+from jamwatch.sem.results import JUDGED_STATES
+from xapp_sem.notify.notices import trouble_notice
+from xapp_sem.state.records import Lapse, LapseKind, Notice
 
 if TYPE_CHECKING:
     from xapp_sem.notify.notifier import Notifier
@@ -18,14 +19,18 @@ RECOVERY_S = 30.0
 _EVENTS: dict[LapseKind, tuple[Event, Event]] = {
     "blind": ("cell.blind", "cell.judged"),
     "unheard": ("reports.missing", "reports.resumed"),
+    "unattached": ("nodes.missing", "nodes.subscribed"),
 }
+_RETIREMENTS: dict[LapseKind, Event] = {"blind": "cell.retired", "unheard": "reports.retired"}
+LAPSE_KINDS: dict[Trouble, LapseKind] = {trouble_of(events[0]): kind for kind, events in _EVENTS.items()}
 
 
 class LapseWatch:
     """A lapse is saved once it has been told, so that its end is told after a restart too."""
 
-    def __init__(self, notifier: "Notifier", grace_s: float, tell: Callable[[Notice], None]) -> None:
-        self._notifier, self._state, self._grace_s, self._tell = notifier, notifier.state, grace_s, tell
+    def __init__(self, notifier: "Notifier", grace_s: float, expects_nodes: bool) -> None:
+        self._notifier, self._state, self._tell = notifier, notifier.state, notifier.destinations.tell
+        self._grace_s, self._expects_nodes = grace_s, expects_nodes
         self._bad_s: dict[tuple[LapseKind, str], float] = {}
         self._well_s: dict[tuple[LapseKind, str], float] = {}
 
@@ -45,9 +50,23 @@ class LapseWatch:
                 is_judged = kind == "blind" and CELL_STATES[summary.state[detector.cell_index(cell)]] in JUDGED_STATES
                 if is_judged or (kind == "unheard" and not hears_nothing):
                     self._is_well(kind, cell, elapsed_s)
+        if any(map(has_telemetry, names)):
+            self._is_well("unattached", "", elapsed_s)
+        elif self._expects_nodes and all(outage.retired for outage in self._state.outages.values()):
+            self._is_bad("unattached", "", elapsed_s)
 
-    def forget(self, cell: str) -> None:
-        self._state.lapses.remove_where(lambda lapse: lapse.cell == cell)
+    def standing(self) -> list[Notice]:
+        return [trouble_notice(lapse, _EVENTS[lapse.kind][0]) for lapse in self._state.lapses.values()]
+
+    def adopt(self, kind: LapseKind, cell: str, since_s: float) -> None:
+        """Take a lapse that an earlier run told people of, so that they are told of its end."""
+        self._state.lapses.put(f"{kind}/{cell}", Lapse(cell=cell, kind=kind, since_s=since_s))
+
+    def retire(self, cell: str) -> None:
+        for kind, event in _RETIREMENTS.items():
+            if lapse := self._state.lapses.get(f"{kind}/{cell}"):
+                self._state.lapses.remove(f"{kind}/{cell}")
+                self._tell(trouble_notice(lapse, event))
 
     def _is_bad(self, kind: LapseKind, cell: str, elapsed_s: float) -> None:
         self._well_s.pop((kind, cell), None)
@@ -56,7 +75,7 @@ class LapseWatch:
         if bad_s >= self._grace_s and name not in self._state.lapses and not self._notifier.silence_of(cell):
             lapse = Lapse(cell=cell, kind=kind, since_s=time.time() - bad_s)
             self._state.lapses.put(name, lapse)
-            self._tell(_notice(lapse, _EVENTS[kind][0], lapse.since_s))
+            self._tell(trouble_notice(lapse, _EVENTS[kind][0]))
 
     def _is_well(self, kind: LapseKind, cell: str, elapsed_s: float) -> None:
         self._bad_s.pop((kind, cell), None)
@@ -65,8 +84,4 @@ class LapseWatch:
             if self._well_s[kind, cell] >= min(RECOVERY_S, self._grace_s):
                 del self._well_s[kind, cell]
                 self._state.lapses.remove(f"{kind}/{cell}")
-                self._tell(_notice(lapse, _EVENTS[kind][1], time.time()))
-
-
-def _notice(lapse: Lapse, event: Event, time_s: float) -> Notice:
-    return Notice(id=f"{incident_id(lapse.cell, lapse.since_s)}/{event}", event=event, cell=lapse.cell, time_s=time_s)
+                self._tell(trouble_notice(lapse, _EVENTS[kind][1]))

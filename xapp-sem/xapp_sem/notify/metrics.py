@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from xapp_sem.state.records import Event
+from jamwatch.paging.events import Event
 
 if TYPE_CHECKING:
     from xapp_sem.notify.notifier import Notifier
@@ -25,12 +25,12 @@ class NoticeMetrics(Collector):
         standing = Counter(notice.event for notice in self._notifier.standing())
         for event, kind in _KINDS.items():
             alarms.add_metric([kind], standing[event])
-            raised.add_metric([kind], self._notifier.told[event])
+            raised.add_metric([kind], self._notifier.destinations.told[event])
         labels = ["destination"]
         pending = GaugeMetricFamily("jamwatch_xapp_notices_pending", "Notices not yet acknowledged.", labels=labels)
         dropped = CounterMetricFamily("jamwatch_xapp_notices_dropped", "Notices past the limit.", labels=labels)
         refused = CounterMetricFamily("jamwatch_xapp_notices_refused", "Notices set aside.", labels=labels)
-        for outbox in self._notifier.outboxes:
+        for outbox in self._notifier.destinations.outboxes:
             pending.add_metric([outbox.destination], len(outbox.backlog.queued_or_refused()))
             dropped.add_metric([outbox.destination], outbox.backlog.dropped)
             refused.add_metric([outbox.destination], outbox.backlog.refusals)

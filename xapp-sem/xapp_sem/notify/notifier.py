@@ -2,28 +2,28 @@
 
 import asyncio
 import time
-from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Self
 
-import httpx
 import structlog
 from prometheus_client import CollectorRegistry
 
+from jamwatch.api.on_call import Acknowledgement
 from jamwatch.errors import InputError
-from jamwatch.sem.results import Incident, Outcome, incident_id
+from jamwatch.paging.events import Trouble, trouble_of
+from jamwatch.paging.receiver import AlarmHolder
+from jamwatch.sem.results import Incident, Outcome
 from jamwatch.service.lifecycle import background
-from xapp_sem.notify.alarm_manager import AlarmManager
 from xapp_sem.notify.alarm_repair import AlarmRepair
+from xapp_sem.notify.destinations import Destinations
 from xapp_sem.notify.lapses import LapseWatch
 from xapp_sem.notify.metrics import NoticeMetrics
-from xapp_sem.notify.outbox import SEND_TIMEOUT_S, Outbox
+from xapp_sem.notify.notices import follow_up_notice, incident_notice, trouble_notice
 from xapp_sem.notify.settings import NotifySettings
-from xapp_sem.notify.webhook import Webhook
-from xapp_sem.state.records import KEEP_S, Destination, Event, IncidentRecord, Notice, Outage
+from xapp_sem.state.records import KEEP_S, IncidentRecord, Notice, Outage
 from xapp_sem.state.saved import SavedState
 
 log = structlog.get_logger()
@@ -42,30 +42,30 @@ class Notifier:
     the jammer as normal, so these stay open until an operator accepts the level, or a new incident takes over.
     """
 
-    def __init__(self, settings: NotifySettings, state: SavedState, registry: CollectorRegistry | None = None) -> None:
+    def __init__(
+        self,
+        settings: NotifySettings,
+        state: SavedState,
+        registry: CollectorRegistry | None = None,
+        *,
+        sender: str = "jamwatch",
+        expects_nodes: bool = False,
+    ) -> None:
         self.state = state
         self.has_failed = False
         self.unverified: dict[str, Incident] = {}
-        self._settings = settings
+        self.destinations = Destinations(settings, state, sender, self._unended)
+        self.lapses = LapseWatch(self, settings.lapse_grace_s, expects_nodes)
+        self._settings, self._tell = settings, self.destinations.tell
         self._open: dict[str, str] = {}  # cell -> id of its open incident
         self._heard: set[str] = set()  # cells that have telemetry now
         self._stores_resumed = -1
-        self.told: Counter[Event] = Counter()
-        self.outboxes: list[Outbox] = []
-        self._lapses = LapseWatch(self, settings.lapse_grace_s, lambda notice: self._tell(notice, only="webhook"))
         self._exits = AsyncExitStack()
         if registry is not None:
             registry.register(NoticeMetrics(self))
 
     async def __aenter__(self) -> Self:
-        settings = self._settings
-        if settings.alarm_url:
-            alarms = AlarmManager(await self._client(use_proxy=False), settings.alarm_url)
-            self.outboxes.append(Outbox("alarm_manager", self.state, alarms.send, repair=AlarmRepair(self, alarms)))
-        if settings.webhook_url:
-            token = settings.webhook_token.get_secret_value().strip() if settings.webhook_token else None
-            webhook = Webhook(await self._client(use_proxy=True), str(settings.webhook_url.get_secret_value()), token)
-            self.outboxes.append(Outbox("webhook", self.state, webhook.send, send_merged=webhook.send_merged))
+        await self._exits.enter_async_context(self.destinations)
         self._review()
         await self._exits.enter_async_context(background(self._run()))
         return self
@@ -75,12 +75,12 @@ class Notifier:
 
     @property
     def problems(self) -> dict[str, str]:
-        return {outbox.destination: outbox.problem for outbox in self.outboxes if outbox.problem}
+        return {outbox.destination: outbox.problem for outbox in self.destinations.outboxes if outbox.problem}
 
     @property
     def can_page(self) -> bool:
         """With no destination, people are told through the metrics."""
-        return not self.has_failed and not (self.outboxes and all(outbox.problem for outbox in self.outboxes))
+        return not self.has_failed and not 0 < len(self.destinations.outboxes) == len(self.problems)
 
     def incident(self, incident: Incident) -> None:
         """Take an incident as it opens, and again as it ends."""
@@ -112,39 +112,42 @@ class Notifier:
         elif available and outage is not None:
             self.state.outages.remove(cell)
             if outage.told:
-                self._tell(_outage_notice(outage, "telemetry.restored"))
+                self._tell(trouble_notice(outage, "telemetry.restored"))
 
     def retire(self, cell: str) -> None:
         """Stop telling people about a cell in an outage. If its node ever returns, it is watched as before."""
         outage = self.state.outages[cell]
-        self._lapses.forget(cell)
+        self.lapses.retire(cell)
         self.state.outages.put(cell, outage.model_copy(update={"told": False, "retired": True}))
         if outage.told:
-            self._tell(_outage_notice(outage, "telemetry.retired"))
+            self._tell(trouble_notice(outage, "telemetry.retired"))
 
-    def dismiss_refused(self) -> None:
-        for outbox in self.outboxes:
-            for notice in list(outbox.backlog.refused.values()):
-                outbox.backlog.remove(notice)
-
-    async def _client(self, use_proxy: bool) -> httpx.AsyncClient:
-        return await self._exits.enter_async_context(httpx.AsyncClient(timeout=SEND_TIMEOUT_S, trust_env=use_proxy))
+    def acknowledge(self, incident_id: str, author: str) -> Acknowledgement:
+        """Stop the reminders of an open incident. The first to take it keeps it."""
+        record = self.state.incidents[incident_id]
+        if record.acknowledgement:
+            return record.acknowledgement
+        taken = Acknowledgement(author=author, time_s=time.time())
+        self.state.incidents.put(incident_id, record.model_copy(update={"acknowledgement": taken}))
+        if record.told:
+            self._tell(follow_up_notice(record.incident, "incident.acknowledged", taken.time_s, author))
+        return taken
 
     def _record(self, incident: Incident) -> None:
         cell, incidents = incident.cell, self.state.incidents
         known = incidents.get(incident.id)
-        told, silenced_by = (known.told, known.silenced_by) if known else (False, self.silence_of(cell))
-        if not told and not self.silence_of(cell) and (incident.closed_s is None or not silenced_by):
-            told = True
-            self._tell(_incident_notice(replace(incident, closed_s=None, outcome=None)))
+        record = known or IncidentRecord(cell=cell, incident=incident, silenced_by=self.silence_of(cell))
+        record = record.model_copy(update={"incident": incident})
+        if not record.told and not self.silence_of(cell) and (incident.closed_s is None or not record.silenced_by):
+            record = record.model_copy(update={"told": True, "last_told_s": time.time()})
+            self._tell(incident_notice(replace(incident, closed_s=None, outcome=None)))
         if incident.closed_s is None:
             self._open[cell] = incident.id
         else:
             if self._open.get(cell) == incident.id:
                 del self._open[cell]
-            if told:
-                self._tell(_incident_notice(incident))
-        record = IncidentRecord(cell=cell, incident=incident, told=told, silenced_by=silenced_by)
+            if record.told:
+                self._tell(incident_notice(incident))
         if record != known:
             incidents.put(incident.id, record)
         ended = (name for name, old in incidents.items() if old.incident.closed_s is not None)
@@ -164,18 +167,11 @@ class Notifier:
         ended, record = _ended(incident, "unconfirmed"), self.state.incidents[incident.id]
         self.state.incidents.put(incident.id, record.model_copy(update={"incident": ended}))
         if record.told:
-            self._tell(_incident_notice(ended), only="webhook")
+            self._tell(incident_notice(ended), keeps_alarm=True)
 
     def silence_of(self, cell: str) -> str | None:
         now_s = time.time()
         return next((silence.id for silence in self.state.silences.values() if silence.covers(cell, now_s)), None)
-
-    def _tell(self, notice: Notice, only: Destination | None = None) -> None:
-        self.told[notice.event] += 1
-        log.warning(notice.event, id=notice.id, cell=notice.cell)
-        for outbox in self.outboxes:
-            if only in (None, outbox.destination):
-                outbox.add(notice)
 
     async def _run(self) -> None:
         """A fault in any task sets `has_failed`, for the liveness probe. The other tasks go on until the restart."""
@@ -187,34 +183,49 @@ class Notifier:
                 self.has_failed = True
                 log.exception("the notifier has lost a task; restart the xApp")
 
-        await asyncio.gather(watched(self._keep_reviewing), *(watched(outbox.run) for outbox in self.outboxes))
+        outboxes = self.destinations.outboxes
+        repairs = [
+            AlarmRepair(self, each, each.receiver) for each in outboxes if isinstance(each.receiver, AlarmHolder)
+        ]
+        jobs = [self._keep_reviewing, *(outbox.run for outbox in outboxes), *(repair.run for repair in repairs)]
+        await asyncio.gather(*map(watched, jobs))
 
     async def _keep_reviewing(self) -> None:
         while True:
             await asyncio.sleep(REVIEW_S)
             self._review()
-            if self._settings.webhook_url:
-                self._lapses.review(REVIEW_S)
+            if self.destinations.takes("cell.blind"):
+                self.lapses.review(REVIEW_S)
 
     def _review(self) -> None:
-        """Tell what a silence or the grace period held back."""
+        """Tell what a silence or the grace period held back, and remind people."""
         if self._stores_resumed != self.state.stores_restored:
             self._stores_resumed = self.state.stores_restored
             self._resume()
         for record in [self.state.incidents[name] for name in self._open.values()]:
             if not record.told:
                 self._record(record.incident)
+            elif self._settings.remind_s and not record.acknowledgement:
+                self._remind_if_due(record)
         overdue_s = time.time() - self._settings.telemetry_grace_s
         for cell, outage in list(self.state.outages.items()):
             if not (outage.told or outage.retired) and outage.since_s <= overdue_s and not self.silence_of(cell):
                 self.state.outages.put(cell, outage.model_copy(update={"told": True}))
-                self._tell(_outage_notice(outage, "telemetry.lost"))
+                self._tell(trouble_notice(outage, "telemetry.lost"))
+
+    def _remind_if_due(self, record: IncidentRecord) -> None:
+        now_s, last_s = time.time(), record.last_told_s
+        is_due = last_s is not None and now_s - last_s >= self._settings.remind_s and not self.silence_of(record.cell)
+        # With no time saved, or one that is ahead since the clock was set back, the wait begins now.
+        if is_due or last_s is None or last_s > now_s:
+            self.state.incidents.put(record.incident.id, record.model_copy(update={"last_told_s": now_s}))
+        if is_due:
+            self._tell(follow_up_notice(record.incident, "incident.reminder", now_s))
 
     def _resume(self) -> None:
         """Make the saved records agree with the detector, whose saved cells may have been lost or unreadable."""
         state, detector = self.state, self.state.detector
-        for outbox in self.outboxes:
-            outbox.reload()
+        self.destinations.reload()
         held = map(detector.open_incident, range(len(detector.cell_names)))
         live = {incident.cell: incident for incident in held if incident}
         self._open.clear()
@@ -234,29 +245,19 @@ class Notifier:
         known, oldest_s = set(detector.cell_names), time.time() - KEEP_S
         state.outages.remove_where(lambda outage: outage.cell not in known and outage.since_s < oldest_s)
         state.lapses.remove_where(lambda lapse: lapse.cell not in known and lapse.since_s < oldest_s)
-        destinations = {outbox.destination for outbox in self.outboxes}
-        state.notices.remove_where(lambda notice: notice.destination not in destinations)
 
     def standing(self) -> list[Notice]:
         """The beginnings that have been told, and have not ended."""
         records = [self.state.incidents[name] for name in self._open.values()]
-        return [_incident_notice(record.incident) for record in records if record.told] + [
-            _outage_notice(outage, "telemetry.lost") for outage in self.state.outages.values() if outage.told
+        return [
+            *(incident_notice(record.incident) for record in records if record.told),
+            *(trouble_notice(outage, "telemetry.lost") for outage in self.state.outages.values() if outage.told),
+            *self.lapses.standing(),
         ]
+
+    def _unended(self) -> Iterator[tuple[Trouble, float]]:
+        return ((trouble_of(notice.event), notice.time_s) for notice in self.standing())
 
 
 def _ended(incident: Incident, outcome: Outcome) -> Incident:
     return replace(incident, closed_s=max(time.time(), incident.opened_s), outcome=outcome)
-
-
-def _incident_notice(incident: Incident) -> Notice:
-    event: Event = "incident.opened" if incident.closed_s is None else "incident.closed"
-    time_s = incident.opened_s if incident.closed_s is None else incident.closed_s
-    return Notice(id=f"{incident.id}/{event}", event=event, cell=incident.cell, time_s=time_s, incident=incident)
-
-
-def _outage_notice(outage: Outage, event: Event) -> Notice:
-    time_s = outage.since_s if event == "telemetry.lost" else time.time()
-    return Notice(
-        id=f"{incident_id(outage.cell, outage.since_s)}/{event}", event=event, cell=outage.cell, time_s=time_s
-    )

@@ -1,17 +1,19 @@
-"""Who is told."""
+"""Who is told, and when."""
 
-from pydantic import AnyHttpUrl, Field, Secret, SecretStr
-from pydantic_settings import BaseSettings
+from pydantic import Field
 
+from jamwatch.paging.settings import PagingSettings, SecretUrl
 from jamwatch.service.settings import BaseUrl
 
 
-class NotifySettings(BaseSettings):
+class NotifySettings(PagingSettings):
     alarm_url: BaseUrl | None = Field("http://127.0.0.1:8083", description="OSC's alarm manager, or `none`.")
-    webhook_url: Secret[AnyHttpUrl] | None = Field(
-        None, description="Gets a POST as each incident, loss of telemetry or blind spell begins and ends."
+    remind_s: float = Field(
+        900.0,
+        ge=0,
+        le=7 * 86_400,
+        description="Time between reminders of an incident that nobody has taken; 0 for none.",
     )
-    webhook_token: SecretStr | None = Field(None, description="Sent to the webhook as a bearer token.")
     telemetry_grace_s: float = Field(
         15.0, ge=0, le=3600, description="How long a node or its subscription may be gone before anyone is told."
     )
@@ -19,9 +21,9 @@ class NotifySettings(BaseSettings):
         1800.0,
         gt=0,
         le=7 * 86_400,
-        description="How long a cell may be blind, or no cell report a UE, before the webhook is told.",
+        description="How long a cell may be blind, or the xApp hear of no UE or no node, before anyone is told.",
     )
-    heartbeat_url: Secret[AnyHttpUrl] | None = Field(
+    heartbeat_url: SecretUrl | None = Field(
         None, description="A dead-man's switch. Gets a POST while a jam would be paged; `{shard}` in it is the index."
     )
     heartbeat_s: float = Field(60.0, gt=0, le=3600, description="Time between heartbeats.")

@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from jamwatch.api.on_call import Acknowledgement, DatedCellDetails, SilenceView
 from jamwatch.errors import InputError
+from jamwatch.paging.events import Event
 from jamwatch.sem.results import Incident
 
 FORMAT_VERSION = 1
@@ -20,19 +22,7 @@ KEEP_S = 7 * 86_400  # for deleted policies, ended silences, and cells that are 
 _LATEST_S = 1e11
 REST_ID = r"^[\w-]+$"
 
-Destination = Literal["alarm_manager", "webhook"]
-Event = Literal[
-    "incident.opened",
-    "incident.closed",
-    "telemetry.lost",
-    "telemetry.restored",
-    "telemetry.retired",
-    "cell.blind",
-    "cell.judged",
-    "reports.missing",
-    "reports.resumed",
-]
-LapseKind = Literal["blind", "unheard"]
+LapseKind = Literal["blind", "unheard", "unattached"]
 
 
 def _with_possible_times(fields: dict[str, Any]) -> dict[str, Any]:
@@ -107,12 +97,14 @@ class Baselines(CellRecord):
 
 
 class IncidentRecord(CellRecord):
-    """`told` is whether people have been told; `silenced_by` names the silence that held it back."""
+    """`told` is whether people have been told, and `last_told_s` when. `silenced_by` names what held it back."""
 
     group = "incident"
     incident: Incident
     told: bool = False
+    last_told_s: float | None = None
     silenced_by: str | None = None
+    acknowledgement: Acknowledgement | None = None
 
 
 class Outage(CellRecord):
@@ -125,11 +117,19 @@ class Outage(CellRecord):
 
 
 class Lapse(CellRecord):
-    """A cell that people were told is not being judged, though its node is subscribed to."""
+    """A cell that people were told is not being judged, though its node is subscribed to.
+
+    The cell is empty if the xApp has no node at all.
+    """
 
     group = "lapse"
     kind: LapseKind
     since_s: float
+
+
+class Details(CellRecord):
+    group = "details"
+    details: DatedCellDetails
 
 
 class Subscription(CellRecord):
@@ -149,8 +149,10 @@ class Notice(CellRecord):
     id: str
     event: Event
     time_s: float
+    since_s: float | None = None
     incident: Incident | None = None
-    destination: Destination = "webhook"
+    author: str | None = None
+    destination: str = "webhook"
     queued_ns: int = 0
     refusal: str | None = None
     superseded: bool = False
@@ -165,19 +167,8 @@ class PolicyRecord(SharedRecord):
     payload: str | None
 
 
-class Silence(SharedRecord):
-    """A time in which nobody is told about some cells, or about all when `cells` is None."""
-
+class Silence(SharedRecord, SilenceView):
     group = "silence"
-    id: str
-    cells: tuple[str, ...] | None
-    start_s: float
-    end_s: float
-    reason: str
-    author: str
-
-    def covers(self, cell: str, time_s: float) -> bool:
-        return self.start_s <= time_s < self.end_s and (self.cells is None or cell in self.cells)
 
 
 @lru_cache(maxsize=64)

@@ -37,6 +37,7 @@ class Restorer:
             (state.lapses, lambda lapse: lapse.since_s),
             (state.notices, lambda notice: notice.queued_ns),
             (state.subscriptions, lambda _: 0.0),
+            (state.details, lambda _: 0.0),
         ]
 
     async def restore(self, saver: Saver, others: list[Saver], is_trusted: bool) -> None:

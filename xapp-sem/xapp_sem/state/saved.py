@@ -16,7 +16,18 @@ from jamwatch.errors import InputError
 from jamwatch.sem.live import LiveDetector
 from jamwatch.service.lifecycle import background
 from xapp_sem.state.archive import Archive
-from xapp_sem.state.records import KEEP_S, IncidentRecord, Lapse, Notice, Outage, PolicyRecord, Silence, Subscription
+from xapp_sem.state.records import (
+    KEEP_S,
+    Baselines,
+    Details,
+    IncidentRecord,
+    Lapse,
+    Notice,
+    Outage,
+    PolicyRecord,
+    Silence,
+    Subscription,
+)
 from xapp_sem.state.restoring import Restorer
 from xapp_sem.state.saver import Saver
 from xapp_sem.state.settings import StateSettings
@@ -57,6 +68,7 @@ class SavedState:
         self.lapses = CellTable(Lapse, self._changed)
         self.notices = CellTable(Notice, self._changed)
         self.subscriptions = CellTable(Subscription, self._changed)
+        self.details = CellTable(Details, self._changed)
         self.silences = SharedTable(Silence, self._changed)
         self.policies = SharedTable(PolicyRecord, self._changed)
         self._cell_tables: list[Table[Any]] = [
@@ -65,6 +77,7 @@ class SavedState:
             self.lapses,
             self.notices,
             self.subscriptions,
+            self.details,
         ]
         self._on_policies = on_policies
         self._restorer = Restorer(self)
@@ -104,6 +117,14 @@ class SavedState:
 
     def cells_in_incidents(self) -> set[str]:
         return {record.cell for record in self.incidents.values() if record.incident.closed_s is None}
+
+    async def known_cells(self) -> set[str]:
+        """Those of this shard, and those that any shard has saved."""
+        known = {*self.detector.cell_names, *self.outages}
+        for saver in self._savers:
+            with suppress(StoreError):
+                known.update(await saver.archive.names(Baselines), await saver.archive.names(Outage))
+        return known
 
     def put_policy(self, type_id: int, instance_id: str, payload: str | None) -> None:
         """Save and share a policy that this shard has applied. None means that it was deleted."""

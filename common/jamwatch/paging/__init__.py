@@ -1,0 +1,1 @@
+"""What the xApp and the rApp tell people, and the services that carry it."""

@@ -1,0 +1,39 @@
+"""What every kind of destination has to do."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from jamwatch.paging.events import Event, Trouble, trouble_of
+from jamwatch.paging.messages import Message
+
+AlarmKey = tuple[Trouble, str]
+"""The trouble, and the cell. It is empty for a trouble of the whole xApp."""
+
+
+class Receiver(ABC):
+    takes_merged: ClassVar[bool] = True
+
+    def takes(self, event: Event) -> bool:
+        return True
+
+    @abstractmethod
+    async def send(self, message: Message) -> None:
+        """Returns once the destination has taken it. `failures.attempt` reads whatever this raises."""
+
+
+class AlarmHolder(Receiver):
+    """A destination that holds one alarm for each trouble and cell until it is cleared, and can list them."""
+
+    check_s: ClassVar[float]
+    serves_one_ric: ClassVar[bool]
+
+    @abstractmethod
+    async def active(self) -> dict[AlarmKey, float]:
+        """Our alarms, of every shard, and when the trouble of each began."""
+
+    @abstractmethod
+    async def clear(self, key: AlarmKey, text: str) -> None: ...
+
+
+def alarm_key(event: Event, cell: str | None) -> AlarmKey:
+    return trouble_of(event), cell or ""
