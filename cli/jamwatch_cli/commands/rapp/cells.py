@@ -7,12 +7,14 @@ from urllib.parse import quote
 
 import typer
 
-from jamwatch_cli.commands.rapp.remote import Cell, End, Note, Start, remote
+from jamwatch.wording import incident_link
+from jamwatch_cli.commands.rapp.remote import Cell, Note, remote
+from jamwatch_cli.commands.rapp.times import End, Start
 
 app = typer.Typer()
 
-_CELL = "cell state ues flagged_ues policy_revision last_report_s xapp reason"
-_INCIDENT = "id onset_s closed_s outcome verdict reason"
+_CELL = "cell name state ues flagged_ues policy_revision last_report_s xapp reason"
+_INCIDENT = "id onset_s closed_s outcome acknowledged_by verdict reason"
 
 
 class VerdictName(StrEnum):
@@ -21,9 +23,9 @@ class VerdictName(StrEnum):
 
 
 def _with_reason(cell: dict[str, Any]) -> dict[str, Any]:
-    """Adds why the cell is jammed or suspect. A cell that has since gone silent has no reason to show."""
+    """Adds its name, and why it is jammed or suspect. A cell that has since gone silent has no reason to show."""
     cause = {"jammed": cell["incident"], "suspect": cell["suspicion"]}.get(cell["state"])
-    return cell | {"reason": cause and cause["reason"]}
+    return cell | {"reason": cause and cause["reason"], "name": (cell["details"] or {}).get("name")}
 
 
 @app.command()
@@ -73,6 +75,14 @@ def accept_level(context: typer.Context, cell: str) -> None:
 
 
 @app.command()
+def retire(context: typer.Context, cell: str) -> None:
+    """Say that a silent cell is gone for good. Its alarm clears, and it is not listed unless its node returns."""
+    rapp = remote(context)
+    rapp.api.post("/cells/retire", rapp.signed(cell=cell))
+    rapp.say(f"{cell} is retired")
+
+
+@app.command()
 def incidents(
     context: typer.Context,
     cell: Cell = None,
@@ -83,6 +93,36 @@ def incidents(
     """List incidents, newest first."""
     rapp = remote(context)
     rapp.show(rapp.api.every("/incidents", cell=cell, start_s=start, end_s=end, open=only_open or None), _INCIDENT)
+
+
+@app.command()
+def incident(context: typer.Context, incident: str) -> None:
+    """Show one incident in full: where and why, who has taken it, and its verdict."""
+    rapp = remote(context)
+    found = rapp.api.get(f"/incidents/{quote(incident, safe='')}")
+    details, label = found["details"] or {}, found["label"] or {}
+    place = details.get("latitude_deg") is not None and f"{details['latitude_deg']}, {details['longitude_deg']}"
+    shown = {
+        **{name: found[name] for name in ("id", "cell")},
+        **{name: details.get(name) for name in ("name", "site", "neighbours")},
+        "coordinates": place or None,
+        "state": found["outcome"] or "open",
+        **{name: found[name] for name in ("onset_s", "opened_s", "closed_s", "reason", "direction", "channels")},
+        "UEs": f"{found['affected_ues']} of {found['total_ues']}",
+        **{name: found[name] for name in ("acknowledged_by", "acknowledged_s", "verdict")},
+        "verdict_by": label.get("author"),
+        "note": label.get("note"),
+        "xapp": found["xapp"],
+        "console": incident_link(rapp.api.url, found["id"]),
+    }
+    rapp.fields(found, shown)
+
+
+@app.command()
+def acknowledge(context: typer.Context, incident: str) -> None:
+    """Take an open incident, which stops its reminders."""
+    rapp = remote(context)
+    rapp.show(rapp.api.post(f"/incidents/{quote(incident, safe='')}/acknowledge", rapp.signed()), _INCIDENT)
 
 
 @app.command()

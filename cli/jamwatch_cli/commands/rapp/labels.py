@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from jamwatch_cli.commands.rapp.remote import Cell, Cells, End, LogId, Note, Start, remote, seconds
+from jamwatch_cli.commands.rapp.remote import Cell, Cells, LogId, Note, remote
+from jamwatch_cli.commands.rapp.times import End, Start, seconds
 from jamwatch_cli.log_options import DateOrder
 
 app = typer.Typer()

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from jamwatch.errors import InputError
-from jamwatch_cli.commands.rapp.remote import Cells, End, LogId, Start, remote
+from jamwatch_cli.commands.rapp.remote import Cells, LogId, remote
+from jamwatch_cli.commands.rapp.times import End, Start
 from jamwatch_cli.log_options import Columns, DateOrder, Logs
 
 app = typer.Typer()

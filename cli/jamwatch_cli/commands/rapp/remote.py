@@ -1,4 +1,4 @@
-"""What the commands share: reaching the rApp, reading times, and printing answers."""
+"""What the commands share: reaching the rApp, and printing answers."""
 
 import getpass
 import json
@@ -20,20 +20,6 @@ if TYPE_CHECKING:
 POLL_S = 0.5
 
 
-def seconds(text: str) -> float:
-    """Unix seconds, or a date with its zone: a label that is hours off is worse than none."""
-    try:
-        if text.replace(".", "", 1).isdecimal():
-            return float(text)
-        if (moment := datetime.fromisoformat(text)).tzinfo:
-            return moment.timestamp()
-    except ValueError:
-        pass
-    raise typer.BadParameter("give Unix seconds, or a date with its zone, as in 2025-03-01T14:30:00Z or ...+01:00")
-
-
-Start = Annotated[float | None, typer.Option("--start", parser=seconds, metavar="TIME", help="From this time.")]
-End = Annotated[float | None, typer.Option("--end", parser=seconds, metavar="TIME", help="Up to this time.")]
 Cell = Annotated[str | None, typer.Option("--cell", help="This cell only.")]
 Cells = Annotated[list[str] | None, typer.Option("--cell", help="This cell only. Repeatable.")]
 LogId = Annotated[int | None, typer.Option("--log", metavar="ID", help="An upload, in place of the recordings.")]
@@ -93,6 +79,14 @@ class Remote:
         if not self.as_json:
             console.print(table if rows else "none")
 
+    def fields(self, answer: Any, shown: dict[str, Any]) -> None:
+        """Print the answer as JSON, or else one thing's fields, a line each."""
+        rows = [(name.removesuffix("_s").replace("_", " "), _text(name, value)) for name, value in shown.items()]
+        width = max(len(name) for name, _ in rows)
+        self.say(*(f"{name:{width}}  {text}" for name, text in rows))
+        if self.as_json:
+            print(json.dumps(answer, indent=2))
+
     def say(self, *lines: str) -> None:
         for line in () if self.as_json else lines:
             print(_printable(line))
@@ -104,10 +98,12 @@ def remote(context: typer.Context) -> Remote:
 
 
 def _text(name: str, value: Any) -> str:
-    if value is None:
+    if value in (None, "", []):
         return "-"
     if name.endswith("_s"):
         return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    if name.endswith("_deg"):
+        return str(value)
     if name == "differences":
         return ", ".join(f"{key} {change['before']} -> {change['after']}" for key, change in value.items())
     if isinstance(value, list):
