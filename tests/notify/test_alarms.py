@@ -72,7 +72,7 @@ async def test_an_alarm_outlives_all_saved_state_until_a_new_incident_shows_its_
         assert "CLEAR" not in [alarm["AlarmAction"] for alarm in manager.history]
         shard.report(range(160, 200), CLEAN_DB)
         await eventually(lambda: active(manager) == {(JAMMING, "south")} and not shard.state.notices)
-    assert [body["incident"]["outcome"] for body in inbox.accepted[2:]] == ["unconfirmed", None, "cleared"]
+    assert [body["incident"]["outcome"] for body in inbox.accepted[2:]] == [None, "unconfirmed", None, "cleared"]
 
 
 async def test_an_alarm_whose_incident_is_known_to_have_ended_is_cleared(tmp_path, manager):

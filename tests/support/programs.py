@@ -29,7 +29,7 @@ def free_port():
                 return port
 
 
-async def eventually(condition, explain=lambda: ""):
+async def eventually(condition, explain=lambda: "", every_s=0.1):
     """The first true value of `condition`, which may be async. A server that does not answer yet counts as false."""
     deadline_s = time.monotonic() + DEADLINE_S
     while time.monotonic() < deadline_s:
@@ -37,7 +37,7 @@ async def eventually(condition, explain=lambda: ""):
             value = condition()
             if value := await value if inspect.isawaitable(value) else value:
                 return value
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(every_s)
     raise AssertionError(f"it did not happen within {DEADLINE_S} s\n{explain()}")
 
 

@@ -79,12 +79,16 @@ def routes_of(shard, folder, role="admin"):
 
 
 class Inbox:
-    """What a webhook has accepted. `status_for` picks its answer to each body, unless it `stalls_on` that body."""
+    """What a webhook has accepted. `status_for` picks its answer to each body, unless it `stalls_on` that body.
+
+    `delay_for` gives the seconds between taking a body and answering.
+    """
 
     def __init__(self):
         self.accepted, self.attempts, self.headers = [], [], {}
         self.status_for = lambda _: 204
         self.stalls_on = lambda _: False
+        self.delay_for = lambda _: 0
         self.answer_headers = {}
 
     def events(self):
@@ -105,6 +109,7 @@ async def webhook():
         status = inbox.status_for(body)
         if status < 300:
             inbox.accepted.append(body)
+        await asyncio.sleep(inbox.delay_for(body))
         return Response(status_code=status, headers=inbox.answer_headers)
 
     async with serve_http(app, "127.0.0.1", 0) as port:

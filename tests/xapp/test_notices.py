@@ -44,7 +44,8 @@ async def test_a_cell_stays_jammed_after_all_state_is_lost_until_its_level_is_ac
             assert (await api.get("/api/v1/status")).json()["open_incidents"] == 1 and ric.platform.alarms.active
             assert (await api.post(f"/api/v1/cells/{cell.name}/accept-level")).json()["incident"] is None
             await eventually(lambda: not (ric.platform.alarms.active or second.state.notices))
-    assert [body["incident"]["outcome"] for body in inbox.accepted] == [None, "accepted"]
+    assert [body["incident"]["outcome"] for body in inbox.accepted] == [None, None, "accepted"]
+    assert inbox.accepted[0]["id"] == inbox.accepted[1]["id"]
 
 
 async def test_a_wrong_slice_is_told_and_so_is_its_mending_after_a_restart(ric, cell):
@@ -82,3 +83,10 @@ async def test_the_heartbeat_names_its_shard_and_stops_when_no_page_could_arrive
             assert len(beats) <= before + 1
             await ric.platform.alarms.start()
             await eventually(lambda: len(beats) > before + 1)
+
+
+async def test_an_xapp_with_no_node_says_so_and_says_when_one_comes(ric):
+    async with webhook() as inbox, ric.xapp(webhook_url=inbox.url, lapse_grace_s=0.5):
+        assert await eventually(inbox.events) == ["nodes.missing"] and inbox.accepted[0]["cells"] == []
+        await ric.add_cell()
+        await eventually(lambda: "nodes.subscribed" in inbox.events())

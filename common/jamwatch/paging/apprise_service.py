@@ -1,6 +1,7 @@
 """Slack, Teams, e-mail and the other services that Apprise knows. It is slow to load, so import this on demand."""
 
 import asyncio
+import logging
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any
@@ -49,7 +50,7 @@ class AppriseService(Receiver):
 
     def __init__(self, name: str, url: str) -> None:
         self._url = url
-        services = apprise.Apprise(url, asset=_ASSET)
+        services = _parsed_in_silence(url)
         if len(services) != 1:
             raise InputError(f"apprise_urls: the value of {name!r} is not one URL that Apprise knows")
         if services[0].service_name == "Pager Duty":
@@ -77,6 +78,16 @@ class AppriseService(Receiver):
         if failed := [answer for answer in answers if not answer.ok]:
             raise SendError(failure_of_answer(failed[-1].status_code, failed[-1].headers.get("Retry-After", "")))
         raise SendError(Failure("it could not be reached, or did not take the notice; the log has Apprise's reason"))
+
+
+def _parsed_in_silence(url: str) -> apprise.Apprise:
+    """Apprise logs a URL that it cannot read, secret and all."""
+    logger = logging.getLogger("apprise")
+    logger.disabled = True
+    try:
+        return apprise.Apprise(url, asset=_ASSET)
+    finally:
+        logger.disabled = False
 
 
 def _notify_type(message: Message) -> apprise.NotifyType:

@@ -87,6 +87,7 @@ class FleetCells:
         return next(known for known in self.all() if known.cell == view.cell)
 
     def retire(self, text: str, author: str) -> None:
+        self._owner(text)[0].poll()  # It may have come back since it was last listed.
         link, view = self._owner(text)
         if view.incident:
             raise ConflictError(f"{view.cell!r} has an open incident; end that first, by accepting its level")

@@ -60,7 +60,7 @@ class Destinations:
         return any(outbox.receiver.takes(event) for outbox in self.outboxes)
 
     def tell(self, notice: Notice, keeps_alarm: bool = False) -> None:
-        """`keeps_alarm` is for the end of an incident whose alarm passes to a later one."""
+        """With `keeps_alarm`, the holders of alarms are not told, as when an alarm passes to a later incident."""
         self.told[notice.event] += 1
         log.warning(notice.event, id=notice.id, cell=notice.cell)
         for outbox in self.outboxes:

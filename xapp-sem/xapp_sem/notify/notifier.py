@@ -90,8 +90,12 @@ class Notifier:
         self.state.save_cell_now(incident.cell)
 
     def adopt(self, incident: Incident) -> None:
-        """Take an open incident that an earlier run told people of, and of which nothing was saved."""
+        """Take an open incident that an earlier run told people of, and of which nothing was saved.
+
+        It is told again under the same id, since only the holder of its alarm is known to have got it.
+        """
         self.state.incidents.put(incident.id, IncidentRecord(cell=incident.cell, incident=incident, told=True))
+        self._tell(incident_notice(incident), keeps_alarm=True)
         self._keep_open(incident)
 
     def accepted(self, cell: str) -> Incident | None:
