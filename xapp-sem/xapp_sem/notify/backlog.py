@@ -1,7 +1,7 @@
 """The saved notices of one destination: a queue for each subject, and those that were refused."""
 
 import time
-from collections.abc import Container
+from collections.abc import Mapping
 
 import structlog
 
@@ -98,11 +98,11 @@ class Backlog:
         if len(self.refused) > MAX_REFUSED:
             self.remove(next(iter(self.refused.values())))
 
-    def offer_again(self, cells_in_incidents: Container[str]) -> None:
+    def offer_again(self, open_incidents: Mapping[str, str]) -> None:
         """Queue the refused notices that still matter, as the receiver may have been mended, and forget old ones.
 
-        A jam's page and its end matter even after later notices have gone. They wait until the cell is quiet, since
-        a receiver that goes by the cell would take an old end for the end of the present incident.
+        A jam's page and its end matter even after later notices have gone. They wait while their cell has a later
+        incident, which a receiver that goes by the cell would take for ended. `open_incidents` has the ids by cell.
         """
         oldest_ns = time.time_ns() - KEEP_REFUSED_S * 10**9
         for notice in [notice for notice in self.refused.values() if notice.queued_ns < oldest_ns]:
@@ -110,8 +110,9 @@ class Backlog:
         overtaken = [
             notice
             for notice in self.refused.values()
-            if notice.event in ("incident.opened", "incident.closed")
-            and notice.cell not in cells_in_incidents
+            if notice.incident
+            and notice.event in ("incident.opened", "incident.closed")
+            and open_incidents.get(notice.cell) in (None, notice.incident.id)
             and subject_of(notice) not in self.queues
         ]
         for notice in sorted({*overtaken, *self._last_refused.values()}, key=lambda notice: notice.queued_ns):

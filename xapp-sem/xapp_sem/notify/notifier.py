@@ -80,7 +80,8 @@ class Notifier:
     @property
     def can_page(self) -> bool:
         """With no destination, people are told through the metrics."""
-        return not self.has_failed and not 0 < len(self.destinations.outboxes) == len(self.problems)
+        outboxes = self.destinations.outboxes
+        return not self.has_failed and (not outboxes or any(outbox.can_page for outbox in outboxes))
 
     def incident(self, incident: Incident) -> None:
         """Take an incident as it opens, and again as it ends."""

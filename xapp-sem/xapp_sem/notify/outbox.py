@@ -64,6 +64,11 @@ class Outbox:
             return f"{cause}; {len(refused):,} set aside, see /api/v1/notices?refused=true"
         return None
 
+    @property
+    def can_page(self) -> bool:
+        """A receiver that refuses only lesser notices, such as those of an event that it does not know, still can."""
+        return not (self._causes or any(each.event == "incident.opened" for each in self.backlog.refused.values()))
+
     def add(self, notice: Notice) -> None:
         subject = subject_of(notice)
         if notice.event == "incident.reminder" and subject in self.backlog.queues:
@@ -94,7 +99,7 @@ class Outbox:
     async def _keep_offering(self) -> None:
         while True:
             await asyncio.sleep(OFFER_AGAIN_S)
-            self.backlog.offer_again(self._state.cells_in_incidents())
+            self.backlog.offer_again(self._state.open_incidents())
             self._wake.set()
 
     async def _send_in_order(self, subject: Subject) -> None:

@@ -75,7 +75,7 @@ class Restorer:
         if is_trusted:
             self._with_baselines |= restored
             self._with_records.update(cells, (record.cell for group in saved.values() for record in group.values()))
-        log.info("state restored", cells=len(restored), open_incidents=len(state.cells_in_incidents()))
+        log.info("state restored", cells=len(restored), open_incidents=len(state.open_incidents()))
 
     def _take_endings(self, saved: Mapping[str, IncidentRecord]) -> None:
         """An incident that any store has seen end has ended."""
@@ -92,7 +92,7 @@ class Restorer:
         return {name: record for name, record in {**ours, **table}.items() if ours.get(name) != table.get(name)}
 
     async def _restore_cells(self, saver: Saver, cells: list[str]) -> set[str]:
-        archive, in_incidents, restored = saver.archive, self._state.cells_in_incidents(), set()
+        archive, in_incidents, restored = saver.archive, self._state.open_incidents(), set()
         cells.sort(key=lambda cell: cell not in in_incidents)
         for first in range(0, len(cells), CELLS_PER_READ):
             for cell, saved in (await archive.read(Baselines, cells[first : first + CELLS_PER_READ])).items():

@@ -115,8 +115,9 @@ class SavedState:
     def stores_restored(self) -> int:
         return sum(saver.is_restored for saver in self._savers)
 
-    def cells_in_incidents(self) -> set[str]:
-        return {record.cell for record in self.incidents.values() if record.incident.closed_s is None}
+    def open_incidents(self) -> dict[str, str]:
+        """Their ids, by cell."""
+        return {record.cell: name for name, record in self.incidents.items() if record.incident.closed_s is None}
 
     async def known_cells(self) -> set[str]:
         """Those of this shard, and those that any shard has saved."""
@@ -213,7 +214,7 @@ class SavedState:
             log.warning("the store has lost what was saved; saving it again")
             for table in self._cell_tables:
                 saver.unsaved[table.kind.group].update(table)
-            saver.cells.urgent |= {*self.cells_in_incidents(), *self.outages} & {*self.detector.cell_names}
+            saver.cells.urgent |= {*self.open_incidents(), *self.outages} & {*self.detector.cell_names}
         await saver.write(await saver.cells.routine(self.outages) if routine else {}, self.loaded.is_set())
 
     async def _take_shared(self, saver: Saver) -> None:
