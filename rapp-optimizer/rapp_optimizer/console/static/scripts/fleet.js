@@ -1,7 +1,7 @@
 // The cells and the rApp's problems, polled once for the bar and every view.
 
 import { get } from "./api.js";
-import { nowS } from "./format.js";
+import { nowS, settingClock } from "./clock.js";
 
 const EVERY_MS = 1000;
 const PATIENCE_MS = 10_000;
@@ -12,9 +12,10 @@ export const fleet = { cells: [], problems: [], xapps: [], autoApprove: false, c
 
 async function refresh() {
   try {
-    const [cells, { problems, xapps, auto_approve: autoApprove }] = await Promise.all(
-      ["/cells", "/status"].map((path) => get(path, {}, PATIENCE_MS)),
-    );
+    const [cells, { problems, xapps, auto_approve: autoApprove }] = await Promise.all([
+      get("/cells", {}, PATIENCE_MS),
+      settingClock(() => get("/status", {}, PATIENCE_MS)),
+    ]);
     Object.assign(fleet, { cells, problems, xapps, autoApprove, cutOff: false, heardS: nowS() });
   } catch {
     fleet.cutOff = true;

@@ -1,17 +1,17 @@
 // Times, durations and numbers as text. Times are in the zone that the bar names.
 
+import { nowS } from "./clock.js";
 import { recall } from "./preferences.js";
 
 export const LOCAL_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 export const zone = () => (recall("zone") === "UTC" ? "UTC" : LOCAL_ZONE);
-export const nowS = () => Date.now() / 1000;
 const NONE = "–";
 
 export function zoneOffsetS(timeS) {
   return zone() === "UTC" ? 0 : -60 * new Date(timeS * 1000).getTimezoneOffset();
 }
 
-/** As in 2025-06-15T09:00:00, which is also what a datetime-local input holds. */
+/** As in 2025-06-15T09:00:00. */
 export function wallTime(timeS) {
   return new Date((timeS + zoneOffsetS(timeS)) * 1000).toISOString().slice(0, 19);
 }

@@ -1,8 +1,9 @@
 // The last hour's incidents and suspect spells, a lane for each cell, so that a pattern shows at a glance.
 
 import { get } from "../api.js";
+import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
-import { counted, nowS, recently, zone } from "../format.js";
+import { counted, recently, zone } from "../format.js";
 import { link } from "../router.js";
 import { axis, place } from "../timeline/axis.js";
 import { incidentLink } from "./incident_list.js";

@@ -1,12 +1,14 @@
 // One incident: why it opened, the evidence, and the operator's verdict.
 
 import { download, get, send } from "../api.js";
+import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
-import { capitalised, dateTime, nowS, policyName, recently, words, zone } from "../format.js";
+import { capitalised, dateTime, policyName, recently, words, zone } from "../format.js";
 import { badge } from "../parts/badges.js";
-import { button, change, field, select, timeRange } from "../parts/controls.js";
+import { button, change, field, select } from "../parts/controls.js";
 import { incidentList, lengthOf, stateBadge } from "../parts/incident_list.js";
 import { confirmed } from "../parts/messages.js";
+import { timeRange } from "../parts/time_fields.js";
 import { card, facts, notice } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { link } from "../router.js";
@@ -113,7 +115,7 @@ export async function incident({ id }, signal) {
     others.show(evidence.elsewhere);
     accept.hidden = shown.closed_s != null;
     chart.show(timeline, shown);
-    if (isAdjusted) return;
+    if (isAdjusted || bounds.hasFocus()) return;
     const lastFlagS =
       timeline.flagged.findLast(([startS]) => startS < (shown.closed_s ?? Infinity))?.[1] ??
       shown.closed_s ??

@@ -1,9 +1,11 @@
 // The report on a period: the page that the API renders, shown in place, and its downloads.
 
 import { download, getText } from "../api.js";
+import { nowS } from "../clock.js";
 import { h } from "../dom.js";
-import { nowS, wallTime, words, zone } from "../format.js";
-import { button, timeRange } from "../parts/controls.js";
+import { wallTime, words, zone } from "../format.js";
+import { button } from "../parts/controls.js";
+import { timeRange } from "../parts/time_fields.js";
 import { link } from "../router.js";
 
 const DAY_S = 86_400;
