@@ -19,6 +19,17 @@ export function fill(element, ...content) {
   element.replaceChildren(...content.flat(Infinity).filter((child) => child != null && child !== false));
 }
 
+/** A quick action is over before the second click of a double click, which can even land on another button. */
+export function ignoringDoubleClicks(element) {
+  const ignoreRepeat = (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  element.addEventListener("click", ignoreRepeat, { capture: true });
+  return element;
+}
+
 const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
 
 /** Runs a change to `element`, after which the keyboard is on the control that it was on, or on its successor. */

@@ -1,7 +1,7 @@
 // Buttons and fields.
 
 import { mayChange } from "../api.js";
-import { h } from "../dom.js";
+import { h, ignoringDoubleClicks } from "../dom.js";
 import { tell } from "./messages.js";
 
 /** `act` cannot be started twice at once. What it returns, if that is text, is told to the user, as is its failure. */
@@ -23,7 +23,7 @@ export function button(label, act, kind = "") {
 
 /** A button that takes the admin token. */
 export function change(label, act, kind) {
-  const element = button(label, act, kind);
+  const element = ignoringDoubleClicks(button(label, act, kind));
   return mayChange()
     ? element
     : Object.assign(element, { disabled: true, title: "You signed in with the read-only token." });

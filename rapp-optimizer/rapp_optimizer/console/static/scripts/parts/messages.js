@@ -1,6 +1,6 @@
 // Tells the user what happened, what is wrong now, and asks before a step that is hard to undo.
 
-import { fill, h } from "../dom.js";
+import { fill, h, ignoringDoubleClicks } from "../dom.js";
 
 const SHOWN_MS = 5000;
 const problems = new Map();
@@ -30,7 +30,7 @@ export function showProblem(source, text) {
 export function confirmed(title, consequence, action) {
   const buttons = h(".row", h("button", { autofocus: true }, "Cancel"), h("button.primary", { value: "yes" }, action));
   const form = h("form.stack", { method: "dialog" }, h("h2", title), h("p", consequence), buttons);
-  const dialog = document.body.appendChild(h("dialog.card", { "aria-label": title }, form));
+  const dialog = document.body.appendChild(h("dialog.card", { "aria-label": title }, ignoringDoubleClicks(form)));
   dialog.showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => {
