@@ -20,7 +20,10 @@ async function call(method, path, query, { headers, ...options } = {}) {
   if (answer.ok) return answer;
   if (answer.status === 401 && path !== "/session") endSession();
   const { detail } = await answer.json().catch(() => ({ detail: `the rApp answered with status ${answer.status}` }));
-  throw Object.assign(new Error(`${detail[0].toUpperCase()}${detail.slice(1)}.`), { status: answer.status });
+  const fullStop = /[.?]$/.test(detail) ? "" : ".";
+  throw Object.assign(new Error(`${detail[0].toUpperCase()}${detail.slice(1)}${fullStop}`), {
+    status: answer.status,
+  });
 }
 
 function read(path, query, timeoutMs = READ_TIMEOUT_MS) {
@@ -35,12 +38,15 @@ export async function getText(path, query = {}) {
   return (await read(path, query)).text();
 }
 
-export async function send(method, path, body = {}) {
-  const options = {
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ ...body, author: recall("author") }),
-  };
-  return (await call(method, path, {}, options)).json();
+export function send(method, path, body = {}) {
+  return sendUnsigned(method, path, { ...body, author: recall("author") });
+}
+
+/** For the routes that take no author. */
+export async function sendUnsigned(method, path, body) {
+  const options = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const answer = await call(method, path, {}, options);
+  return answer.status === 204 ? null : answer.json();
 }
 
 export async function sendFile(path, file, query) {

@@ -8,7 +8,15 @@ const PATIENCE_MS = 10_000;
 const changes = new EventTarget();
 
 /** While `cutOff`, the cells are as they were at `heardS`. */
-export const fleet = { cells: [], problems: [], xapps: [], autoApprove: false, cutOff: false, heardS: null };
+export const fleet = {
+  cells: [],
+  byId: new Map(),
+  problems: [],
+  xapps: [],
+  autoApprove: false,
+  cutOff: false,
+  heardS: null,
+};
 
 async function refresh() {
   try {
@@ -16,7 +24,8 @@ async function refresh() {
       get("/cells", {}, PATIENCE_MS),
       settingClock(() => get("/status", {}, PATIENCE_MS)),
     ]);
-    Object.assign(fleet, { cells, problems, xapps, autoApprove, cutOff: false, heardS: nowS() });
+    const byId = new Map(cells.map((cell) => [cell.cell, cell]));
+    Object.assign(fleet, { cells, byId, problems, xapps, autoApprove, cutOff: false, heardS: nowS() });
   } catch {
     fleet.cutOff = true;
   }

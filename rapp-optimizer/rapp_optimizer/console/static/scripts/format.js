@@ -41,7 +41,3 @@ export const fixed = (number, decimals = 2) => (number == null ? NONE : number.t
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (name) => capitalised(name.replaceAll("_", " "));
 export const policyName = (revision) => (revision ? `revision ${revision}` : "cold start");
-
-export function scopeName(cells) {
-  return !cells ? "every cell" : cells.length > 3 ? counted(cells.length, "cell") : cells.join(", ");
-}

@@ -6,10 +6,13 @@ import { applyTheme, startBar } from "./parts/bar.js";
 import { loadPlotly } from "./parts/plotly.js";
 import { remember } from "./preferences.js";
 import { startRouter } from "./router.js";
+import { cell } from "./views/cell.js";
+import { cellDetails } from "./views/cell_details.js";
 import { cells } from "./views/cells.js";
 import { incident } from "./views/incident.js";
 import { incidents } from "./views/incidents.js";
 import { labelling } from "./views/labelling.js";
+import { onCall } from "./views/on_call.js";
 import { report } from "./views/report.js";
 import { tuning } from "./views/tuning.js";
 
@@ -52,6 +55,16 @@ if (token) {
 if (!isSignedIn()) await signInByForm();
 await startWatchingFleet();
 startBar();
-await startRouter({ cells, incidents, incident, labelling, tuning, report });
+await startRouter({
+  cells,
+  cell,
+  "cell-details": cellDetails,
+  incidents,
+  incident,
+  "on-call": onCall,
+  labelling,
+  tuning,
+  report,
+});
 // If this fails, the first view with a chart tries again and says so.
 setTimeout(() => loadPlotly().catch(() => {}), PLOTLY_AFTER_MS);

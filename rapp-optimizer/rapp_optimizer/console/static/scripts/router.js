@@ -5,6 +5,7 @@ import { fill, h } from "./dom.js";
 import { notice } from "./parts/widgets.js";
 
 const RETRY_MS = 5000;
+const TAB_OF = { cell: "cells", "cell-details": "cells", incident: "incidents" };
 const view = document.getElementById("view");
 let views;
 let leaving = new AbortController();
@@ -33,18 +34,24 @@ async function followAddress() {
   (same || view).focus({ preventScroll: true });
 }
 
+/** Calls `retry` in a while, unless the request itself was at fault. Returns what to tell the user. */
+export function retryLater(error, signal, retry) {
+  if (error.status < 500) return error.message;
+  setTimeout(() => signal.aborted || retry(), RETRY_MS);
+  return `${error.message} Trying again…`;
+}
+
 export async function showView() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const [path, query] = location.hash.slice(2).split("?");
   const name = Object.hasOwn(views, path) ? path : "cells";
   for (const tab of document.querySelectorAll("nav a"))
-    tab.ariaCurrent = tab.hash.startsWith(`#/${name}`) ? "page" : null;
+    tab.ariaCurrent = tab.hash === link(TAB_OF[name] ?? name) ? "page" : null;
   fill(view, h("p.empty", "Loading…"));
-  const content = await views[name](Object.fromEntries(new URLSearchParams(query)), signal).catch((error) => {
-    const mayPass = !(error.status < 500);
-    if (mayPass) setTimeout(() => signal.aborted || showView(), RETRY_MS);
-    return [h("h1", "This cannot be shown"), notice("bad", error.message, mayPass && " Trying again…")];
-  });
+  const content = await views[name](Object.fromEntries(new URLSearchParams(query)), signal).catch((error) => [
+    h("h1", "This cannot be shown"),
+    notice("bad", retryLater(error, signal, showView)),
+  ]);
   if (!signal.aborted) fill(view, h(".stack", content));
 }

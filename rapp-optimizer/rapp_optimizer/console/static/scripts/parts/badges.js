@@ -15,6 +15,8 @@ const SHAPES = {
   question: `${RING}M6.1 6.4a1.9 1.9 0 1 1 2.9 1.6c-.6.4-1 .6-1 1.2M8 11.4v.01`,
   dash: "M3 8h10",
   ring: RING,
+  bell: "M2.5 12h11L12 10V6.5a4 4 0 0 0-8 0V10zM7 14.4h2",
+  mutedBell: "M2.5 12h7M12 9V6.5a4 4 0 0 0-6-3.4M4 6.5V10l-1.5 2M7 14.4h2M2 2l12 12",
   back: "M6 3 2.5 6.5 6 10M2.5 6.5H10a3.3 3.3 0 0 1 0 6.6H7",
 };
 
@@ -28,6 +30,7 @@ const LOOKS = {
   clear: ["good", "tick"],
   clean: ["good", "tick"],
   open: ["bad", "warning"],
+  unacknowledged: ["bad.urgent", "bell"],
   cleared: ["good", "tick"],
   unconfirmed: ["warn", "barred"],
   lost: ["warn", "barred"],
@@ -43,6 +46,11 @@ const LOOKS = {
   staged: ["warn", "ring"],
   rolling_back: ["busy", "clock"],
   rolled_back: ["calm", "back"],
+  silenced: ["odd", "mutedBell"],
+  planned: ["busy", "clock"],
+  ended: ["calm", "dash"],
+  refusing: ["warn", "warning"],
+  unlisted: ["warn", "question"],
 };
 
 const lookOf = (state) => LOOKS[state] ?? ["calm", "ring"];

@@ -1,10 +1,11 @@
 // The bar above every view: trouble at a glance, the clock, preferences and signing out.
 
 import { mayChange, signOut } from "../api.js";
+import { scopeName } from "../cell_names.js";
 import { nowS } from "../clock.js";
 import { fill, h, region } from "../dom.js";
 import { fleet, onFleet } from "../fleet.js";
-import { LOCAL_ZONE, recently, scopeName, timeOfDay, whole } from "../format.js";
+import { LOCAL_ZONE, recently, timeOfDay, whole } from "../format.js";
 import { recall, remember } from "../preferences.js";
 import { showView } from "../router.js";
 import { badge } from "./badges.js";

@@ -29,6 +29,16 @@ export function change(label, act, kind) {
     : Object.assign(element, { disabled: true, title: "You signed in with the read-only token." });
 }
 
+/** Enter in a field presses `submit`, which is a button of this module. */
+export function form(submit, ...content) {
+  submit.type = "submit";
+  return h("form.stack", { onsubmit: (event) => event.preventDefault() }, content, h(".row", submit));
+}
+
+export function cellSearch(oninput) {
+  return h("input", { type: "search", placeholder: "Find a name, site or id", "aria-label": "Find a cell", oninput });
+}
+
 export const field = (label, control) => h("label.field", h("span", label), control);
 export const checkbox = (label, input) => h("label.check", Object.assign(input, { type: "checkbox" }), label);
 

@@ -1,6 +1,7 @@
 // The last hour's incidents and suspect spells, a lane for each cell, so that a pattern shows at a glance.
 
 import { get } from "../api.js";
+import { fullName, nameOf } from "../cell_names.js";
 import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
 import { counted, recently, zone } from "../format.js";
@@ -35,8 +36,9 @@ function draw({ hour, incidents, spells }) {
   const bar = (item) => (item.state === "suspect" ? spellBar : incidentBar)(item, hour);
   const lanes = byCell
     .slice(0, MOST_CELLS)
-    .sort(([a], [b]) => a.localeCompare(b))
-    .map(([cell, own]) => h(".line", h("span.lane-name", cell), h(".lane", own.map(bar))));
+    .map(([cell, own]) => ({ name: nameOf(cell, own[0].details), title: fullName(cell, own[0].details), own }))
+    .sort((a, b) => a.name.localeCompare(b.name))
+    .map(({ name, title, own }) => h(".line", h("span.lane-name", { title }, name), h(".lane", own.map(bar))));
   return [
     h(".timeline.roomy", lanes, h(".line", h("span.small.muted", zone()), axis(hour))),
     spells.length > 0 && h("p.small.muted", "Thin bars are suspect spells. Click one to look at it and label it."),

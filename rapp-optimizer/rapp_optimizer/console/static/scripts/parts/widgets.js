@@ -15,10 +15,10 @@ export function table(columns, rows) {
   const body = rows.map((row) =>
     h(
       "tr",
-      columns.map(([, content, kind = "text"]) => h(`td.${kind}`, content(row))),
+      columns.map(([heading, content, kind = "text"]) => h(`td.${kind}`, { "data-heading": heading }, content(row))),
     ),
   );
-  return h(".scroll", h("table", h("thead", head), h("tbody", body)));
+  return h(".scroll", h("table.stacking", h("thead", head), h("tbody", body)));
 }
 
 export function facts(byName) {

@@ -1,8 +1,9 @@
 // One job: its progress, and then what it found.
 
 import { send } from "../api.js";
+import { scopeName } from "../cell_names.js";
 import { h, region } from "../dom.js";
-import { capitalised, duration, recently, scopeName } from "../format.js";
+import { capitalised, duration, recently } from "../format.js";
 import { badge } from "../parts/badges.js";
 import { change } from "../parts/controls.js";
 import { empty, notice } from "../parts/widgets.js";

@@ -1,7 +1,8 @@
 // The policies that were written, and what each changed.
 
+import { scopeName } from "../cell_names.js";
 import { h } from "../dom.js";
-import { recently, scopeName, zone } from "../format.js";
+import { recently, zone } from "../format.js";
 import { badge } from "../parts/badges.js";
 import { empty, table } from "../parts/widgets.js";
 

@@ -1,9 +1,10 @@
 // Rollouts: approve, shadow, promote, see the xApps confirm, and roll back.
 
 import { send } from "../api.js";
+import { cellOptions, scopeName } from "../cell_names.js";
 import { h, region } from "../dom.js";
 import { fleet } from "../fleet.js";
-import { capitalised, counted, recently, scopeName, whole } from "../format.js";
+import { capitalised, counted, recently, whole } from "../format.js";
 import { badge } from "../parts/badges.js";
 import { change, select } from "../parts/controls.js";
 import { confirmed } from "../parts/messages.js";
@@ -55,9 +56,9 @@ function actionsFor(rollout, afterwards) {
       kind,
     );
   const deciding = (cells) => `Rollout ${rollout.id} will decide in ${scopeName(cells)}.`;
-  const scope = rollout.cells ?? fleet.cells.map(({ cell }) => cell).sort();
+  const scope = cellOptions(rollout.cells ?? fleet.byId.keys());
   if (rollout.state === "proposed") {
-    const first = select([["", "All its cells at once"], ...scope.map((cell) => [cell, `First in ${cell}`])], {
+    const first = select([["", "All its cells at once"], ...scope.map(([cell, name]) => [cell, `First in ${name}`])], {
       "aria-label": "Where it decides first",
     });
     const firstCells = () => (first.value ? [first.value] : null);

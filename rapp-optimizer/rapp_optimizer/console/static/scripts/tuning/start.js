@@ -1,6 +1,7 @@
 // The form that starts a search or a comparison.
 
 import { send } from "../api.js";
+import { cellOptions } from "../cell_names.js";
 import { h } from "../dom.js";
 import { fleet } from "../fleet.js";
 import { change, field, numberIn, select } from "../parts/controls.js";
@@ -9,8 +10,7 @@ import { link } from "../router.js";
 import { MODEL_KINDS, TITLES } from "./comparison.js";
 
 export function startCard() {
-  const names = fleet.cells.map(({ cell }) => cell).sort();
-  const cell = select([["", "Every cell"], ...names.map((name) => [name, name])]);
+  const cell = select([["", "Every cell"], ...cellOptions()]);
   const recall = h("input", { type: "number", min: 0, max: 1, step: "any", value: 0.9 });
   const falseRate = h("input", { type: "number", min: 0, step: "any", value: 0.25 });
   const model = select([["", "All that are installed"], ...MODEL_KINDS.map((kind) => [kind, TITLES[kind]])]);

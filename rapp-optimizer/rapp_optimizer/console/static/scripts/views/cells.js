@@ -1,10 +1,13 @@
 // Every cell, trouble first.
 
 import { get } from "../api.js";
+import { explanation, modeOf, silenceBadge, uesOf } from "../cell/state.js";
+import { isSought, nameOf, siteAndId } from "../cell_names.js";
 import { fill, h, keepingFocus, region } from "../dom.js";
 import { fleet, onFleet } from "../fleet.js";
-import { capitalised, counted, recently, whole } from "../format.js";
+import { counted, whole } from "../format.js";
 import { badge, toneOf } from "../parts/badges.js";
+import { cellSearch } from "../parts/controls.js";
 import { incidentLink, incidentList } from "../parts/incident_list.js";
 import { lastHourCard } from "../parts/last_hour.js";
 import { card, empty } from "../parts/widgets.js";
@@ -14,47 +17,39 @@ import { link } from "../router.js";
 const STATES = ["jammed", "suspect", "silent", "blind", "warming_up", "idle", "clear"];
 const LATEST_INCIDENTS = 8;
 
-function explanation(cell) {
-  if (cell.stale) return "Its xApp does not answer.";
-  if (cell.incident) return `${capitalised(cell.incident.reason)}, since ${recently(cell.incident.onset_s)}.`;
-  if (cell.state === "suspect" && cell.suspicion)
-    return `${capitalised(cell.suspicion.reason)}. Since ${recently(cell.suspicion.since_s)}.`;
-  if (cell.state === "silent") return "Its node or subscription is gone.";
-  if (cell.state === "blind") return "Its reports could not show jamming.";
-  if (cell.model?.overruled_sem) return "Its model has lately called clean what SEM took for jamming.";
-  if (cell.model?.state === "fallback") return capitalised(cell.model.message);
-  return cell.flagged_ues > 0 && "Too few flags so far for an incident.";
-}
-
-function modeOf(cell) {
-  const { model, policy_revision: revision } = cell;
-  const sem = revision ? `Tuned, revision ${revision}` : "Cold start";
-  const shadows = [cell.shadow, cell.shadow_model].filter(Boolean).map((shadow) => `${shadow.revision} in shadow`);
-  if (model?.state === "running") return [`Learned model, revision ${model.revision}`, ...shadows].join(" · ");
-  return [sem, ...(model ? [model.state === "loading" ? "model loading" : "model fell back"] : []), ...shadows].join(
-    " · ",
-  );
+function addressOf({ cell, incident, state }) {
+  if (incident) return incidentLink(incident);
+  return state === "suspect" ? link("labelling", { cell }) : link("cell", { id: cell });
 }
 
 function summaryOf(cell) {
   return {
-    name: cell.cell,
+    id: cell.cell,
+    name: nameOf(cell.cell),
+    where: siteAndId(cell.cell),
     state: cell.state,
     tone: cell.model?.overruled_sem && cell.state === "clear" ? "warn" : toneOf(cell.state),
-    href: cell.incident ? incidentLink(cell.incident) : link("labelling", { cell: cell.cell }),
-    ues: (cell.flagged_ues ? `${whole(cell.flagged_ues)} flagged of ` : "") + counted(cell.ues, "UE"),
+    href: addressOf(cell),
+    ues: uesOf(cell),
     mode: modeOf(cell),
     why: explanation(cell),
+    isUnacknowledged: Boolean(cell.incident && !cell.acknowledgement),
+    takenBy: cell.incident && cell.acknowledgement?.author,
+    silencedUntilS: cell.silenced_until_s,
   };
 }
 
-function tile({ name, state, tone, href, ues, mode, why }) {
+function tile({ id, name, where, state, tone, href, ues, mode, why, isUnacknowledged, takenBy, silencedUntilS }) {
   return h(
     `a.tile.${tone}`,
-    { href, "data-key": name },
+    { href, "data-key": id },
     h(".row", badge(state), h("span.small.muted", ues)),
     h("strong", name),
+    where && h("span.small.muted", where),
     why && h("span.small", why),
+    isUnacknowledged && badge("unacknowledged"),
+    takenBy && h("span.small", `Acknowledged by ${takenBy}.`),
+    silenceBadge(silencedUntilS),
     h("span.small.muted", mode),
   );
 }
@@ -92,7 +87,7 @@ function whyNoCells() {
 export async function cells(_, signal) {
   let onlyState = null;
   const [grid, nothing, total] = [tileGrid(), empty(), h("span.muted.grow")];
-  const search = h("input", { type: "search", placeholder: "Find a cell", "aria-label": "Find a cell", oninput: draw });
+  const search = cellSearch(draw);
   const counts = region(
     ({ byState, pressed }) =>
       STATES.map((state) => {
@@ -115,9 +110,8 @@ export async function cells(_, signal) {
     const byState = {};
     for (const { state } of fleet.cells) byState[state] = (byState[state] ?? 0) + 1;
     counts.show({ byState, pressed: onlyState });
-    const sought = search.value.trim().toLowerCase();
     const shown = fleet.cells.filter(
-      (cell) => (onlyState ?? cell.state) === cell.state && cell.cell.toLowerCase().includes(sought),
+      (cell) => (onlyState ?? cell.state) === cell.state && isSought(search.value, cell.cell),
     );
     grid.show(shown);
     nothing.hidden = shown.length > 0;
@@ -139,7 +133,7 @@ export async function cells(_, signal) {
   ]);
   onFleet(draw, signal);
   return [
-    h(".row", h("div", h("h1", "Cells")), total, search),
+    h(".row", h("div", h("h1", "Cells")), total, h("a", { href: link("cell-details") }, "Names and places"), search),
     counts,
     h(
       ".split",

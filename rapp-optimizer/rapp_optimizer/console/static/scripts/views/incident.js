@@ -1,28 +1,24 @@
-// One incident: why it opened, the evidence, and the operator's verdict.
+// One incident: what a page's reader needs first, which is why, where and who has it; then the evidence.
 
-import { download, get, send } from "../api.js";
-import { nowS } from "../clock.js";
-import { h, region } from "../dom.js";
-import { capitalised, dateTime, policyName, recently, words, zone } from "../format.js";
+import { get, send } from "../api.js";
+import { placeFacts } from "../cell/place.js";
+import { silenceBadge } from "../cell/state.js";
+import { nameOf } from "../cell_names.js";
+import { fill, h, region } from "../dom.js";
+import { fleet, onFleet } from "../fleet.js";
+import { capitalised, dateTime, policyName, recently, zone } from "../format.js";
+import { evidenceCards } from "../incident/evidence.js";
+import { silenceShortcut } from "../on_call/silence_form.js";
 import { badge } from "../parts/badges.js";
-import { button, change, field, select } from "../parts/controls.js";
-import { incidentList, lengthOf, stateBadge } from "../parts/incident_list.js";
-import { confirmed } from "../parts/messages.js";
-import { timeRange } from "../parts/time_fields.js";
-import { card, facts, notice } from "../parts/widgets.js";
+import { change } from "../parts/controls.js";
+import { isUnacknowledged, lengthOf, stateBadge } from "../parts/incident_list.js";
+import { card, empty, notice } from "../parts/widgets.js";
 import { poll } from "../polling.js";
-import { link } from "../router.js";
-import { timelineChart } from "../timeline/timeline.js";
+import { link, retryLater } from "../router.js";
 
-const MARGINS = [
-  [60, "1 minute"],
-  [120, "2 minutes"],
-  [600, "10 minutes"],
-  [1800, "30 minutes"],
-];
-const MOST_ELSEWHERE = 6;
+const takenBy = (incident) => `Acknowledged by ${incident.acknowledged_by}, ${recently(incident.acknowledged_s)}.`;
 
-function heading({ incident, revisions }) {
+function heading({ incident, revisions, silencedUntilS }) {
   const about = [
     `Onset ${dateTime(incident.onset_s)} ${zone()}`,
     lengthOf(incident) && `closed after ${lengthOf(incident)}`,
@@ -32,131 +28,63 @@ function heading({ incident, revisions }) {
   return [
     h(
       ".row",
-      h("div", h("h1", incident.cell)),
+      h("div", h("h1", nameOf(incident.cell, incident.details))),
       stateBadge(incident),
       incident.verdict && badge(incident.verdict),
+      silenceBadge(silencedUntilS),
       h("span.muted", about.filter(Boolean).join(" · ")),
     ),
     h("p.lead", `${capitalised(incident.reason)}.`),
-  ];
-}
-
-function givenVerdict({ label, verdict, closed_s: closedS }) {
-  if (!label)
-    return h("p.small.muted", "A verdict labels this time for tuning. Drag across the timeline to adjust its bounds.");
-  return [
-    facts({ [words(verdict ?? "labelled")]: `by ${label.author}, ${recently(label.created_s)}`, Note: label.note }),
-    label.created_s < closedS &&
-      notice("warn", "This was given while the incident was open. Give it again to cover the rest."),
-  ];
-}
-
-function elsewhere(others) {
-  if (!others.length) return h("p.muted", "No other cell had an incident.");
-  return [
-    incidentList(others.slice(0, MOST_ELSEWHERE)),
-    others.length > MOST_ELSEWHERE && h("p.muted", `And ${others.length - MOST_ELSEWHERE} more.`),
+    incident.acknowledged_s != null && h("p", takenBy(incident)),
   ];
 }
 
 export async function incident({ id }, signal) {
   const path = `/incidents/${encodeURIComponent(id)}`;
-  let evidence, ue, refresh;
-  let [isAdjusted, isStale] = [false, true];
-  const again = () => {
-    isStale = true;
-    return refresh();
+  let shown, silence;
+  let revisions = [];
+  const [head, place] = [region(heading, "header.grow"), placeFacts()];
+  const take = async () => {
+    const taken = await send("POST", `${path}/acknowledge`);
+    await refresh();
+    return `${takenBy(taken)} Its reminders stop.`;
   };
-  const adjust =
-    (target) =>
-    (...bounds) => {
-      isAdjusted = true;
-      target(...bounds.flat());
-    };
-  const bounds = timeRange(adjust((...times) => chart.select(...times)));
-  const onUe = (name) => {
-    ue = name;
-    again();
+  const acknowledge = change("Acknowledge", take, "primary large");
+
+  function draw() {
+    const listed = fleet.byId.get(shown.cell);
+    head.show({ incident: shown, revisions, silencedUntilS: listed?.silenced_until_s });
+    place.show(shown.cell, shown.details);
+    acknowledge.hidden = !isUnacknowledged(shown);
+    silence ??= silenceShortcut(shown.cell);
+    silence.hidden = !listed;
+  }
+  const refresh = await poll(signal, 2000, async () => {
+    shown = await get(path);
+    draw();
+  });
+  onFleet(draw, signal);
+
+  // The charts are slow to come on a phone, and may not come at all. Acknowledging must not wait for them.
+  const [chart, side] = [h("section.card", { "aria-label": "Evidence" }, empty("Loading…")), h(".stack")];
+  const onRevisions = (given) => {
+    revisions = given;
+    draw();
   };
-  const chart = await timelineChart(signal, { onSelect: adjust(bounds.set), onUe });
-  const margin = select(
-    MARGINS.map(([seconds, text]) => [seconds, `${text} either side`]),
-    { value: 120, onchange: again, "aria-label": "Time around it" },
-  );
-  const note = h("input", { maxLength: 2000 });
-  const [head, verdict, others] = [region(heading, "header.grow"), region(givenVerdict), region(elsewhere)];
+  async function loadEvidence() {
+    try {
+      const cards = await evidenceCards(id, signal, { onRevisions, onChange: refresh });
+      fill(chart, cards.chart);
+      fill(side, cards.side);
+    } catch (error) {
+      fill(chart, notice("bad", "The evidence cannot be shown. ", retryLater(error, signal, loadEvidence)));
+    }
+  }
+  loadEvidence();
 
-  const judge = (value) => async () => {
-    await send("PUT", `${path}/verdict`, { verdict: value, note: note.value, ...(isAdjusted && bounds.get()) });
-    isAdjusted = false;
-    await again();
-    return value === "confirmed" ? "Confirmed, and labelled as jammed." : "Rejected, and labelled as clean.";
-  };
-  const accept = change("Accept as the new normal", async () => {
-    const consequence =
-      "The incident ends, and the cell learns its present level as clean. If a jammer is still on, it will no longer be reported.";
-    if (!(await confirmed("Accept this level as normal?", consequence, "Accept the level"))) return;
-    await send("POST", "/cells/accept-level", { cell: evidence.incident.cell });
-    await again();
-    return "The cell is learning its new level.";
-  });
-
-  refresh = await poll(signal, 2000, async () => {
-    const closedS = evidence?.incident.closed_s;
-    if (!isStale && closedS != null && nowS() > closedS + Number(margin.value)) return;
-    isStale = false;
-    const isFirst = !evidence;
-    evidence = await get(`${path}/evidence`, { margin_s: margin.value, ue });
-    const { incident: shown, timeline } = evidence;
-    ue ??= timeline.ue;
-    if (isFirst) note.value = shown.label?.note ?? "";
-    head.show({ incident: shown, revisions: timeline.policy_revisions });
-    verdict.show(shown);
-    others.show(evidence.elsewhere);
-    accept.hidden = shown.closed_s != null;
-    chart.show(timeline, shown);
-    if (isAdjusted || bounds.hasFocus()) return;
-    const lastFlagS =
-      timeline.flagged.findLast(([startS]) => startS < (shown.closed_s ?? Infinity))?.[1] ??
-      shown.closed_s ??
-      shown.opened_s;
-    const isFinal = shown.closed_s != null && shown.label?.created_s >= shown.closed_s;
-    const times = [
-      shown.label?.start_s ?? shown.onset_s,
-      isFinal ? shown.label.end_s : Math.min(lastFlagS, shown.closed_s ?? Infinity),
-    ];
-    bounds.set(...times);
-    chart.select(...times);
-  });
-
-  const shownRange = () => ({
-    cell: evidence.incident.cell,
-    start_s: Math.max(evidence.timeline.start_s, 0),
-    end_s: evidence.timeline.end_s,
-  });
-  const exports = [
-    button("Reports (CSV)", () => download(`${id}.csv`, "/reports", shownRange())),
-    button("Evidence (JSON)", () =>
-      download(`${id}.json`, `${path}/evidence`, { margin_s: margin.value, ue, columns: 4000 }),
-    ),
-  ];
+  const cellPage = h("a", { href: link("cell", { id: shown.cell }) }, "Open the cell");
   return [
-    h(".row", head, margin),
-    h(
-      ".split",
-      h("section.card", { "aria-label": "Evidence" }, chart.element),
-      h(
-        ".stack",
-        card(
-          "Verdict",
-          verdict,
-          bounds.fields,
-          field("Note", note),
-          h(".row", change("Confirm", judge("confirmed"), "primary"), change("Reject", judge("rejected")), accept),
-        ),
-        card("Other cells at the same time", others),
-        card("Export", h(".row", exports), h("a", { href: link("labelling", shownRange()) }, "Open in Labelling")),
-      ),
-    ),
+    h(".row", head, acknowledge),
+    h(".split.side-first", card("Cell", place.element, cellPage, silence), chart, side),
   ];
 }

@@ -1,10 +1,12 @@
 // Every incident, newest first, a page at a time.
 
 import { get } from "../api.js";
+import { cellOptions } from "../cell_names.js";
 import { h, region } from "../dom.js";
 import { fleet } from "../fleet.js";
 import { capitalised, dateTime, zone } from "../format.js";
 import { badge } from "../parts/badges.js";
+import { cellLabel } from "../parts/cell_label.js";
 import { select } from "../parts/controls.js";
 import { incidentLink, lengthOf, stateBadge } from "../parts/incident_list.js";
 import { empty, table } from "../parts/widgets.js";
@@ -17,7 +19,7 @@ export async function incidents({ cell, offset: given }, signal) {
   const offset = Number(given ?? 0);
   const columns = [
     [`Onset (${zone()})`, (incident) => h("a", { href: incidentLink(incident) }, dateTime(incident.onset_s)), "time"],
-    ["Cell", (incident) => incident.cell],
+    ["Cell", (incident) => cellLabel(incident.cell, incident.details)],
     ["Why it opened", (incident) => capitalised(incident.reason)],
     ["Length", lengthOf, "number"],
     ["State", stateBadge],
@@ -38,9 +40,8 @@ export async function incidents({ cell, offset: given }, signal) {
     "section.card",
   );
   await poll(signal, 2000, async () => list.show(await get("/incidents", { cell, offset, limit: PAGE + 1 })));
-  const names = [...new Set([cell ?? [], fleet.cells.map((each) => each.cell)].flat())].sort();
   const onchange = (event) => (location.hash = link("incidents", { cell: event.target.value || null }));
-  const picker = select([["", "Every cell"], ...names.map((name) => [name, name])], {
+  const picker = select([["", "Every cell"], ...cellOptions([...fleet.byId.keys()].concat(cell ?? []))], {
     value: cell ?? "",
     onchange,
     "aria-label": "Cell",

@@ -1,7 +1,9 @@
 // Labelling: choose a recording or an upload, and drag across its timeline.
 
 import { get, remove, send } from "../api.js";
+import { cellOptions } from "../cell_names.js";
 import { fill, h } from "../dom.js";
+import { fleet } from "../fleet.js";
 import { counted, duration, policyName } from "../format.js";
 import { coverageCard } from "../labelling/coverage.js";
 import { scheduleCard, uploadCard } from "../labelling/files.js";
@@ -21,7 +23,7 @@ function pickers(source) {
     ["", "The recordings"],
     ...source.uploads.map((upload) => [upload.id, `${upload.name} (log ${upload.id})`]),
   ];
-  const cells = source.cells.map((cell) => [cell, cell || "(no name)"]);
+  const cells = cellOptions(source.cells).map(([cell, name]) => [cell, name || "(no name)"]);
   const deleteUpload = async () => {
     if (!(await confirmed("Delete this log?", "Its reports are removed, and its labels withdrawn.", "Delete the log")))
       return;
@@ -30,6 +32,7 @@ function pickers(source) {
     return "The log is deleted.";
   };
   return [
+    fleet.byId.has(source.cell) && h("a", { href: link("cell", { id: source.cell }) }, "Open the cell"),
     source.logId && change("Delete log", deleteUpload, "quiet"),
     select(logs, {
       value: source.logId ?? "",
