@@ -20,10 +20,12 @@ async function call(method, path, query, { headers, ...options } = {}) {
   if (answer.ok) return answer;
   if (answer.status === 401 && path !== "/session") endSession();
   const { detail } = await answer.json().catch(() => ({ detail: `the rApp answered with status ${answer.status}` }));
-  const fullStop = /[.?]$/.test(detail) ? "" : ".";
-  throw Object.assign(new Error(`${detail[0].toUpperCase()}${detail.slice(1)}${fullStop}`), {
-    status: answer.status,
-  });
+  throw Object.assign(new Error(asSentence(detail)), { status: answer.status });
+}
+
+/** A cell's id or a field's name at its start keeps its letter case. */
+function asSentence(detail) {
+  return detail.replace(/^[a-z](?=[a-z']* )/, (first) => first.toUpperCase()) + (/[.?]$/.test(detail) ? "" : ".");
 }
 
 function read(path, query, timeoutMs = READ_TIMEOUT_MS) {

@@ -33,6 +33,7 @@ export function importCard(afterwards) {
     const result = await sendFile("/cell-details/import", file).finally(() => (input.value = ""));
     fill(outcome, outcomeOf(result));
     await afterwards();
+    return "The file is imported.";
   });
   const save = button("Export (CSV)", () => download("cells.csv", "/cell-details/export"));
   return card(
