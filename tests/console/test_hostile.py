@@ -4,21 +4,25 @@ import csv
 import io
 import time
 from contextlib import asynccontextmanager
+from functools import partial
 
 import httpx
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse
 
+from jamwatch.api.on_call import Acknowledgement, DestinationView, SilenceView
 from jamwatch.api.views import CellView, IncidentView
 from jamwatch.service.http import serve_http
 from jamwatch.service.tokens import Tokens
 from rapp_optimizer.sessions import KEY_HEADER, LIFETIME_S, Sessions
 from rapp_optimizer.settings import RappSettings
+from tests.console.steps import go_to, press
 from tests.support.programs import free_port
 from tests.support.rapp import T0, report_batch, running_rapp
 
 MARKUP = '<img id=planted src=x onerror="document.title=1"><a id=planted href=//x>{{7*7}}</a>'
 CELL, AUTHOR, NOTE = f"=1+1/../?#&%20;=2{MARKUP}", f"@ana{MARKUP}", f"-1\n+2</td></script>{MARKUP}"
+NAME, SITE = f"+name{MARKUP}", f"=site{MARKUP}"
 
 
 @asynccontextmanager
@@ -32,11 +36,22 @@ async def rapp_with_a_hostile_cell(folder):
     cell = CellView(
         cell=CELL, state="jammed", ues=1, flagged_ues=1, channels=(), incident=incident, policy_revision=0, **unknown
     )
-    xapp = FastAPI()
+    destinations = [DestinationView(sender="", destination=f"to{MARKUP}", problem=f"It said {MARKUP}")]
+    xapp, held = FastAPI(), {"cells": [cell], "destinations": destinations, "test-page": destinations, "silences": []}
 
-    @xapp.get("/api/v1/{resource}")
+    @xapp.put("/api/v1/silences")
+    def keep(silence: SilenceView):
+        held["silences"] = [silence]
+        return silence
+
+    @xapp.post("/api/v1/incidents/{_:path}/acknowledge")
+    def acknowledge(_: str):
+        cell.acknowledgement = Acknowledgement(author=AUTHOR, time_s=time.time())
+        return cell.acknowledgement
+
+    @xapp.api_route("/api/v1/{resource}", methods=["GET", "POST", "PUT"])
     def answer(resource: str):
-        return [cell] if resource == "cells" else []
+        return held.get(resource, [])
 
     async with serve_http(xapp, "127.0.0.1", 0) as port:
         peers = {"xapp_urls": [f"http://127.0.0.1:{port}"], "xapp_grpc": [f"127.0.0.1:{free_port()}"]}
@@ -46,20 +61,26 @@ async def rapp_with_a_hostile_cell(folder):
             yield rapp
 
 
-async def test_hostile_names_authors_and_notes_stay_text_in_pages_and_exports(tmp_path, page):
-    async def shows(*texts, within="#view"):
-        for text in texts:
-            await page.expect(page.locator(within)).to_contain_text(text)
-        assert await page.locator("#planted").count() == 0
+async def shows_as_text(page, *texts, within="#view"):
+    for text in texts:
+        await page.expect(page.locator(within)).to_contain_text(text)
+    assert await page.locator("#planted").count() == 0
 
+
+async def sign_in_as_the_hostile_author(page, rapp):
+    await page.goto(rapp.url)
+    await page.get_by_label("Your name").fill(AUTHOR)
+    await page.get_by_label("Token").fill(rapp.tokens.admin)
+    await page.keyboard.press("Enter")
+
+
+async def test_hostile_names_authors_and_notes_stay_text_in_pages_and_exports(tmp_path, page):
+    shows = partial(shows_as_text, page)
     async with rapp_with_a_hostile_cell(tmp_path / "rapp") as rapp:
         await rapp.api.post(
             "/rollouts", {"parameters": {}, "cells": [CELL], "author": AUTHOR, "note": NOTE, "approve": True}
         )
-        await page.goto(rapp.url)
-        await page.get_by_label("Your name").fill(AUTHOR)
-        await page.get_by_label("Token").fill(rapp.tokens.admin)
-        await page.keyboard.press("Enter")
+        await sign_in_as_the_hostile_author(page, rapp)
         await shows(CELL)
         await shows(CELL, within=".timeline")
         await page.locator(".tile").click()
@@ -68,8 +89,7 @@ async def test_hostile_names_authors_and_notes_stay_text_in_pages_and_exports(tm
         await shows(CELL, AUTHOR, "</td></script>")
         exports = [await page.saved("Reports (CSV)")]
         for view, texts in {"Incidents": [CELL], "Tuning": [CELL, AUTHOR, NOTE], "Labelling": [AUTHOR, NOTE]}.items():
-            await page.get_by_role("navigation").get_by_role("link", name=view).click()
-            await page.get_by_role("heading", name=view, exact=True).wait_for()
+            await go_to(page, view)
             await shows(*texts)
 
         log = io.StringIO()
@@ -90,6 +110,44 @@ async def test_hostile_names_authors_and_notes_stay_text_in_pages_and_exports(tm
         with export.open(encoding="utf-8-sig", newline="") as file:
             hostile = [field for row in csv.reader(file) for field in row if MARKUP in field]
         assert f"'{CELL}" in hostile and all(field[0] in "'<" for field in hostile)
+
+
+async def test_hostile_names_sites_reasons_and_problems_stay_text_for_the_person_on_call(tmp_path, page):
+    shows, reason, unlisted = partial(shows_as_text, page), f"why{MARKUP}", f"gone{MARKUP}"
+    async with rapp_with_a_hostile_cell(tmp_path) as rapp:
+        await sign_in_as_the_hostile_author(page, rapp)
+        await page.get_by_role("link", name="Names and places").click()
+        csv.writer(text := io.StringIO()).writerows([["cell", "site", MARKUP], [unlisted, SITE, ""]])
+        file = {"name": "cells.csv", "mimeType": "text/csv", "buffer": text.getvalue().encode()}
+        await page.get_by_label("File of cells").set_input_files(file)
+        await press(page, "Import")
+        await shows(f"no xApp has {unlisted}", f"left out: {MARKUP}", SITE)
+
+        await page.get_by_role("link", name=CELL).click()
+        for label, typed in {"Name": NAME, "Site": SITE, "Neighbours": unlisted}.items():
+            await page.get_by_label(label, exact=True).fill(typed)
+        await press(page, "Save")
+        await shows(f"Name{NAME}Id{CELL}Site{SITE}Neighbours{unlisted}")
+        await go_to(page, "Cells")
+        await page.locator(".tile").click()
+        await press(page, "Acknowledge")
+        await shows(NAME, SITE, unlisted, f"Acknowledged by {AUTHOR}")
+        await page.get_by_text("Silence this cell").click()
+        await page.get_by_label("Reason").fill(reason)
+        await press(page, "Silence")
+        await shows(f"Silenced {NAME}", within="#messages")
+
+        for view in ("Cells", "Incidents", "Labelling", "Tuning", "Report"):
+            await go_to(page, view)
+            await shows(NAME, SITE, CELL)
+        await go_to(page, "On call")
+        await shows(NAME, reason, AUTHOR, f"to{MARKUP}", f"It said {MARKUP}")
+        await press(page, "Send a test page")
+        await shows(f"It said {MARKUP}", within="[aria-label='Test page']")
+        await page.get_by_label("Cells to silence").fill(MARKUP)
+        await page.get_by_label("Reason").fill(reason)
+        await press(page, "Silence")
+        await shows("No xApp has a cell", "id=planted", within="#messages")
 
 
 ATTEMPTS = """async (api) => {

@@ -5,20 +5,12 @@ import json
 
 import pytest
 
+from tests.console.steps import go_to, press
 from tests.support.network import JAM_S, LAP_S, Network
 from tests.support.rapp import T0, log_csv
 
 # Flags come, but three seconds late, so that a search has something to mend.
 SLOW = {"parameters": {"persistence_s": 3}, "approve": True}
-
-
-def press(within, name):
-    return within.get_by_role("button", name=name, exact=True).click()
-
-
-async def go_to(page, view):
-    await page.get_by_role("navigation").get_by_role("link", name=view).click()
-    await page.get_by_role("heading", name=view, exact=True).wait_for()
 
 
 async def drag(page, from_share, to_share):
