@@ -129,3 +129,23 @@ async def test_only_a_silent_cell_can_be_retired_and_it_asks_first(tmp_path, pag
         await page.locator(".tile", has_text=airport).click()
         await expect(card(page, "Gone for good?")).to_contain_text("while its xApp does not answer")
         await expect(button(page, "Retire")).to_be_hidden()
+
+
+async def test_a_silent_cell_with_an_open_incident_can_be_retired_by_following_the_advice(tmp_path, page):
+    expect = page.expect
+    async with Network(tmp_path, cells=1) as network:
+        await network.play(JAM_S[0] + 15)
+        await page.enter(network.rapp)
+        await page.locator(".tile.bad").click()
+        await page.get_by_role("link", name="Open the cell").click()
+        network.simulator.settings.reconnect_s = 600
+        network.simulator.links[network.cells[0]].disconnect()
+        await expect(card(page, "Gone for good?")).to_contain_text("first end that by accepting its level")
+        await card(page, "Latest incidents").get_by_role("link", name=network.cells[0]).click()
+        await press(page, "Accept as the new normal")
+        await press(page, "Accept the level")
+        await expect(page.locator("header.grow")).to_contain_text("Accepted")
+        await page.get_by_role("link", name="Open the cell").click()
+        await press(page, "Retire")
+        await press(page, "Retire the cell")
+        await network.api.until("/cells", lambda cells: not cells)

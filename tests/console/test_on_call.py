@@ -184,3 +184,13 @@ async def test_the_read_token_sees_it_all_and_can_change_none_of_it(tmp_path, pa
         await page.get_by_role("link", name="Names and places").click()
         await are_disabled("Import")
         assert network.cells[0] in (await page.saved("Export (CSV)")).read_text()
+
+
+@pytest.mark.parametrize(("status", "row"), [(503, "Failing"), (400, "Refused some")])
+async def test_a_destination_that_does_not_take_a_real_page_says_so(tmp_path, page, status, row):
+    async with webhook() as inbox, Network(tmp_path, xapp_settings={"webhook_url": inbox.url}) as network:
+        inbox.status_for = lambda _: status
+        await network.play(JAM_S[0] + 15)
+        await page.enter(network.rapp)
+        await go_to(page, "On call")
+        await page.expect(card(page, "Destinations").locator("tr", has_text="webhook")).to_contain_text(row)
