@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from jamwatch.api.on_call import Acknowledgement, DatedCellDetails
 from jamwatch.sem.results import CellState, Direction, Incident, Outcome, Suspicion
 
-SilenceCause = Literal["indication_size", "all_nodes"]
+SilenceCause = Literal["indication_size", "all_nodes", "termination"]
 NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "disconnected"]
 PolicySource = Literal["mediator", "endpoint"]
 ModelMode = Literal["deciding", "shadow"]
