@@ -49,7 +49,7 @@ class E2Node:
         for action_id, definition in actions:
             try:
                 period_ms, action = decode_trigger(trigger), Action.decode(definition)
-                check(self._stack, action)
+                check(self._stack, action, period_ms)
                 ids = IndicationIds(requestor_id, instance_id, function_id, action_id)
                 admitted[action_id] = Subscription(self._stack, ids, action, period_ms, self._slice, self._max_bytes)
             except (InputError, Refused) as error:

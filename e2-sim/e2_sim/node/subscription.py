@@ -10,11 +10,12 @@ from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS
 from jamwatch.oran.e2ap import IndicationIds
 from jamwatch.oran.kpm import MESSAGE_FORMAT_OF_STYLE, Action, Condition, IndicationEncoder
 
+_LONGEST_OAI_PERIOD_MS = 10_000
 _CHANNEL_OF = {name: index for index, channel in enumerate(CHANNELS) for name in channel.kpm_names}
 _CHANNEL_OF |= {"CQI": CHANNEL_INDEX["cqi"]} | dict.fromkeys(("RSRP", "RSRQ", "PUCCH_SNR"), CHANNEL_INDEX["ul_snr"])
 
 
-def check(stack: Stack, action: Action) -> None:
+def check(stack: Stack, action: Action, period_ms: int) -> None:
     """Raise `Refused` for an action that the stack cannot serve."""
     if action.style not in stack.styles:
         raise Refused(f"report style {action.style} is not offered")
@@ -22,6 +23,8 @@ def check(stack: Stack, action: Action) -> None:
         raise Refused(f"the measurement {unknown[0]} is not offered")
     if action.style == 3 and len(action.names) > 1:
         raise Refused("report style 3 serves one measurement only")
+    if stack.asserts and period_ms > _LONGEST_OAI_PERIOD_MS:
+        raise Refused("the period must be at most 10 s")
     if stack.asserts and not all(map(_names_a_slice, action.conditions)):
         raise Refused("the condition must be S-NSSAI, equal, and 1 or 4 bytes")
 

@@ -24,6 +24,7 @@ class NodeRecord:
     plmn: bytes
     gnb_id: int
     functions: Sequence[RanFunction]
+    termination: str
     status: str = "CONNECTED"
 
 
@@ -57,7 +58,8 @@ class E2Manager(Part):
                 raise HTTPException(404, "Resource not found")
             node = self.nodes[meid]
             gnb = _without_zeros(ranFunctions=[_function(function) for function in node.functions])
-            return {"ranName": meid, **_identity(node), "nodeType": "GNB", "gnb": gnb}
+            associated = _without_zeros(associatedE2tInstanceAddress=self.is_connected(meid) and node.termination)
+            return {"ranName": meid, **_identity(node), "nodeType": "GNB", "gnb": gnb, **associated}
 
 
 def _identity(node: NodeRecord) -> dict[str, Any]:

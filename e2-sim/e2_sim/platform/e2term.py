@@ -1,7 +1,9 @@
 """The E2 termination: in-process nodes attach to it, and it turns their indications into RMR frames."""
 
 import asyncio
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Protocol
 
 from e2_sim.platform.dns import ClusterDns
@@ -10,7 +12,8 @@ from e2_sim.platform.part import Part
 from e2_sim.platform.settings import PlatformSettings
 from jamwatch.errors import InputError
 from jamwatch.oran.rmr import Message, MessageType
-from jamwatch.oran.rmr.frames import encode_frame
+from jamwatch.oran.rmr.connections import Connection
+from jamwatch.oran.rmr.frames import Received, encode_frame
 
 TRACE_BYTES = 200  # The real one enables a trace area, which moves its payloads from offset 334 to 534.
 MAX_NAME_BYTES = 31
@@ -82,6 +85,31 @@ class E2Termination(Part):
         self.dropped = 0
         self._e2mgr = e2mgr
         self._count = 0
+        self._runs = asyncio.Event()
+        self._runs.set()
+
+    @contextmanager
+    def stalled(self) -> Iterator[None]:
+        """For the length of the block, messages to it and through it wait, and its nodes stay connected."""
+        connections, deliver = self.rmr.connections, self.rmr.connections.deliver
+        waiting: list[tuple[Connection, Received]] = []
+        connections.deliver = lambda connection, received: waiting.append((connection, received))
+        self._runs.clear()
+        try:
+            yield
+        finally:
+            connections.deliver = deliver
+            self._runs.set()
+            for connection, received in waiting:
+                deliver(connection, received)
+
+    async def runs_within(self, real_s: float) -> bool:
+        """Wait for the end of any stall, and say whether it came in time."""
+        if self._runs.is_set():
+            return True
+        started_s = time.monotonic()
+        await self._runs.wait()
+        return time.monotonic() - started_s < real_s * self.settings.time_scale
 
     def attach(self, node: Node, functions: Sequence[RanFunction]) -> Link:
         """E2 Setup. It ends an earlier link of the same name."""
@@ -92,7 +120,7 @@ class E2Termination(Part):
         if node.name in self.links:
             self.links[node.name].disconnect()
         link = self.links[node.name] = Link(self, node)
-        self._e2mgr.nodes[node.name] = NodeRecord(node.plmn, node.gnb_id, list(functions))
+        self._e2mgr.nodes[node.name] = NodeRecord(node.plmn, node.gnb_id, list(functions), self.rmr_listener)
         self._e2mgr.set_status(node.name, "CONNECTED")
         return link
 
@@ -106,6 +134,7 @@ class E2Termination(Part):
         xid = b"%15d" % self._count
         if self._count % _SENDS_PER_TURN == 0:
             await asyncio.sleep(0)  # A node that runs flat out shares its event loop with the rest.
+        await self._runs.wait()
         if not link.connected:
             return False
         rmr, kind = self.rmr, MessageType.RIC_INDICATION

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import secrets
+from collections import Counter
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any
@@ -24,9 +25,10 @@ from jamwatch.service.http import serve_http
 
 REQUESTOR_ID = 123
 MAX_INSTANCE_ID = 65534
-_ROUTE_CLEANUP_S = 5.0
+_ROUTE_CLEANUP_S, _ROUTE_UPDATE_S, _LATE_ANSWER_S = 5.0, 0.2, 2.0
 _NOTIFY_TRIES, _NOTIFY_INTERVAL_S = 10, 5.0
 _CHECK_WAIT_S = 6.0
+_DELETION_CRITICALITY = "ignore"  # E2AP gives this procedure "reject".
 _SCHEMA_FAULTS = {"missing", "literal_error", "greater_than_equal", "less_than_equal"}
 
 
@@ -56,7 +58,8 @@ class SubscriptionManager(Part):
         self._e2mgr, self._e2term, self._rtmgr = e2mgr, e2term, rtmgr
         self._unsettled: set[asyncio.Task[None]] = set()
         self.was_read = asyncio.Event()
-        self._cleanups = 0
+        self.locked_subscriptions = 0
+        self.counters: Counter[str] = Counter()
         self.deadlocked = False
         self.status_port = settings.submgr_status_port
         self.requests: dict[str, RestSubscription] = {}
@@ -77,9 +80,16 @@ class SubscriptionManager(Part):
 
     async def delete_required(self, meid: str) -> None:
         """A node asks for its subscriptions to be deleted. No xApp is told, and their requests stay listed."""
+        self.counters["SubDelRequiredFromE2"] += 1
         for instance_id in list(self._ids_of_node.get(meid, ())):
-            await self._clean_up_route()
+            await self._keep_locked(_ROUTE_CLEANUP_S)
             self._delete_on_node(instance_id)
+
+    async def delete_over_rmr(self, instance_id: int, client: str) -> None:
+        """An xApp leaves a subscription by the older interface. Unlike REST, that has a route clean-up."""
+        self.counters["SubDelReqFromXapp"] += 1
+        await self._keep_locked(_ROUTE_CLEANUP_S)
+        self._leave(instance_id, client)
 
     async def settled(self) -> None:
         """Wait until no request is being processed and no notification is pending."""
@@ -137,6 +147,7 @@ class SubscriptionManager(Part):
 
     def on_stop(self) -> None:
         self.deadlocked = False
+        self.counters.clear()
         self._rest_id_of_body.clear()
         for rest in self.requests.values():
             rest.in_progress = False
@@ -151,10 +162,10 @@ class SubscriptionManager(Part):
             self.forget(meid)
 
     def _lock_every_subscription(self) -> None:
-        """The real one does so for its list, and to match a new request. During a route clean-up, that hangs it."""
-        self.deadlocked |= self._cleanups > 0
+        """The real one does so for its list, and to match a new request. While one is locked, that hangs it."""
+        self.deadlocked |= self.locked_subscriptions > 0
         if self.deadlocked:
-            raise HTTPException(500, "the real one hangs until restarted: it was asked during a route clean-up")
+            raise HTTPException(500, "the real one hangs until restarted: it was asked while it changed a route")
 
     def _accept(self, request: SubscriptionRequest) -> str:
         client = request.client_endpoint
@@ -212,6 +223,10 @@ class SubscriptionManager(Part):
         if match and wanted.kind == "report":
             if routed and not all(map(self._rtmgr.knows, self.subscriptions[match].clients)):
                 raise _FailureError("RTMGR", "the routing manager does not know one of the other subscribers")
+            if routed:
+                await self._keep_locked(_ROUTE_UPDATE_S)
+            if match not in self.subscriptions:
+                raise _FailureError("E2Node", "E2 interface down")
             self._join(match, client, routed)
             return match, " "
         if len(self.subscriptions) >= MAX_INSTANCE_ID:
@@ -226,6 +241,8 @@ class SubscriptionManager(Part):
 
     async def _ask_node(self, instance_id: int, wanted: Subscription, request: SubscriptionRequest) -> list[int]:
         """Does not suspend on success, so that the route exists before the node's first indication."""
+        patience_s = request.directives.timeout_s * (1 + request.directives.retries)
+        is_late = not await self._e2term.runs_within(patience_s)
         if link := self._e2term.links.get(wanted.meid):
             if wanted.kind != "report":
                 raise _FailureError("E2Node", "RICSubscriptionFailure: action not supported")
@@ -233,24 +250,27 @@ class SubscriptionManager(Part):
                 admitted = link.node.subscribe(
                     REQUESTOR_ID, instance_id, wanted.function_id, wanted.trigger, wanted.actions
                 )
+                if is_late:
+                    link.node.unsubscribe(REQUESTOR_ID, instance_id, _DELETION_CRITICALITY)
+                    raise _FailureError("E2Node", "E2 subscription response timeout", "E2-Timeout")
                 if link.connected:
                     return admitted
-                await self.wait(request.directives.timeout_s)
-                await self._clean_up_route()
+                await self.wait(_LATE_ANSWER_S)
+                await self._keep_locked(_ROUTE_CLEANUP_S)
                 raise _FailureError("E2Node", "E2 interface down")
             except Refused as refusal:
                 raise _FailureError("E2Node", f"RICSubscriptionFailure: {refusal}") from None
             except NodeStopped:
                 link.disconnect()
-        await self.wait(request.directives.timeout_s * (1 + request.directives.retries))
+        await self.wait(patience_s)
         raise _FailureError("E2Node", "E2 subscription response timeout", "E2-Timeout")
 
-    async def _clean_up_route(self) -> None:
-        self._cleanups += 1
+    async def _keep_locked(self, real_s: float) -> None:
+        self.locked_subscriptions += 1
         try:
-            await self.wait(_ROUTE_CLEANUP_S)
+            await self.wait(real_s)
         finally:
-            self._cleanups -= 1
+            self.locked_subscriptions -= 1
 
     async def _notify(self, request: SubscriptionRequest, notification: dict[str, Any]) -> None:
         client = request.client_endpoint
@@ -265,7 +285,7 @@ class SubscriptionManager(Part):
         subscription = self.subscriptions[instance_id]
         subscription.clients.append(client)
         if routed:
-            subscription.routed.append(client)
+            subscription.routed = list(subscription.clients)
             self._rtmgr.route_subscription(instance_id, subscription.routed)
 
     def _leave(self, instance_id: int, client: str) -> None:
@@ -273,19 +293,20 @@ class SubscriptionManager(Part):
         if subscription is None:
             return
         subscription.clients = [each for each in subscription.clients if each != client]
-        subscription.routed = [each for each in subscription.routed if each != client]
-        if subscription.clients:
-            self._rtmgr.route_subscription(instance_id, subscription.routed)
-        else:
+        if not subscription.clients:
             self._delete_on_node(instance_id)
+        elif subscription.routed and all(map(self._rtmgr.knows, subscription.clients)):
+            # The new route names all who are left, even one that asked for none. If it is refused, nobody is told.
+            subscription.routed = list(subscription.clients)
+            self._rtmgr.route_subscription(instance_id, subscription.routed)
 
     def _delete_on_node(self, instance_id: int) -> None:
         link = self._e2term.links.get(self.subscriptions[instance_id].meid)
         self._remove(instance_id)
+        self.counters["SubDelReqToE2"] += 1
         if link:
             try:
-                # E2AP gives this procedure the criticality "reject", but the real manager sends "ignore".
-                link.node.unsubscribe(REQUESTOR_ID, instance_id, "ignore")
+                link.node.unsubscribe(REQUESTOR_ID, instance_id, _DELETION_CRITICALITY)
             except NodeStopped:
                 link.disconnect()
 
