@@ -15,7 +15,9 @@ from tests.support.programs import free_port
 from tests.support.rmr import soon, until
 from tests.support.xapp import client, running_ric
 from xapp_sem.doctor.walk import walk
+from xapp_sem.ric import cleanups, subscription_manager
 from xapp_sem.ric.request import Offer
+from xapp_sem.ric.shards import shard_of
 
 TRAFFIC = {"dl_kbps": 5000, "dl_prbs": 40}
 
@@ -97,7 +99,8 @@ async def test_srsran_gets_changed_settings_at_once(ric, ports):
         await assert_heard(cell, xapp)
 
 
-async def test_resharding_hands_each_subscription_over_and_sends_the_nodes_nothing(ric):
+@pytest.mark.parametrize("keeps_state", [True, False])
+async def test_resharding_hands_each_subscription_over_and_sends_the_nodes_nothing(ric, keeps_state):
     cells, platform = [await ric.add_cell("oai") for _ in range(6)], ric.platform
     rmr_ports = defaultdict(free_port)
     for count in 1, 3, 2, 1:
@@ -105,21 +108,111 @@ async def test_resharding_hands_each_subscription_over_and_sends_the_nodes_nothi
             xapps = [await running.enter_async_context(shard(ric, index, count, rmr_ports)) for index in range(count)]
 
             def is_handed_over(xapps=xapps):
-                names = {xapp.settings.instance_name for xapp in xapps}
                 is_alone = all(len(each.clients) == 1 for each in platform.submgr.subscriptions.values())
-                return (
-                    sum(len(xapp.intake.e2_ids) for xapp in xapps) == 6
-                    and is_alone
-                    and names == {*platform.appmgr.xapps}
-                )
+                return is_alone and sum(len(xapp.intake.e2_ids) for xapp in xapps) == 6
 
             await until(is_handed_over)
             for cell in cells:
                 await assert_heard(cell, next(xapp for xapp in xapps if cell.name in xapp.ric.subscriptions.nodes))
             assert sorted(e2_id for cell in cells for _, e2_id in cell.node.subscriptions) == [1, 2, 3, 4, 5, 6]
+            assert not platform.submgr.deadlocked
+        if not keeps_state:
+            shutil.rmtree(ric.folder)
 
 
-async def test_the_xapp_and_the_doctor_are_safe_during_a_clean_up_that_they_cannot_foresee(tmp_path):
+async def test_a_shard_takes_nothing_over_until_the_routing_manager_knows_it(ric):
+    cell, platform, rmr_ports = await ric.add_cell("oai"), ric.platform, defaultdict(free_port)
+    async with shard(ric, 0, 1, rmr_ports) as xapp:
+        await soon(xapp.subscribed(1))
+    await platform.rtmgr.stop()
+    async with shard(ric, shard_of(cell.name, 2), 2, rmr_ports) as xapp:
+        nodes = xapp.ric.subscriptions.nodes
+        await until(lambda: any("routing manager has not reached" in (each.problem or "") for each in nodes.values()))
+        await platform.rtmgr.start()
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+
+
+async def test_a_shard_finishes_a_transfer_that_was_cut_short(ric, monkeypatch):
+    cell, submgr, rmr_ports = await ric.add_cell("oai"), ric.platform.submgr, defaultdict(free_port)
+    async with shard(ric, 0, 1, rmr_ports) as xapp:
+        await soon(xapp.subscribed(1))
+    [subscription] = submgr.subscriptions.values()
+    with monkeypatch.context() as patch:
+        patch.setattr(subscription_manager, "unsubscribe", lambda *_: asyncio.Event().wait())
+        async with shard(ric, shard_of(cell.name, 2), 2, rmr_ports):
+            await until(lambda: len(subscription.clients) == 2)
+
+    async with shard(ric, shard_of(cell.name, 2), 2, rmr_ports) as xapp:
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+        assert subscription.clients == [xapp.settings.rmr_address]
+
+
+async def test_a_restarted_xapp_posts_nothing(ric, ports, monkeypatch):
+    cell = await ric.add_cell("oai")
+    await run_once(ric, **ports)
+    monkeypatch.delattr(subscription_manager, "subscribe")
+    async with ric.xapp(**ports) as xapp:
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+
+
+async def test_joining_another_xapps_subscriptions_does_not_hang_the_manager(tmp_path):
+    async with running_ric(tmp_path, time_scale=0.5) as ric:
+        cells = [await ric.add_cell("oai") for _ in range(4)]
+        async with ric.xapp(name="other", data_dir=tmp_path / "other") as other:
+            await soon(other.subscribed(4))
+            async with ric.xapp() as xapp:
+                await soon(xapp.subscribed(4))
+                await assert_heard(cells[0], xapp)
+                assert not ric.platform.submgr.deadlocked
+                assert [len(each.clients) for each in ric.platform.submgr.subscriptions.values()] == [2] * 4
+
+
+@pytest.mark.parametrize(("stack", "period_ms"), [("oai", 10_000), ("srsran", 15_000)])
+async def test_oai_is_not_asked_for_a_period_that_aborts_it(ric, stack, period_ms):
+    cell = await ric.add_cell(stack)
+    async with ric.xapp(period_ms=15_000) as xapp:
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+        assert xapp.ric.subscriptions.nodes[cell.name].request.period_ms == period_ms
+
+
+@pytest.mark.parametrize(("stall_s", "aborts"), [(8, False), (25, True)])
+async def test_a_request_outlasts_a_short_stall_of_the_termination(ric, stall_s, aborts):
+    cell, platform = await ric.add_cell("oai"), ric.platform
+    async with AsyncExitStack() as running:
+        with platform.e2term.stalled():
+            await running.enter_async_context(ric.xapp())
+            await until(lambda: platform.submgr.requests)
+            await platform.submgr.wait(stall_s)
+        await soon(platform.submgr.settled())
+    assert (cell.node.stop_reason is not None) == aborts
+
+
+@pytest.mark.parametrize("cause", ["another xApp", "delete required"])
+async def test_a_new_node_waits_for_the_end_of_a_clean_up(tmp_path, monkeypatch, cause):
+    monkeypatch.setattr(cleanups, "LONGEST_S", 2.0)
+    async with running_ric(tmp_path, time_scale=0.3) as ric:
+        first, submgr = await ric.add_cell(), ric.platform.submgr
+        async with ric.xapp() as xapp, ric.xapp(name="other", period_ms=500, data_dir=tmp_path / "other") as other:
+            await soon(asyncio.gather(xapp.subscribed(1), other.subscribed(1)))
+            [others_id] = other.intake.e2_ids.values()
+            if cause == "another xApp":
+                submgr.spawn(submgr.delete_over_rmr(others_id, other.settings.rmr_address))
+            else:
+                submgr.spawn(submgr.delete_required(first.name))  # It has two subscriptions, and so two clean-ups.
+            cell, nodes = await ric.add_cell(), xapp.ric.subscriptions.nodes
+            await until(lambda: cell.name in nodes and "cleaning up a route" in (nodes[cell.name].problem or ""))
+
+            await until(lambda: nodes[cell.name].state == "subscribed")
+            await assert_heard(cell, xapp)
+            assert not submgr.deadlocked
+
+
+async def test_the_xapp_and_the_doctor_are_safe_during_a_clean_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(cleanups, "LONGEST_S", 2.0)
     async with running_ric(tmp_path, time_scale=0.3) as ric:
         cell, submgr = await ric.add_cell(), ric.platform.submgr
         async with ric.xapp(period_ms=100) as xapp:
@@ -138,7 +231,7 @@ async def test_no_xapp_posts_while_a_node_that_was_lost_as_it_answered_is_cleane
         async with ric.xapp() as xapp:
             await soon(lost.link.wait_closed())
             async with ric.xapp(name="other", data_dir=tmp_path / "other") as other:
-                await until(lambda: submgr._cleanups)
+                await until(lambda: submgr.locked_subscriptions)
                 cell = await ric.add_cell()
                 await soon(asyncio.gather(xapp.subscribed(1), other.subscribed(1)))
                 await assert_heard(cell, xapp)

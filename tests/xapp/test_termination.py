@@ -78,6 +78,42 @@ async def test_silence_on_every_node_at_once_is_lost_telemetry(ric):
         assert not xapp.incidents() and not xapp.monitor.suspect_spells
 
 
+async def test_a_stalled_termination_is_lost_telemetry_even_with_one_node(ric):
+    cell, e2term = await ric.add_cell("oai"), ric.platform.e2term
+    async with ric.xapp(period_ms=500) as xapp:
+        await soon(xapp.subscribed(1))
+        await asyncio.sleep(2)  # for the first health check
+        await cell.report(xapp, 20, ues=4, **VALUES)
+
+        with e2term.stalled():
+            await until(lambda: cell.name in xapp.state.outages)
+            [failure] = await failures(xapp)
+            assert "stopped answering health checks" in failure
+
+            late, nodes = await ric.add_cell("oai"), xapp.ric.subscriptions.nodes
+            await until(lambda: late.name in nodes and "does not answer" in (nodes[late.name].problem or ""))
+            assert len(ric.platform.submgr.requests) == 1
+
+        await cell.report(xapp, 3, ues=4, **VALUES)
+        await until(lambda: not xapp.state.outages)
+        assert not xapp.incidents() and not xapp.monitor.suspect_spells
+        await soon(xapp.subscribed(2))
+
+
+@pytest.mark.parametrize("is_in_reach", [True, False])
+async def test_the_only_node_falling_silent_is_judged_unless_its_termination_has_stalled(ric, is_in_reach):
+    cell = await ric.add_cell()
+    if not is_in_reach:
+        ric.platform.e2mgr.nodes[cell.name].termination = f"127.0.0.1:{free_port()}"
+    async with ric.xapp(clock="arrival", period_ms=100) as xapp:
+        await soon(xapp.subscribed(1))
+        for _ in range(20):
+            await cell.send(ues=4)
+            await asyncio.sleep(0.1)
+        await until(lambda: xapp.monitor.suspect_spells)
+        assert not xapp.state.outages
+
+
 async def test_one_node_that_falls_silent_while_another_reports_is_still_judged(ric):
     emptied, other = await ric.add_cell(), await ric.add_cell()
     async with ric.xapp(clock="arrival") as xapp:

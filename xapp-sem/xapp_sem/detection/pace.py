@@ -29,8 +29,15 @@ log = structlog.get_logger()
 
 class Pace:
     def __init__(
-        self, settings: XappSettings, rmr: Transport, intake: Intake, monitor: Monitor, clock: ArrivalClock
+        self,
+        settings: XappSettings,
+        rmr: Transport,
+        intake: Intake,
+        monitor: Monitor,
+        clock: ArrivalClock,
+        cut_off_cells: Callable[[], set[int]],
     ) -> None:
+        self._cut_off_cells = cut_off_cells
         self._settings, self._rmr, self._intake, self._monitor, self._clock = settings, rmr, intake, monitor, clock
         self._awake_s = time.monotonic()
         self._excused_until_s = self._taken_until_s = -math.inf
@@ -88,6 +95,7 @@ class Pace:
         silent = [cell for cell in intake.e2_ids if not is_heard[cell]]
         limit_bytes = self._settings.max_indication_bytes
         causes = silence_causes(silent, heard_s, period_s, intake.indication_bytes[cells], limit_bytes)
+        causes |= dict.fromkeys(self._cut_off_cells().intersection(silent), "termination")
         for cell in causes.keys() - intake.silence_causes.keys():
             log.warning("telemetry is lost", node=self._monitor.cell_names[cell], reason=EXPLANATIONS[causes[cell]])
         intake.silence_causes = causes

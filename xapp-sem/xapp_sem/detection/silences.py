@@ -12,6 +12,7 @@ NEAR_LIMIT_SHARE = 0.8
 EXPLANATIONS: dict[SilenceCause, str] = {
     "indication_size": "it fell silent with reports near the E2 termination's size limit, which probably drops them",
     "all_nodes": "every node fell silent at once, so the E2 termination has probably stalled",
+    "termination": "its E2 termination has stopped answering health checks",
 }
 
 

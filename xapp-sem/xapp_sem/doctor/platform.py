@@ -64,7 +64,7 @@ async def check_nodes(e2mgr: Peer, settings: XappSettings) -> list[Finding]:
 
 async def _offer_of(node: str, e2mgr: Peer, settings: XappSettings) -> Finding:
     try:
-        offer = kpm_offer(await e2_manager.ran_functions(e2mgr, node))
+        offer = kpm_offer((await e2_manager.node_info(e2mgr, node)).ran_functions)
     except (PeerError, InputError) as error:
         return Finding("E2 node", "failed", str(error), "Turn on E2SM-KPM, 2.03 or 3.00, in the gNB's E2 agent.")
     try:

@@ -22,6 +22,7 @@ _SILENCE_REMEDIES: dict[SilenceCause, str] = {
         "that last. If it has them already, it has too many UEs for this E2 termination."
     ),
     "all_nodes": "Check the E2 termination and its log. Or the UEs have all left, as when the core restarts.",
+    "termination": "Check the E2 termination and its log, and restart it if it hangs.",
 }
 _OWN_PARTS = {
     "state": ("saved state", "Detection goes on, but a restart would lose it. Check Redis, or the disk."),

@@ -1,31 +1,54 @@
 """Holds our requests back while the subscription manager may be cleaning up a route.
 
-It does so for 5 s after a node answers a request and is then found to be gone. A new request in that time locks the
-same subscription, and the manager hangs for every xApp.
+A clean-up keeps one subscription locked for 5 s. A new request in that time locks every subscription in turn, and the
+manager hangs for every xApp. One follows an xApp's deletion or failed request over RMR, a node's "delete required", and
+the answer of a node that is then found to be gone. The manager's counters show the first three, and its list the last.
 """
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 
-from xapp_sem.ric.subscription_list import ListedRequest
+from xapp_sem.ric.subscription_list import ListedRequest, SubscriptionList
 
-# The manager's three tries of 2 s, and then the clean-up.
-_LONGEST_S = 12.0
+# The manager tries a request and then a deletion twice each, 2 s apart, and cleans up for 5 s.
+LONGEST_S = 14.0
+
+
+class HeldBackError(Exception):
+    """Posting now could hang the manager."""
 
 
 class Cleanups:
-    """`none_under_way` is set while it is safe to post a request."""
+    """Times are when a clean-up must be over, on the monotonic clock."""
 
-    def __init__(self) -> None:
-        self.none_under_way = asyncio.Event()
-        self._ours: dict[str, float] = {}  # by REST id: when it must be over, on the monotonic clock
+    def __init__(self, pages: SubscriptionList) -> None:
+        self._pages = pages
+        self._ours: dict[str, float] = {}  # by REST id
         self._listed: dict[str, float] = {}
+        self._counted_s = 0.0
+        self._causes, self._deletions = (0, 0, 0), 0
+        self._turn = asyncio.Lock()
 
-    def expect(self, rest_id: str, posted_s: float) -> None:
+    @asynccontextmanager
+    async def turn_to_post(self) -> AsyncIterator[None]:
+        """One request at a time, each just after a look at the counters. Raises HeldBackError or PeerError."""
+        async with self._turn:
+            await self._read_counters()
+            if max(self._counted_s, *self._ours.values(), *self._listed.values(), 0.0) > time.monotonic():
+                raise HeldBackError("the subscription manager may be cleaning up a route, and a request would hang it")
+            yield
+
+    async def keep_up(self) -> None:
+        """A change that is first seen long after it happened would cause a needless wait."""
+        if not self._turn.locked():
+            async with self._turn:
+                await self._read_counters()
+
+    def expect(self, rest_id: str) -> None:
         """A node is lost with our request unanswered. The manager does not list a repeated request as ongoing."""
-        self._ours[rest_id] = posted_s + _LONGEST_S
-        self.none_under_way.clear()
+        self._ours[rest_id] = time.monotonic() + LONGEST_S
 
     def answered(self, rest_id: str) -> None:
         self._ours.pop(rest_id, None)
@@ -35,11 +58,20 @@ class Cleanups:
         now_s = time.monotonic()
         self._ours = {rest_id: over_s for rest_id, over_s in self._ours.items() if over_s > now_s}
         self._listed = {
-            rest_id: self._listed.get(rest_id, now_s + _LONGEST_S)
+            rest_id: self._listed.get(rest_id, now_s + LONGEST_S)
             for rest_id, request in requests.items()
             if request["SubReqOngoing"] and request["Meid"] not in connected
         }
-        if self._ours or any(over_s > now_s for over_s in self._listed.values()):
-            self.none_under_way.clear()
-        else:
-            self.none_under_way.set()
+
+    async def _read_counters(self) -> None:
+        counts, now_s = await self._pages.counters(), time.monotonic()
+        unanswered = counts["SubReqFromXapp"] - counts["SubRespToXapp"]
+        causes, deletions = (
+            (counts["SubDelReqFromXapp"], counts["SubDelRequiredFromE2"], unanswered),
+            counts["SubDelReqToE2"],
+        )
+        # One "delete required" can name many subscriptions, and each is deleted when the last has been cleaned up.
+        goes_on = now_s < self._counted_s and deletions != self._deletions
+        if goes_on or (causes != self._causes and any(causes)):
+            self._counted_s = now_s + LONGEST_S
+        self._causes, self._deletions = causes, deletions

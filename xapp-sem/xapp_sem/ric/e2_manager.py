@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 from typing_extensions import TypedDict
 
 from xapp_sem.ric.peer import CamelCased, Peer
@@ -18,8 +18,13 @@ class _Gnb(CamelCased):
     ran_functions: list[RanFunction] | None = None
 
 
-class _NodeInfo(CamelCased):
+class NodeInfo(CamelCased):
     gnb: _Gnb = _Gnb()
+    termination: str = Field("", alias="associatedE2tInstanceAddress")  # Its RMR address.
+
+    @property
+    def ran_functions(self) -> list[RanFunction]:
+        return self.gnb.ran_functions or []
 
 
 class _NodeState(TypedDict, total=False):
@@ -28,7 +33,7 @@ class _NodeState(TypedDict, total=False):
 
 
 _STATES: TypeAdapter[list[_NodeState] | None] = TypeAdapter(list[_NodeState] | None)
-_INFO = TypeAdapter(_NodeInfo)
+_INFO = TypeAdapter(NodeInfo)
 
 
 async def connected_nodes(e2mgr: Peer) -> set[str]:
@@ -36,5 +41,5 @@ async def connected_nodes(e2mgr: Peer) -> set[str]:
     return {state.get("inventoryName", "") for state in states if state.get("connectionStatus") == "CONNECTED"} - {""}
 
 
-async def ran_functions(e2mgr: Peer, node: str) -> list[RanFunction]:
-    return (await e2mgr.read(f"/v1/nodeb/{quote(node, safe='')}", _INFO)).gnb.ran_functions or []
+async def node_info(e2mgr: Peer, node: str) -> NodeInfo:
+    return await e2mgr.read(f"/v1/nodeb/{quote(node, safe='')}", _INFO)

@@ -24,6 +24,7 @@ class Node:
     state: NodeState = "disconnected"
     problem: str | None = None
     offered: tuple[str, ...] = ()
+    termination: str = ""  # The RMR address of its E2 termination.
     plan: Plan | None = None
     cell: int | None = None
     posted: Subscription | None = None
@@ -68,6 +69,11 @@ class Node:
         self.state, self.problem, self.posted_s = state, problem, None
         self.retry_s = time.monotonic() + min(first_retry_s * 2 ** min(self.failures, 16), LONGEST_RETRY_S)
         self.failures += 1
+
+    def wait(self, reason: str, retry_s: float) -> None:
+        if reason != self.problem:
+            log.info("waiting to subscribe", node=self.name, reason=reason)
+        self.state, self.problem, self.retry_s = "subscribing", reason, time.monotonic() + retry_s
 
     def hear(self, outcome: Outcome) -> None:
         """Note what a notification says. It proves nothing: the subscription manager's own list decides."""

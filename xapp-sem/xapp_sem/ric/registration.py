@@ -9,28 +9,21 @@ import structlog
 from pydantic import BaseModel, TypeAdapter
 
 from xapp_sem.descriptor import CONFIG_PATH, VERSION, descriptor
-from xapp_sem.ric.peer import CamelCased, Peer, PeerError
+from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.settings import XappSettings
 
 log = structlog.get_logger()
 
 
-class Instance(CamelCased):
+class _Instance(BaseModel):
     name: str = ""
-    ip: str = ""
-    port: int = 0
-    rx_messages: list[str] | None = None
 
 
 class _ListedXapp(BaseModel):
-    instances: list[Instance] | None = None
+    instances: list[_Instance] | None = None
 
 
 _XAPPS: TypeAdapter[list[_ListedXapp] | None] = TypeAdapter(list[_ListedXapp] | None)
-
-
-async def listed_instances(appmgr: Peer) -> list[Instance]:
-    return [each for xapp in await appmgr.read("/ric/v1/xapps", _XAPPS) or () for each in xapp.instances or ()]
 
 
 class Registration:
@@ -56,7 +49,8 @@ class Registration:
 
     async def _check(self) -> None:
         settings = self._settings
-        listed = any(each.name == settings.instance_name for each in await listed_instances(self._appmgr))
+        xapps = await self._appmgr.read("/ric/v1/xapps", _XAPPS) or ()
+        listed = any(each.name == settings.instance_name for xapp in xapps for each in xapp.instances or ())
         if listed and self.registered:
             return
         if listed:

@@ -11,6 +11,7 @@ from xapp_sem.ric.e2_manager import RanFunction
 from xapp_sem.settings import XappSettings
 
 MAX_ACTION_BYTES = 1024  # The subscription manager's buffer.
+LONGEST_OAI_PERIOD_MS = 10_000  # Its agent aborts on a longer one.
 
 _ORAN_OID = "1.3.6.1.4.1.53148."
 _KPM_OID = re.compile(re.escape(_ORAN_OID) + r"1\.\d+\.2\.2")
@@ -63,6 +64,10 @@ class Offer:
         return not _NIST_COUNTS.isdisjoint(self.names)
 
     @property
+    def is_our_simulator(self) -> bool:
+        return any(name.startswith("Jamwatch.") for name in self.names)
+
+    @property
     def survives_deletion(self) -> bool:
         """Only srsRAN and OCUDU are known to. They offer all five report styles, which OAI's agent does not."""
         return {style.style for style in self.definition.styles} >= {1, 2, 3, 4, 5}
@@ -108,10 +113,12 @@ def request_for(offer: Offer, settings: XappSettings, is_crowded: bool = False) 
     names.sort(key=lambda name: _NIST_ORDER.index(name) if name in _NIST_ORDER else len(_NIST_ORDER))
 
     condition = slice_condition(settings.slice_sst, int(settings.slice_sd, 16) if settings.slice_sd else None)
-    action = Action(offer.style, tuple(names), settings.period_ms, (condition,)).encode()
+    may_be_oai = not (offer.survives_deletion or offer.is_our_simulator)
+    period_ms = min(settings.period_ms, LONGEST_OAI_PERIOD_MS) if may_be_oai else settings.period_ms
+    action = Action(offer.style, tuple(names), period_ms, (condition,)).encode()
     if len(action) > MAX_ACTION_BYTES:
         raise InputError(f"the request would be over {MAX_ACTION_BYTES} bytes; map fewer long names in `kpm_names`")
-    return request_from(offer, encode_trigger(settings.period_ms), action, settings)
+    return request_from(offer, encode_trigger(period_ms), action, settings)
 
 
 def request_from(offer: Offer, trigger: bytes, action: bytes, settings: XappSettings) -> Request:
@@ -133,7 +140,7 @@ def request_from(offer: Offer, trigger: bytes, action: bytes, settings: XappSett
 
 def _choose(offered: set[str], offer: Offer, settings: XappSettings, is_crowded: bool) -> set[str]:
     # Our own simulator splits its reports, and a replay must keep every channel of its log.
-    if settings.measurements == "all" or any(name.startswith("Jamwatch.") for name in offer.names):
+    if settings.measurements == "all" or offer.is_our_simulator:
         return offered
     if (is_crowded or settings.measurements == "fewest") and offered >= _FEWEST_CHANNELS:
         return set(_FEWEST_CHANNELS)

@@ -5,6 +5,8 @@ lock, and a route clean-up takes the two in the other order, so the manager hang
 the registry's lock only.
 """
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import quote
@@ -16,6 +18,7 @@ from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.ric.subscription_manager import MAX_E2_ID, PascalCased
 
 _REQUESTS_PATH = "/ric/v1/restsubscriptions"
+_COUNTER = re.compile(rb"^SUBMGR_(\w+) (\d{1,20}(?:\.\d+)?(?:e\+\d\d)?)$", re.MULTILINE)
 
 
 class ListedRequest(TypedDict):
@@ -24,6 +27,7 @@ class ListedRequest(TypedDict):
     Meid: str
     InstanceIds: list[Annotated[int, Field(ge=0, le=MAX_E2_ID)]] | None
     SubReqOngoing: bool
+    SubDelReqOngoing: bool
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,22 @@ class SubscriptionList:
         requests = await self._on_status_port.read(_REQUESTS_PATH, _REQUESTS)
         self._pages = self._on_status_port
         return requests
+
+    async def requests_to(self, node: str) -> dict[str, ListedRequest]:
+        return await self._pages.read(f"/ric/v1/get_e2node_rest_subscriptions/{quote(node, safe='')}", _REQUESTS)
+
+    async def requests_by(self, callback_host: str) -> dict[str, ListedRequest]:
+        path = f"/ric/v1/get_xapp_rest_restsubscriptions/{quote(callback_host, safe='')}"
+        return await self._pages.read(path, _REQUESTS)
+
+    async def counters(self) -> Counter[str]:
+        """The messages that it has handled since it started, by the name of their kind."""
+        page = await self._pages.call("GET", "/ric/v1/metrics")
+        return Counter({name.decode(): int(float(count)) for name, count in _COUNTER.findall(page)})
+
+    async def subscribers(self, rest_id: str, e2_id: int | None) -> tuple[str, ...]:
+        """The RMR addresses that one of a request's subscriptions leads to, or none if it has gone."""
+        return next((each.endpoints for each in await self.e2_subscriptions(rest_id) if each.e2_id == e2_id), ())
 
     async def e2_subscriptions(self, rest_id: str) -> list[E2Subscription]:
         """Raises PeerError with status 404 if the request is unknown, or still being processed."""

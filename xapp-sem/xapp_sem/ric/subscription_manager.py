@@ -14,6 +14,9 @@ MAX_E2_ID = 65_535
 NOTIFICATION_PATH = "/ric/v1/subscriptions/response"
 _PATH = "/ric/v1/subscriptions"
 _MAX_OUTCOMES = 16
+# When a node does not answer in time, the manager repeats the request and then deletes it, which aborts OAI's agent.
+# By default that takes a stall of 4 s. This is the longest wait allowed, and one repeat in case the first was lost.
+_PATIENCE = {"E2TimeoutTimerValue": 10, "E2RetryCount": 1}
 
 
 class PascalCased(BaseModel):
@@ -40,7 +43,9 @@ class _Accepted(PascalCased):
 _ACCEPTED = TypeAdapter(_Accepted)
 
 
-async def subscribe(submgr: Peer, settings: XappSettings, node: str, request: Request) -> Subscription:
+async def subscribe(
+    submgr: Peer, settings: XappSettings, node: str, request: Request, is_routed: bool = True
+) -> Subscription:
     """If the node has this very subscription already, the manager adds us to it and sends the node nothing."""
     action = {"ActionID": 1, "ActionType": "report", "ActionDefinition": list(request.action)}
     detail = {"XappEventInstanceId": 1, "EventTriggers": list(request.trigger), "ActionToBeSetupList": [action]}
@@ -52,6 +57,7 @@ async def subscribe(submgr: Peer, settings: XappSettings, node: str, request: Re
         },
         "Meid": node,
         "RANFunctionID": request.function_id,
+        "E2SubscriptionDirectives": _PATIENCE | {"RMRRoutingNeeded": is_routed},
         "SubscriptionDetails": [detail],
     }
     accepted = await submgr.read(_PATH, _ACCEPTED, post=body)

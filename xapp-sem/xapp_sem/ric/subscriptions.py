@@ -9,6 +9,7 @@ import asyncio
 import math
 import time
 from collections import defaultdict, deque
+from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
@@ -18,20 +19,24 @@ from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.silences import is_near_limit
 from xapp_sem.problems import Problems
 from xapp_sem.ric import e2_manager, subscription_manager
-from xapp_sem.ric.cleanups import Cleanups
+from xapp_sem.ric.cleanups import Cleanups, HeldBackError
 from xapp_sem.ric.node import Node
 from xapp_sem.ric.peer import Peer, PeerError
-from xapp_sem.ric.placeholders import Placeholders
 from xapp_sem.ric.request import kpm_offer, request_for
+from xapp_sem.ric.shard_transfer import ShardTransfer
 from xapp_sem.ric.shards import shard_of
 from xapp_sem.ric.subscription_list import ListedRequest, SubscriptionList
 from xapp_sem.ric.subscription_manager import Notification
-from xapp_sem.ric.takeover import plan_for, serves
+from xapp_sem.ric.takeover import Plan, plan_for, serves
+from xapp_sem.ric.terminations import Terminations
 from xapp_sem.settings import XappSettings
+from xapp_sem.state.records import Subscription
 from xapp_sem.state.saved import SavedState
 
-# Longer than the subscription manager's own three tries of 2 s.
+# After this, the list stands in for a notification.
 ANSWER_WAIT_S = 10.0
+# Longer than the subscription manager's two tries of 10 s, and the deletion that follows them.
+_GIVE_UP_S = 30.0
 _CALLS_AT_ONCE = 4
 _QUIET_PERIODS = 2
 _MAX_EARLY_NOTIFICATIONS = 64
@@ -48,19 +53,21 @@ class Subscriptions:
         settings: XappSettings,
         e2mgr: Peer,
         submgr: Peer,
-        placeholders: Placeholders | None,
+        is_routable: Callable[[], bool],
         intake: Intake,
         state: SavedState,
         problems: Problems,
     ) -> None:
         self.nodes: dict[str, Node] = {}
+        self.terminations = Terminations(settings.instance_name, self.nodes)
         self.verified_s = -math.inf
         self._settings, self._e2mgr, self._submgr = settings, e2mgr, submgr
         self._intake, self._saved, self._problems = intake, state.subscriptions, problems
         self._awaiting: dict[str, Node] = {}  # by REST id
         self._list = SubscriptionList(submgr, settings.submgr_status_port)
         self._listed: dict[str, dict[str, ListedRequest]] = {}  # by node and REST id
-        self._placeholders, self._cleanups = placeholders, Cleanups()
+        self._cleanups = Cleanups(self._list)
+        self._transfer = ShardTransfer(settings, submgr, self._list, self._cleanups, is_routable)
         self._early: deque[Notification] = deque(maxlen=_MAX_EARLY_NOTIFICATIONS)  # They can overtake the POST.
         self._attempts: dict[str, asyncio.Task[None]] = {}  # by node
         self._calls = asyncio.Semaphore(_CALLS_AT_ONCE)
@@ -116,9 +123,8 @@ class Subscriptions:
             is_due = node.state != "subscribed" and node.posted_s is None and node.retry_s <= started_s
             if is_due and node.name in connected and node.name not in self._attempts:
                 self._attempts[node.name] = asyncio.create_task(self._attempt(node))
-        if self._placeholders:
-            joining = [node.plan for node in self.nodes.values() if node.state in ("subscribing", "failed")]
-            await self._placeholders.withdraw(keep={address for plan in joining if plan for address in plan.joins})
+        with suppress(PeerError):
+            await self._cleanups.keep_up()
 
     def _take_requests(self, requests: dict[str, ListedRequest], read_s: float) -> None:
         self._listed = defaultdict(dict)
@@ -145,15 +151,8 @@ class Subscriptions:
     async def _probe(self, node: Node) -> None:
         node.probed_s = time.monotonic()
         with suppress(PeerError):
-            if not await self._subscribers(node):
+            if self._settings.rmr_address not in await self._list.subscribers(node.rest_id or "", node.e2_id):
                 self._lose(node)
-
-    async def _subscribers(self, node: Node) -> tuple[str, ...]:
-        """The RMR addresses that our subscription to the node leads to, or none if ours is not among them."""
-        for each in await self._list.e2_subscriptions(node.rest_id or ""):
-            if each.e2_id == node.e2_id and self._settings.rmr_address in each.endpoints:
-                return each.endpoints
-        return ()
 
     def _take_connections(self, connected: set[str]) -> None:
         settings = self._settings
@@ -161,7 +160,7 @@ class Subscriptions:
             if node.state != "disconnected":
                 log.warning("node disconnected", node=node.name)
                 if node.rest_id and node.posted_s is not None and not (node.claimed_ids or node.refusal):
-                    self._cleanups.expect(node.rest_id, node.posted_s)
+                    self._cleanups.expect(node.rest_id)
                 self._let_go(node)
                 node.state, node.problem = "disconnected", "it is not connected to the E2 manager"
                 node.retry_s, node.failures = 0.0, 0
@@ -195,10 +194,11 @@ class Subscriptions:
 
     def _confirm(self, node: Node, listed: ListedRequest | None) -> None:
         assert node.posted_s is not None and node.cell is not None and node.plan and node.posted
-        overdue = time.monotonic() - node.posted_s > ANSWER_WAIT_S
+        waited_s = time.monotonic() - node.posted_s
         e2_ids = (listed["InstanceIds"] if listed else None) or []
         # Without a notification, the list is enough.
-        proven = [each for each in e2_ids if each in node.claimed_ids or (overdue and not node.refusal)]
+        is_enough = waited_s > ANSWER_WAIT_S and not node.refusal
+        proven = [each for each in e2_ids if each in node.claimed_ids or is_enough]
         if proven:
             self._awaiting.pop(node.posted.rest_id, None)
             node.state, node.e2_id, node.posted_s, node.failures = "subscribed", proven[-1], None, 0
@@ -208,9 +208,7 @@ class Subscriptions:
             log.info("subscribed", node=node.name, id=node.e2_id, names=node.plan.request.names)
             if node.problem:
                 log.warning("the settings do not apply to this node yet", node=node.name, reason=node.problem)
-            if node.plan.predecessor:
-                self._attempts[node.name] = asyncio.create_task(self._relieve(node, node.plan.predecessor))
-        elif overdue or (node.refusal and not e2_ids and not (listed and listed["SubReqOngoing"])):
+        elif waited_s > _GIVE_UP_S or (node.refusal and not e2_ids and not (listed and listed["SubReqOngoing"])):
             self._let_go(node)
             silence = "the subscription manager sent no notification; check that it can reach `callback_host`"
             node.fail("failed", node.refusal or silence, self._settings.poll_s)
@@ -224,7 +222,15 @@ class Subscriptions:
     async def _attempt(self, node: Node) -> None:
         try:
             async with self._calls:
-                await self._subscribe(node)
+                plan, predecessors = await self._plan(node)
+                if not predecessors:
+                    await self._subscribe(node, plan)
+            if predecessors and plan.held:
+                # Transfers are slow, so they wait in a queue of their own.
+                posted = await self._transfer.take(node.name, plan.request, plan.held, predecessors)
+                self._await_proof(node, posted, {plan.held.e2_id})
+        except HeldBackError as reason:
+            node.wait(str(reason), self._settings.poll_s)
         except PeerError as error:
             self._let_go(node)
             node.fail("failed", str(error), self._settings.poll_s)
@@ -233,39 +239,48 @@ class Subscriptions:
         finally:
             del self._attempts[node.name]
 
-    async def _subscribe(self, node: Node) -> None:
+    async def _plan(self, node: Node) -> tuple[Plan, list[str]]:
+        """Also returns the requests by which other shards hold the subscription that we want."""
         # The node may have come back with other software, so its offer is read anew each time.
-        offer = kpm_offer(await e2_manager.ran_functions(self._e2mgr, node.name))
-        node.offered = offer.names
+        info = await e2_manager.node_info(self._e2mgr, node.name)
+        offer = kpm_offer(info.ran_functions)
+        node.offered, node.termination = offer.names, info.termination
         fewest, saved = request_for(offer, self._settings, is_crowded=True), self._saved.get(node.name)
         answered = [rest_id for rest_id, each in self._listed[node.name].items() if each["InstanceIds"]]
         standing = [each for rest_id in answered for each in await self._list.e2_subscriptions(rest_id)]
         # An earlier run may have found the node crowded, and more names could silence it at once.
         node.is_crowded |= any(serves(each, fewest) for each in standing)
         wanted = request_for(offer, self._settings, node.is_crowded)
-        plan = plan_for(offer, wanted, standing, saved.rest_id if saved else None, self._settings)
+        saved_id = saved.rest_id if saved else None
+        plan = plan_for(offer, wanted, standing, saved_id, self._settings)
         node.plan, node.cell = plan, self._intake.expect(node.name, plan.request)
-        if plan.joins and self._placeholders:
-            await self._placeholders.register(plan.joins)
-        await self._cleanups.none_under_way.wait()
         for rest_id in plan.delete_first:
             await subscription_manager.unsubscribe(self._submgr, rest_id)
-        node.posted = posted = await subscription_manager.subscribe(
-            self._submgr, self._settings, node.name, plan.request
-        )
-        node.state, node.posted_s, node.refusal, node.claimed_ids = "subscribing", time.monotonic(), None, set()
+            await self._transfer.settled(node.name, rest_id)
+        return plan, await self._transfer.predecessors(node.name, plan.held, saved_id) if plan.held else []
+
+    async def _subscribe(self, node: Node, plan: Plan) -> None:
+        held = plan.held
+        if held and held.endpoints == (self._settings.rmr_address,):
+            # It is ours already, and every request that is not posted is one that cannot hang the manager.
+            self._await_proof(node, Subscription(cell=node.name, rest_id=held.rest_id), {held.e2_id})
+            return
+        async with self._cleanups.turn_to_post():
+            if node.termination in self.terminations.stalled():
+                raise HeldBackError("its E2 termination does not answer, and a request that timed out would be deleted")
+            posted = await subscription_manager.subscribe(self._submgr, self._settings, node.name, plan.request)
+            self._await_proof(node, posted, set())
+            if held:
+                # Any request that comes while the manager adds us to another xApp's subscription hangs it.
+                await self._transfer.settled(node.name, posted.rest_id)
+
+    def _await_proof(self, node: Node, posted: Subscription, e2_ids: set[int]) -> None:
+        """A later round confirms the subscription from the list."""
+        node.state, node.posted, node.posted_s = "subscribing", posted, time.monotonic()
+        node.refusal, node.claimed_ids = None, e2_ids
         self._awaiting[posted.rest_id] = node
-        for early in [each for each in self._early if each.subscription_id == node.rest_id]:
+        for early in [each for each in self._early if each.subscription_id == posted.rest_id]:
             self._early.remove(early)
             self.notified(early)
-
-    async def _relieve(self, node: Node, predecessor: str) -> None:
-        """Take the shard that had this node off the subscription. While we are on it too, the node is sent nothing."""
-        try:
-            async with self._calls:
-                if predecessor != node.rest_id and len(await self._subscribers(node)) > 1:
-                    await subscription_manager.unsubscribe(self._submgr, predecessor)
-        except PeerError as error:
-            log.warning("another shard stays subscribed to this node", node=node.name, reason=str(error))
-        finally:
-            del self._attempts[node.name]
+        if e2_ids:
+            self._wake.set()

@@ -2,7 +2,7 @@
 
 OSC's subscription manager words a deletion in a way that aborts the E2 agent in OAI. A second subscription for the
 same UEs is no way out either, since both would read and reset the same counters. So such a node keeps the request
-that it has until it reconnects. Posting that request again joins the subscription, and sends the node nothing.
+that it has until it reconnects. The xApp goes on using that subscription, and sends the node nothing.
 """
 
 import re
@@ -23,8 +23,7 @@ class Plan:
     request: Request
     is_outdated: bool = False  # The request is an earlier run's, and not the one that the settings now give.
     delete_first: tuple[str, ...] = ()
-    joins: tuple[str, ...] = ()  # The RMR addresses that the subscription leads to already, if ours is not one.
-    predecessor: str | None = None  # The request by which another shard holds it, to be deleted once we have joined.
+    held: E2Subscription | None = None  # The subscription that the node has for this very request, whoever made it.
     other_slices: frozenset[int] = frozenset()  # The E2 ids of ours that stay on the node, and report other UEs.
 
 
@@ -32,31 +31,39 @@ def plan_for(
     offer: Offer, wanted: Request, standing: Sequence[E2Subscription], saved_id: str | None, settings: XappSettings
 ) -> Plan:
     """`standing` has every xApp's subscriptions on the node, and `saved_id` is the request last saved for it."""
-
-    def is_a_shard(address: str) -> bool:
-        pattern = rf"service-ricxapp-{settings.name}(-\d+)?-rmr\.ricxapp:\d+"
-        return address == settings.rmr_address or re.fullmatch(pattern, address) is not None
-
-    ours = [each for each in standing if each.rest_id == saved_id or any(map(is_a_shard, each.endpoints))]
+    ours = [
+        each
+        for each in standing
+        if each.rest_id == saved_id or any(is_a_shard(address, settings) for address in each.endpoints)
+    ]
     changed = [each for each in ours if not serves(each, wanted)]
     request = wanted
     if offer.survives_deletion:
-        deletable = [each for each in changed if each.rest_id == saved_id or all(map(is_a_shard, each.endpoints))]
+        deletable = [
+            each
+            for each in changed
+            if each.rest_id == saved_id or all(is_a_shard(address, settings) for address in each.endpoints)
+        ]
         delete_first, other_slices = tuple(each.rest_id for each in deletable), frozenset[int]()
     else:
         same_ues = [each for each in changed if _reports_same_ues(each, wanted)]
         delete_first, other_slices = (), frozenset(each.e2_id for each in changed if each not in same_ues)
         if same_ues and len(changed) == len(ours):
             request = request_from(offer, same_ues[0].trigger, same_ues[0].actions[0], settings)
-    joined = [each for each in standing if serves(each, request) and settings.rmr_address not in each.endpoints]
+    serving = [each for each in standing if serves(each, request) and each.endpoints]
     return Plan(
         request=request,
         is_outdated=request is not wanted,
         delete_first=delete_first,
-        joins=joined[0].endpoints if joined else (),
-        predecessor=saved_id if any(each.rest_id == saved_id for each in joined) else None,
+        held=max(serving, key=lambda each: each.rest_id == saved_id, default=None),
         other_slices=other_slices,
     )
+
+
+def is_a_shard(address: str, settings: XappSettings) -> bool:
+    """Whether an RMR address is this xApp's, or that of a shard of it under any number of shards."""
+    pattern = rf"service-ricxapp-{settings.name}(-\d+)?-rmr\.ricxapp:\d+"
+    return address == settings.rmr_address or re.fullmatch(pattern, address) is not None
 
 
 def serves(subscription: E2Subscription, request: Request) -> bool:
