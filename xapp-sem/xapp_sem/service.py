@@ -154,10 +154,11 @@ class Xapp:
         # The platform is next door, so a proxy that the environment names is not for it.
         client = await exits.enter_async_context(httpx.AsyncClient(trust_env=False))
         mediator = MediatorLink(settings, self.rmr, self.policies, self.state)
-        self.ric = Attachment(settings, client, self.intake, self.state, mediator, self.problems)
+        self.ric = Attachment(settings, client, self.rmr, self.intake, self.state, mediator, self.problems)
         # Detection stops before we deregister, or the silence that follows would be judged.
         exits.push_async_callback(self.ric.leave)
-        pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock)
+        cut_off_cells = self.ric.subscriptions.terminations.cut_off_cells
+        pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock, cut_off_cells)
         jobs = [pace.take_indications(), *self.ric.jobs()]
         jobs += [self.handover.load_models(), self.model_survey.repeat(settings.poll_s)]
         jobs.append(keep_beating(settings, settings.shard_index, self._can_page, self.problems))
