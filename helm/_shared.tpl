@@ -38,6 +38,54 @@ data:
   {{- end }}
 {{- end }}
 
+{{/* Takes (list ROOT NAMESPACE NAME), and gives a claim that outlives the release, with its local volume if asked. */}}
+{{- define "jamwatch.volume" -}}
+{{- $root := first . }}
+{{- $namespace := index . 1 }}
+{{- $name := last . }}
+{{- $volume := $root.Values.volume }}
+{{- $localName := printf "%s-%s" $namespace $name }}
+{{- with $volume.localPath }}
+apiVersion: v1
+kind: PersistentVolume
+metadata:
+  name: {{ $localName }}
+  labels: {{- include "jamwatch.labels" $root | nindent 4 }}
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  accessModes: [ReadWriteOnce]
+  capacity: {storage: {{ quote $volume.size }}}
+  persistentVolumeReclaimPolicy: Retain
+  claimRef: {namespace: {{ $namespace }}, name: {{ $name }}}
+  local: {path: {{ quote . }}}
+  nodeAffinity:
+    required:
+      nodeSelectorTerms:
+        - matchExpressions:
+            - key: kubernetes.io/hostname
+              operator: In
+              values: [{{ required "volume.localPath needs volume.localNode" $volume.localNode | quote }}]
+---
+{{- end }}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ $name }}
+  namespace: {{ $namespace }}
+  labels: {{- include "jamwatch.labels" $root | nindent 4 }}
+  annotations: {helm.sh/resource-policy: keep}
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- if $volume.localPath }}
+  storageClassName: ""
+  volumeName: {{ $localName }}
+  {{- else if $volume.storageClass }}
+  storageClassName: {{ quote $volume.storageClass }}
+  {{- end }}
+  resources:
+    requests: {storage: {{ quote $volume.size }}}
+{{- end }}
+
 {{- define "jamwatch.pod" -}}
 automountServiceAccountToken: false
 # A Service named jamwatch-rapp would otherwise set JAMWATCH_RAPP_PORT to a URL.
