@@ -26,10 +26,21 @@ settings:
 envFromSecret: ""
 
 redis:
-  # With no host, the state is in a file, which outlives the container but not the pod.
+  # With no host, the state is only on the volume.
   host: service-ricplt-dbaas-tcp.ricplt
   # The RIC's DBAAS_* variables, with Sentinel's if it has them. Used where it exists, and with a host.
   configMap: dbaas-appconfig
+
+# The RIC's Redis keeps nothing on disk, so each shard also keeps its state here. With neither a class nor a path, that
+# is an emptyDir, which outlives the container but not the pod.
+volume:
+  size: 2Gi
+  # A cluster from OSC's installer has none: use localPath there.
+  storageClass: ""
+  # Instead of a storage class: an existing folder, and the kubernetes.io/hostname of the node that has it.
+  # Every shard then runs on that node.
+  localPath: ""
+  localNode: ""
 
 # A Secret with admin-token and read-token. By default the chart makes NAME-xapp-tokens, and upgrades keep it.
 # Set it if you deploy what "helm template" prints, since that cannot read the old tokens back.

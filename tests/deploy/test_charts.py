@@ -17,6 +17,11 @@ def rendered(run, part, *settings):
     return [each for each in yaml.safe_load_all(text) if each]
 
 
+def data_volumes(objects):
+    pods = [each["spec"]["template"]["spec"] for each in objects if each["kind"] == "Deployment"]
+    return [volume for pod in pods for volume in pod["volumes"] if volume["name"] == "data"]
+
+
 @pytest.mark.parametrize("part", NAMESPACES)
 def test_lint(run, part):
     assert "0 chart(s) failed" in run("helm", "lint", "--strict", f"helm/jamwatch-{part}")
@@ -61,6 +66,26 @@ def test_the_rapps_claim_binds_to_a_local_folder_where_there_is_no_storage_class
         rendered(run, "rapp", "volume.localPath=/srv/j")
 
 
+@pytest.mark.parametrize("volume", ["volume.storageClass=fast", "volume.localPath=/srv/j,volume.localNode=ric"])
+def test_each_shard_keeps_its_state_on_a_claim_of_its_own(run, volume):
+    objects = rendered(run, "xapp", "shards=2", volume)
+    claims = {each["metadata"]["name"]: each["spec"] for each in objects if each["kind"] == "PersistentVolumeClaim"}
+    assert [each["persistentVolumeClaim"]["claimName"] for each in data_volumes(objects)] == list(claims)
+    assert len(claims) == 2
+    local = {each["metadata"]["name"]: each["spec"] for each in objects if each["kind"] == "PersistentVolume"}
+    for name, claim in claims.items():
+        if "localPath" in volume:
+            assert local[claim["volumeName"]]["claimRef"] == {"namespace": "ricxapp", "name": name}
+        else:
+            assert (claim["storageClassName"], local) == ("fast", {})
+
+
+def test_by_default_the_xapp_makes_no_claim_that_would_stay_pending(run):
+    objects = rendered(run, "xapp")
+    assert data_volumes(objects) == [{"name": "data", "emptyDir": {}}]
+    assert "PersistentVolumeClaim" not in {each["kind"] for each in objects}
+
+
 def test_the_rules_and_the_dashboard_can_come_with_the_chart(run):
     by_kind = {each["kind"]: each for each in rendered(run, "xapp", "monitoring.rules=true,monitoring.dashboard=true")}
     assert by_kind["PrometheusRule"]["spec"]["groups"][0]["rules"][0]["alert"] == "JamwatchJamming"
@@ -77,7 +102,7 @@ async def test_the_charts_install_upgrade_and_run(program, run, tmp_path):
         assert len(tokens) == 2
 
         cluster.deploy("sim", "standIn=true", "settings.scenario=near-and-far", "settings.speed=20")
-        cluster.deploy("xapp", "shards=2", "settings.clock=header")
+        cluster.deploy("xapp", "shards=2", "settings.clock=header", "volume.localPath=/srv/j,volume.localNode=ric")
         cluster.deploy("rapp", "xapp.shards=2")
         deployments, services, secrets = map(cluster.objects, ("deployments", "services", "secrets"))
         assert {key: secrets[key]["data"] for key in tokens} == tokens
@@ -90,8 +115,9 @@ async def test_the_charts_install_upgrade_and_run(program, run, tmp_path):
             cluster.kubectl("create", "--dry-run=server", "-n", namespace, "-f", "-", stdin=json.dumps(pod))
 
         cluster.helm("uninstall", "jamwatch-rapp", "-n", "nonrtric")
-        (claim,) = cluster.objects("persistentvolumeclaims").values()
-        assert "deletionTimestamp" not in claim["metadata"]
+        cluster.helm("uninstall", "jamwatch-xapp", "-n", "ricxapp")
+        claims = cluster.objects("persistentvolumeclaims").values()
+        assert ["deletionTimestamp" in claim["metadata"] for claim in claims] == [False] * 3
 
     containers, hosts = loopback.from_kubernetes(deployments, services, secrets, tmp_path, loopback.addresses())
     shards = [containers[f"ricxapp-jamwatch-{index}"] for index in range(2)]

@@ -73,7 +73,11 @@ spec:
             {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
+        {{- with include "xapp.claim" (list . $index) }}
+        - {name: data, persistentVolumeClaim: {claimName: {{ . }}}}
+        {{- else }}
         - {name: data, emptyDir: {}}
+        {{- end }}
         {{- with .Values.rappCaSecret }}
         - {name: ca, secret: {secretName: {{ quote . }}}}
         {{- end }}
