@@ -81,6 +81,21 @@ async def test_a_node_that_sends_nothing_points_to_the_slice(start):
     assert "SLICE_SST" in (await first_failure(xapp.settings, "indications")).remedy
 
 
+async def test_a_node_that_never_reported_is_told_apart_from_one_that_jumped_past_the_size_limit(ric, start):
+    xapp = await start()
+    wrong, jumped = await ric.add_cell("nist", own_slice=(2, None)), await ric.add_cell("nist", split_at_bytes=1 << 17)
+    await xapp.subscribed(3)
+    for ues in 2, 2, 60:
+        for cell in wrong, jumped:
+            await cell.send(ues=ues)
+
+    findings = await first_failure(xapp.settings, None)
+    warnings = [each for each in findings if (each.hop, each.verdict) == ("indications", "warning")]
+    remedies = {each.text.partition(":")[0]: each.remedy for each in warnings}
+    assert "SLICE_SST" in remedies[wrong.name] and "RMR port" not in remedies[wrong.name]
+    assert "too large" in remedies[jumped.name] and "SLICE_SST" not in remedies[jumped.name]
+
+
 async def test_redis_that_is_down_is_named(start):
     xapp = await start(redis_host="127.0.0.1", redis_ports=str(free_port()))
     assert "Redis at 127.0.0.1" in (await first_failure(xapp.settings, "saved state")).text

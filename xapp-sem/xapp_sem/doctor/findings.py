@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Verdict = Literal["ok", "warning", "failed"]
+
 
 @dataclass(frozen=True)
 class Finding:
     hop: str
-    verdict: Literal["ok", "warning", "failed"]
+    verdict: Verdict
     text: str
     remedy: str = ""
 

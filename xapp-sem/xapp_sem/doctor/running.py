@@ -11,7 +11,7 @@ from jamwatch.api.views import CellView, NodeView, PolicyView, SilenceCause, Sta
 from jamwatch.policy import POLICY_TYPE_ID
 from jamwatch.wording import some_of
 from xapp_sem.detection.silences import EXPLANATIONS
-from xapp_sem.doctor.findings import Finding, variable
+from xapp_sem.doctor.findings import Finding, Verdict, variable
 from xapp_sem.doctor.platform import HOPS, unreachable
 from xapp_sem.ric.peer import Peer, PeerError
 
@@ -24,6 +24,10 @@ _SILENCE_REMEDIES: dict[SilenceCause, str] = {
     "all_nodes": "Check the E2 termination and its log. Or the UEs have all left, as when the core restarts.",
     "termination": "Check the E2 termination and its log, and restart it if it hangs.",
 }
+_TOO_LARGE = (
+    'If the E2 termination logs "Decoding (unpack) E2AP PDU" errors for the node, its reports are too large: '
+    f"set {variable('measurements')}=fewest, and reconnect it."
+)
 _OWN_PARTS = {
     "state": ("saved state", "Detection goes on, but a restart would lose it. Check Redis, or the disk."),
     "alarm_manager": ("alarm manager", f"Notices wait. Start it, or set {variable('alarm_url')} (`none` for off)."),
@@ -89,14 +93,18 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
     for cause, remedy in _SILENCE_REMEDIES.items():
         if lost := [now.node for _, now in pairs if now.silence_cause == cause]:
             yield Finding("indications", "failed", f"{some_of(sorted(lost))}: {EXPLANATIONS[cause]}", remedy)
-    if quiet := [now.node for then, now in pairs if now.indications == then.indications and not now.silence_cause]:
+    quiet = [now for then, now in pairs if now.indications == then.indications and not now.silence_cause]
+    verdict: Verdict = "warning" if heard else "failed"
+    if unheard := [node.node for node in quiet if not node.indication_bytes]:
         remedy = (
             f"A node with no UE in the slice sends nothing: attach one, and check {variable('slice_sst')} and _SD. "
-            "Otherwise the E2 termination cannot reach the xApp's RMR port."
+            + _TOO_LARGE
+            + ("" if heard else " Otherwise the E2 termination cannot reach the xApp's RMR port.")
         )
-        yield Finding(
-            "indications", "warning" if heard else "failed", f"{some_of(sorted(quiet))}: none in {watch_s:g} s", remedy
-        )
+        yield Finding("indications", verdict, f"{some_of(sorted(unheard))}: none since it was subscribed to", remedy)
+    if stopped := [node.node for node in quiet if node.indication_bytes]:
+        text = f"{some_of(sorted(stopped))}: reported earlier, but none in {watch_s:g} s"
+        yield Finding("indications", verdict, text, f"That is normal if its UEs have left. {_TOO_LARGE}")
     if bad := [now.node for then, now in pairs if now.malformed_indications > then.malformed_indications]:
         remedy = "The xApp's log gives the reason. `jamwatch decode` reads a captured one."
         yield Finding("indications", "failed", f"{some_of(sorted(bad))}: cannot be decoded", remedy)
