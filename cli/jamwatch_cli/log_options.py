@@ -28,7 +28,10 @@ Method = Annotated[
 Columns = Annotated[
     list[str] | None,
     typer.Option(
-        "--column", metavar="OURS=YOURS", help="Read a column under another name, as in ul_snr=SINR. Repeatable."
+        "--column",
+        metavar="OURS=YOURS",
+        help="Read a column under another name (ul_snr=SINR), give its unit ('dl_bler=(%)', 'dl_kbps=rate (Mbps)'), "
+        "or leave it out (rssi=-). Repeatable.",
     ),
 ]
 DateOrder = Annotated[DateOrderName | None, typer.Option("--date-order", help="How to read dates such as 01/02/2025.")]

@@ -10,10 +10,11 @@ import typer
 
 from jamwatch.errors import InputError
 from jamwatch.logs.decisions import check_overwrites, result_path, write_detection
+from jamwatch.logs.finding import find_logs
 from jamwatch.logs.intervals import any_covered, apply_intervals, read_intervals
 from jamwatch.logs.log import Log
 from jamwatch.logs.options import DateOrder, ReadOptions
-from jamwatch.logs.reader import find_logs, read_log
+from jamwatch.logs.reader import read_log_and_use
 from jamwatch.policy import read_policy
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import Detection
@@ -46,11 +47,18 @@ class LogSource:
         self.other_inputs = [path for path in (label_file, policy_file) if path]
         self._options = ReadOptions(_column_mapping(columns or []), cast(DateOrder | None, date_order))
         self._intervals = label_file and read_intervals(label_file, replace(self._options, columns={}))
+        self._only_decides = False
+        self._told_columns: list[str] = []
+
+    def for_deciding(self) -> None:
+        """Deciding needs no labels, so odd ones are left out, and a folder's console text and databases are taken."""
+        self._only_decides, self._options = True, replace(self._options, needs_labels=False)
 
     def find(self, exclude: Path | None = None) -> list[tuple[Path, Path]]:
         """The labels and the policy may lie among the logs."""
         others = {path.resolve() for path in self.other_inputs}
-        found = [(path, stem) for path, stem in find_logs(self._paths, exclude) if path.resolve() not in others]
+        logs = find_logs(self._paths, exclude, with_captures=self._only_decides)
+        found = [(path, stem) for path, stem in logs if path.resolve() not in others]
         if not found:
             raise InputError("no logs were given, only labels or a policy")
         return found
@@ -94,7 +102,16 @@ class LogSource:
         warn(message)
 
     def _read(self, path: Path) -> Log:
-        log = read_log(path, self._options)
+        # Intervals replace the log's own labels.
+        log, use = read_log_and_use(
+            path, replace(self._options, needs_labels=False) if self._intervals else self._options
+        )
+        # A folder of like logs is described once.
+        if self._only_decides and use.lines() != self._told_columns:
+            self._told_columns = use.lines()
+            warn(f"{path}: " + "\n  ".join(self._told_columns))
+        for warning in use.warnings:
+            warn(f"{path}: {warning}")
         if not self._intervals:
             return log
         # A schedule lists only the jams, so the rest is clean. A file that also lists clean times leaves the rest open.
@@ -114,7 +131,7 @@ def _column_mapping(pairs: list[str]) -> dict[str, str]:
     for pair in pairs:
         ours, _, theirs = pair.partition("=")
         if not theirs.strip():
-            raise InputError(f"--column takes OURS=YOURS, as in ul_snr=SINR, not {pair!r}")
+            raise InputError(f"--column takes OURS=YOURS, as in ul_snr=SINR, or OURS=- to leave one out, not {pair!r}")
         mapping[ours.strip().lower()] = theirs.strip()
     return mapping
 
@@ -164,6 +181,7 @@ def warn_if_blind(detection: Detection, stem: Path) -> None:
 
 def write_decisions(source: LogSource, out: Path, decide: Decide, plot: bool = False) -> None:
     """Decide each log, write its results under `out`, and say what was found."""
+    source.for_deciding()
     found = source.find(out)
     check_overwrites([out / stem for _, stem in found], [*(path for path, _ in found), *source.other_inputs])
 

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from jamwatch.errors import InputError
 from jamwatch.logs.arrow import from_names, from_numbers, to_numbers
 from jamwatch.logs.channels import CHANNEL_NAMES
+from jamwatch.logs.finding import INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX, holds_decisions
 from jamwatch.logs.log import Log
-from jamwatch.logs.reader import INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX, holds_decisions
 from jamwatch.logs.spreadsheet import as_text
 from jamwatch.logs.writer import key_columns, time_text, write_csv, writing
 from jamwatch.sem.ensemble import ABRUPT, BASELINE, COUNT, MASK_BITS

@@ -17,9 +17,15 @@ class Limits:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`columns` maps our column names to the file's. `name` stands for the path in messages, as for an upload."""
+    """`columns` maps our column names to the file's, each with a unit in brackets if wanted, or to "-" for none.
+
+    `name` stands for the path in messages, as for an upload. Without `needs_labels`, odd labels are left out and not
+    refused. `checks_scales` can be turned off for a log that was accepted before.
+    """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
     limits: Limits = Limits()
     name: str | None = None
+    needs_labels: bool = True
+    checks_scales: bool = True

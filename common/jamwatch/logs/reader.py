@@ -1,64 +1,106 @@
-"""Finds logs and reads them, in any of the formats of docs/formats.md."""
+"""Reads a log, in any of the formats of docs/formats.md."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from jamwatch.errors import InputError
-from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
+from jamwatch.logs.column_use import ColumnUse
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import ReadOptions
-from jamwatch.logs.parsing.columns import log_columns, placeholders_of, unit_of, unit_scale
 from jamwatch.logs.parsing.files import read_table
-from jamwatch.logs.parsing.numbers import NumberReader
+from jamwatch.logs.parsing.long_form import or_long_form, widen
+from jamwatch.logs.parsing.measurements import with_values
+from jamwatch.logs.parsing.selection import Request, Selection, select
 from jamwatch.logs.parsing.table import Table, blaming
-from jamwatch.logs.parsing.times import PER_SECOND, read_times
-from jamwatch.logs.parsing.words import read_labels, read_names
+from jamwatch.logs.parsing.times import read_times
+from jamwatch.logs.parsing.units import PER_SECOND, unit_of
+from jamwatch.logs.parsing.words import MISSING_WORDS, read_labels, read_names
 
-LOG_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
-INCIDENTS_SUFFIX = ".incidents.jsonl"
-SUSPICIONS_SUFFIX = ".suspicions.jsonl"
-_DECISIONS_START = b"time,cell,ue,jammed,incident,"
-# The values of this many rows stay in the processor's cache while their columns are filled in.
-_SLICE_ROWS = 8192
-# srsRAN holds 32-bit numbers, so its -99.9 may be written as -99.9000015.
-_FLOAT32_ERROR = 1e-5
 _DEFAULTS = ReadOptions()
 
 
 def read_log(path: Path, options: ReadOptions = _DEFAULTS) -> Log:
-    """The file's content, not its name, tells the format. Values stay as given, but for srsRAN's placeholders."""
+    """The file's content, not its name, tells the format. Values stay as given, but for units and placeholders."""
+    return read_log_and_use(path, options)[0]
+
+
+def read_log_and_use(path: Path, options: ReadOptions = _DEFAULTS) -> tuple[Log, ColumnUse]:
     with blaming(path, options):
-        table = read_table(Path(path), lambda titles: log_columns(titles, options.columns), options.limits)
-        if not len(table):
-            raise InputError("there are no rows under the header")
-        cell, cell_names = read_names(table, "cell", "cell")
-        ue, ue_names = read_names(table, "ue", "ue")
-        source, source_names = read_names(table, "source", "") if "source" in table.columns else (None, None)
-        time_s, label = read_times(table, "time", options.date_order), read_labels(table, UNKNOWN)
-        log = Log(time_s, cell, ue.astype(np.int64), _values(table), label, cell_names, ue_names, source, source_names)
-        _check_clock(log, table)
-        _check_bler_unit(log, table)
-        return log
+        table, selection = _selected_table(Path(path), options)
+        used_titles = set(table.titles.values())
+        others = [title for title in map(str.strip, table.header) if title and title not in used_titles]
+        table = replace(table, titles={name: selection.stating_unit(name, each) for name, each in table.titles.items()})
+        left_out = {title: selection.reasons.get(title, "") for title in others}
+        use = ColumnUse(
+            dict(table.titles), left_out, [*table.warnings, *map(str, selection.doubts.values())], list(table.remarks)
+        )
+        log = with_values(_rows(table, options, use), table, selection, use, options.checks_scales)
+        if not table.is_from_parser:
+            _check_clock(log, table)
+        return log, use
 
 
-def _values(table: Table) -> NDArray[np.float64]:
-    scales = {name: unit_scale(name, title) for name, title in table.titles.items() if name in CHANNEL_INDEX}
-    numbers = NumberReader(table, list(scales))
-    values = np.empty((len(table), CHANNEL_COUNT))
-    for start in range(0, len(table), _SLICE_ROWS):
-        rows = values[start : start + _SLICE_ROWS]
-        rows.fill(np.nan)
-        for name, scale in scales.items():
-            rows[:, CHANNEL_INDEX[name]] = numbers.read(name, start, _SLICE_ROWS) * scale
-    for name in scales:
-        column = values[:, CHANNEL_INDEX[name]]
-        for placeholder in placeholders_of(table.titles[name]):
-            column[np.abs(column - placeholder) < _FLOAT32_ERROR] = np.nan
-    return values
+def _selected_table(path: Path, options: ReadOptions) -> tuple[Table, Selection]:
+    request = Request.parse(options.columns)
+
+    def choose(titles: list[str]) -> dict[str, int]:
+        return select(titles, request).places
+
+    table = read_table(path, or_long_form(choose, options.columns), options.limits)
+    if not len(table):
+        raise InputError("there are no rows under the header")
+    if "field" in table.columns:
+        table = widen(table, choose)
+    selection = select(table.header, request)
+    if options.needs_labels and "label" in selection.doubts:
+        raise selection.doubts["label"]
+    return table, selection
+
+
+def _rows(table: Table, options: ReadOptions, use: ColumnUse) -> Log:
+    """The log without its values."""
+    cell, cell_names = _cells(table)
+    ue, ue_names = read_names(table, "ue", "ue")
+    time_s, label = read_times(table, "time", options.date_order), np.full(len(table), UNKNOWN, np.int8)
+    log = Log(time_s, cell, ue.astype(np.int64), np.zeros((len(table), 0)), label, cell_names, ue_names)
+    with _left_out_on_fault("label", use, options.needs_labels or "label" in options.columns):
+        log = replace(log, label=read_labels(table, UNKNOWN))
+    if "source" in table.columns:
+        with _left_out_on_fault("source", use, "source" in options.columns):
+            source, source_names = read_names(table, "source", "")
+            log = replace(log, source=source, source_names=source_names)
+    return log
+
+
+@contextmanager
+def _left_out_on_fault(name: str, use: ColumnUse, is_needed: bool) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, pa.ArrowException) as error:
+        if is_needed:
+            raise InputError(f"{error}. To leave the column out, give --column {name}=-") from error
+        use.leave_out(name, "cannot be read")
+        use.warnings.append(f"{error}. The column is left out")
+
+
+def _cells(table: Table) -> tuple[NDArray[np.int32], list[str]]:
+    """The DUs of one gNB share FlexRIC's node id, so their own is added to it."""
+    cell, names = read_names(table, "cell", "cell")
+    if "du" not in table.columns:
+        return cell, names
+    du, du_names = read_names(table, "du", "")
+    du_names = ["" if name.casefold() in MISSING_WORDS or name == "(null)" else f"/{name}" for name in du_names]
+    pairs, codes = np.unique(cell.astype(np.int64) * len(du_names) + du, return_inverse=True)
+    joined: dict[str, int] = {}
+    places = [divmod(pair, len(du_names)) for pair in pairs.tolist()]
+    renumbered = [joined.setdefault(names[node] + du_names[each], len(joined)) for node, each in places]
+    return np.array(renumbered, np.int32)[codes], list(joined)
 
 
 def _check_clock(log: Log, table: Table) -> None:
@@ -75,79 +117,3 @@ def _check_clock(log: Log, table: Table) -> None:
     counts_from_zero = log.time_s.max() < 1e9 and unit_of(table.titles["time"]) not in PER_SECOND
     if counts_from_zero and len(steps_s) >= 5 and np.median(steps_s) >= 50:
         raise table.fault("time", 0, "could be in seconds or milliseconds; name the column 'time (s)' or 'time (ms)'")
-
-
-def _check_bler_unit(log: Log, table: Table) -> None:
-    """Percentages would read as missing just when they rise. Real ratios pass 1 a little, and placeholders are few."""
-    for name in sorted(table.columns.keys() & {"dl_bler", "ul_bler"}):
-        bler = log.values[:, CHANNEL_INDEX[name]]
-        rows = np.flatnonzero(bler > 2)
-        rows = rows[bler[rows] <= 100]
-        if len(rows) > len(log) / 100 and len(np.unique(bler[rows])) >= 3:
-            raise table.fault(name, int(rows[0]), "is not a ratio from 0 to 1; for percentages, add (%) to the title")
-
-
-def find_logs(paths: Iterable[Path], exclude: Path | None = None) -> list[tuple[Path, Path]]:
-    """Each log with the relative stem of its results. A folder means every log under it, but for those in `exclude`.
-
-    Where a/x.csv and b/x.csv would share a stem, all stems start from the folder that the paths have in common.
-    Logs that still share one, such as x.csv and x.parquet, are refused.
-    """
-    found: dict[Path, tuple[Path, Path]] = {}
-    for given in map(Path, paths):
-        if not given.exists():
-            raise InputError(f"{given}: no such file or folder")
-        logs = _logs_under(given, exclude) if given.is_dir() else [given]
-        if not logs:
-            raise InputError(f"{given}: no logs here; looked for {', '.join(LOG_SUFFIXES)}, gzipped or not")
-        for path in logs:
-            found.setdefault(Path(os.path.abspath(path)), (path, given if given.is_dir() else given.parent))
-
-    named = [(path, _stem(path, folder)) for path, folder in found.values()]
-    if _clash(named):
-        common = Path(os.path.commonpath([os.path.abspath(folder) for _, folder in found.values()]))
-        named = [(path, _stem(path, common)) for path, _ in found.values()]
-    if clash := _clash(named):
-        raise InputError(
-            f"{clash[0]} and {clash[1]} would both have results of one name; rename one, or run them apart"
-        )
-    return named
-
-
-def _stem(path: Path, folder: Path) -> Path:
-    return _without_gz(Path(os.path.relpath(path, folder))).with_suffix("")
-
-
-def _clash(named: list[tuple[Path, Path]]) -> tuple[Path, Path] | None:
-    owners: dict[str, Path] = {}
-    for path, stem in named:
-        if (owner := owners.setdefault(str(stem).casefold(), path)) != path:  # Some file systems ignore case.
-            return owner, path
-    return None
-
-
-def holds_decisions(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _DECISIONS_START.startswith(file.read(len(_DECISIONS_START)))
-
-
-def _without_gz(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
-
-
-def _logs_under(folder: Path, exclude: Path | None) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise error
-
-    excluded, found = exclude and exclude.resolve(), []
-    for parent, folders, files in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if name[0] != "." and Path(parent, name).resolve() != excluded]
-        found += [
-            Path(parent, name)
-            for name in files
-            if _without_gz(Path(name)).suffix.lower() in LOG_SUFFIXES
-            and not name.startswith((".", "~$"))
-            and not name.endswith((INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX))
-            and not (name.removesuffix(".csv") + INCIDENTS_SUFFIX in files and holds_decisions(Path(parent, name)))
-        ]
-    return sorted(found)

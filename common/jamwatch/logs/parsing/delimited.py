@@ -33,8 +33,10 @@ class _Header:
     chosen: dict[str, int]
 
 
-def read_delimited(text: IO[str], choose: Choose, limits: Limits) -> Table:
-    header = _find_header(text, choose)
+def read_delimited(
+    text: IO[str], choose: Choose, limits: Limits, lines_before: int = 0, rows_above_header: int = MAX_ROWS_ABOVE_HEADER
+) -> Table:
+    header = _find_header(text, choose, range(lines_before + 1, lines_before + rows_above_header + 2))
     tables, row_numbers, next_row = [], [np.zeros(0, np.int64)], header.row_number + 1
     for block in _blocks(text):
         check_rows(next_row - header.row_number - 1 + block.count("\n"), limits)
@@ -48,21 +50,21 @@ def read_delimited(text: IO[str], choose: Choose, limits: Limits) -> Table:
         for name, index in header.chosen.items()
     }
     titles = {name: header.titles[index].strip() for name, index in header.chosen.items()}
-    return Table(columns, titles, np.concatenate(row_numbers))
+    return Table(columns, titles, np.concatenate(row_numbers), header.titles)
 
 
-def _line(text: IO[str]) -> str:
+def read_line(text: IO[str]) -> str:
     line = text.readline(MAX_LINE_CHARACTERS + 1)
     if len(line) > MAX_LINE_CHARACTERS:
         raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
     return line
 
 
-def _find_header(text: IO[str], choose: Choose) -> _Header:
+def _find_header(text: IO[str], choose: Choose, row_numbers: range) -> _Header:
     """The header is the first line that, split at some separator, names the columns that are needed."""
     nearest: MissingColumnsError | None = None
-    for row_number in range(1, MAX_ROWS_ABOVE_HEADER + 2):
-        line = _line(text)
+    for row_number in row_numbers:
+        line = read_line(text)
         if not line.strip():
             continue
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
@@ -80,7 +82,7 @@ def _blocks(text: IO[str]) -> Iterator[str]:
     while block := text.read(_BLOCK_CHARACTERS):
         lines, quotes = [block], block.count('"')
         while len(lines) == 1 or (quotes % 2 and len(lines) < 100):
-            lines.append(_line(text))
+            lines.append(read_line(text))
             quotes += lines[-1].count('"')
         yield "".join(lines)
 

@@ -2,25 +2,33 @@
 
 import csv
 import gzip
+import io
 import re
 import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from jamwatch.errors import InputError
+from jamwatch.feeds.srsran_json import SrsranJson
 from jamwatch.logs.options import Limits
+from jamwatch.logs.parsing import influx
+from jamwatch.logs.parsing.captures import console_parser, is_idle_oai_log, read_capture
 from jamwatch.logs.parsing.delimited import MAX_ROWS_ABOVE_HEADER, read_delimited
-from jamwatch.logs.parsing.srsran import read_srsran
 from jamwatch.logs.parsing.table import Choose, Table, check_bytes, check_rows
 
 # Real logs shrink 5 to 30 times.
 MAX_GZIP_RATIO = 200
 _RATIO_APPLIES_FROM_BYTES = 64 * 2**20
-_JSON_START = re.compile(r'^[ \t]*(\[\s*)?\{\s*"', re.MULTILINE)
+# Receivers print a greeting first, and wscat a "<" before each message.
+_JSON_START = re.compile(rb'^(\xef\xbb\xbf)?[ \t<]*(\[\s*)?\{\s*"', re.MULTILINE)
+_START_BYTES = 4096
+_PARQUET, _GZIP, _SQLITE = b"PAR1", b"\x1f\x8b", b"SQLite format 3\0"
+_GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 
 
 def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
@@ -28,27 +36,70 @@ def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
     if not path.is_file():
         raise InputError("not a regular file")
     check_bytes(stored_bytes, limits)
-    with path.open("rb") as file:
-        magic = file.read(4)
-    if magic == b"PAR1":
+    magic = _magic(path)
+    if magic.startswith(_PARQUET):
         return _read_parquet(path, choose, limits)
-    compressed = magic.startswith(b"\x1f\x8b")
+    if magic == _SQLITE:
+        from jamwatch.logs.parsing.sqlite import read_sqlite
+
+        return read_sqlite(path, choose, limits)
     try:
-        text_bytes = _inflated_bytes(path, stored_bytes, limits) if compressed else stored_bytes
+        text_bytes = _inflated_bytes(path, stored_bytes, limits) if magic.startswith(_GZIP) else stored_bytes
         # Bytes that are not UTF-8 matter only in the fields that we use, and are refused there.
-        with (gzip.open if compressed else open)(path, "rt", encoding="utf-8-sig", errors="replace") as text:
-            start = text.read(4096)
-            text.seek(0)
-            if "\0" in start:
-                raise InputError("not UTF-8 text or Parquet; from a spreadsheet, save it as 'CSV UTF-8'")
-            if json_start := _JSON_START.search(start):
-                lines_skipped = text.read(json_start.start()).count("\n")  # Receivers print a greeting first.
-                return read_srsran(text, choose, limits, lines_skipped)
-            if start.count("\n") * text_bytes > len(start) * limits.max_rows / 2:
-                _check_lines(text, limits)
-            return read_delimited(text, choose, limits)
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        with _open(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
+            try:
+                return _read_text(text, stream, text_bytes, choose, limits)
+            except InputError:
+                # A console's text can start with anything, so it is looked for last.
+                if parser := console_parser(stream):
+                    stream.seek(0)
+                    return read_capture(stream, parser, choose, limits)
+                if is_idle_oai_log(stream):
+                    raise InputError("OAI's log has no statistics of a UE in its first 64 MiB") from None
+                raise
+    except _GZIP_ERRORS as error:
         raise InputError(f"the gzip data is damaged or cut short ({error})") from error
+
+
+def holds_statistics(path: Path) -> bool:
+    """Whether a file whose name promises nothing is a gNB's console text or FlexRIC's database, with a UE in it."""
+    with suppress(OSError, *_GZIP_ERRORS):
+        if path.is_file() and _magic(path) == _SQLITE:
+            from jamwatch.logs.parsing.sqlite import has_flexric_rows
+
+            return has_flexric_rows(path)
+        if path.is_file():
+            with _open(path) as stream:
+                return console_parser(stream) is not None
+    return False
+
+
+def _magic(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if _magic(path).startswith(_GZIP) else path.open("rb")
+
+
+def _read_text(text: IO[str], stream: IO[bytes], text_bytes: int, choose: Choose, limits: Limits) -> Table:
+    start = stream.read(_START_BYTES)
+    text.seek(0)
+    if start.startswith(_SQLITE):
+        raise InputError("an SQLite database cannot be read while gzipped; unpack it")
+    if b"\0" in start:
+        raise InputError("not UTF-8 text, Parquet or SQLite; from a spreadsheet, save it as 'CSV UTF-8'")
+    if json_start := _JSON_START.search(start):
+        parser = SrsranJson()
+        parser.feed(b"\n" * stream.read(json_start.start()).count(b"\n"))
+        return read_capture(stream, parser, choose, limits)
+    if max(start.count(b"\n"), start.count(b"\r")) * text_bytes > len(start) * limits.max_rows / 2:
+        _check_lines(text, limits)
+    try:
+        if influx.HEADER.search(start.decode(errors="replace").replace("\r", "\n")):
+            return influx.read_influx(text, choose, limits)
+        return read_delimited(text, choose, limits)
     except csv.Error as error:
         raise InputError(f"a quotation mark is not closed, or a field is too long ({error})") from error
 
@@ -90,7 +141,7 @@ def _read_parquet(path: Path, choose: Choose, limits: Limits) -> Table:
     except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
         raise InputError(f"the Parquet data is damaged, or a column is nested ({error})") from error
     check_bytes(sum(_spelt_out_bytes(chunk) for column in columns.values() for chunk in column.chunks), limits)
-    return Table(columns, chosen, np.arange(1, table.num_rows + 1))
+    return Table(columns, chosen, np.arange(1, table.num_rows + 1), titles)
 
 
 def _spelt_out_bytes(chunk: pa.Array) -> int:

@@ -1,5 +1,6 @@
 """Numbers with a decimal point or comma, thousands separators, a unit, or a word for "missing"."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -7,13 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from jamwatch.logs.arrow import to_numbers
+from jamwatch.logs.arrow import from_names, from_numbers, to_numbers
 from jamwatch.logs.parsing.table import Table
+from jamwatch.logs.parsing.units import KBPS_PER_UNIT
 from jamwatch.logs.parsing.words import MISSING_WORDS
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
+_DOUBTFUL = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _SPACING = r"[\s\x{a0}\x{202f}\x{2009}'\x{2019}]"
-_UNIT = "(dbm|db|%)"
+# The units that a value may carry, each with its factor to the channel's own. Text is in lower case by then.
+_RATE_UNITS = KBPS_PER_UNIT | {prefix: KBPS_PER_UNIT[f"{prefix}bps"] for prefix in "kmg"}
+_OWN_UNITS = {"_kbps": _RATE_UNITS, "_bler": {"%": 0.01}}
+_PLAIN_UNITS = ("dbm", "db", "%")
+_UNIT = f"({'|'.join((*_PLAIN_UNITS, *_RATE_UNITS))})"
+# srsRAN writes "ovl" for the power at an overloaded receiver.
+_MISSING = (*MISSING_WORDS, "ovl")
 
 
 def _grouped(mark: str) -> str:
@@ -27,24 +36,49 @@ def _bare(column: pa.Array) -> pa.Array:
 
 
 def _matches(text: pa.Array, pattern: str) -> pa.Array:
-    return pc.match_substring_regex(text, pattern).fill_null(False)
+    return pc.and_kleene(text.is_valid(), pc.match_substring_regex(text, pattern))
+
+
+def _strings(words: Iterable[str]) -> pa.Array:
+    listed = list(words)
+    return from_names(listed, np.arange(len(listed))).cast(pa.string())
+
+
+def _no_texts(like: pa.Array) -> pa.Array:
+    return pa.nulls(len(like), pa.string())
+
+
+def _scaled(numbers: NDArray[np.float64], scale: float | NDArray[np.float64]) -> NDArray[np.float64]:
+    """Divides by 1000 rather than multiply by 0.001, which is not exact, so that a table agrees with its JSON."""
+    if isinstance(scale, float) and scale == 1:
+        return numbers
+    with np.errstate(over="ignore"):
+        return np.where(np.abs(scale) < 1, numbers / (1 / scale), numbers * scale)
 
 
 class NumberReader:
-    """Reads the named columns of a table. Whether 1,600 is 1.6 or 1600 is told from their other values."""
+    """Reads the named columns of a table. Whether 1,600 is 1.6 or 1600 is told from their other values.
 
-    def __init__(self, table: Table, names: list[str]) -> None:
-        self._table, self._names = table, names
+    A lenient reader takes what is no number as missing, and notes in `unreadable` how many there were and the first's
+    index. `with_rate_units` are the columns in which some rate had a unit of its own.
+    """
 
-    def read(self, name: str, start: int = 0, rows: int | None = None) -> NDArray[np.float64]:
+    def __init__(self, table: Table, names: list[str], is_lenient: bool = False) -> None:
+        self._table, self._names, self._is_lenient = table, names, is_lenient
+        self.unreadable: dict[str, tuple[int, int]] = {}
+        self.with_rate_units: set[str] = set()
+
+    def read(self, name: str, start: int = 0, rows: int | None = None, scale: float = 1.0) -> NDArray[np.float64]:
+        """`scale` is for the values that carry no unit of their own."""
         column = self._table.columns[name].slice(start, rows)
         is_text = pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)
         if is_text and self._has_commas:
-            return self._read_spelled(name, column, start)
+            return self._read_spelled(name, column, start, scale)
         try:
-            return to_numbers(column.cast(pa.float64(), safe=False))
+            numbers = to_numbers(column.cast(pa.float64(), safe=False))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return self._read_spelled(name, column, start)
+            return self._read_spelled(name, column, start, scale)
+        return _scaled(numbers, scale)
 
     def _texts(self, name: str) -> list[pa.Array]:
         chunks = self._table.columns[name].chunks
@@ -69,26 +103,33 @@ class NumberReader:
                         seen[name].add(mark)
         return {name: marks or set().union(*seen.values()) for name, marks in seen.items()}
 
-    def _read_spelled(self, name: str, column: pa.ChunkedArray, start: int) -> NDArray[np.float64]:
+    def _read_spelled(self, name: str, column: pa.ChunkedArray, start: int, scale: float) -> NDArray[np.float64]:
         encoded = pc.dictionary_encode(column.cast(pa.string()).combine_chunks())
 
-        def refuse(bad: pa.Array, cause: str) -> None:
-            if pc.any(bad).as_py():
-                raise self._table.fault(name, start + pc.index(bad.take(encoded.indices), True).as_py(), cause)
+        def rows_of(bad: pa.Array) -> NDArray[np.intp]:
+            return start + np.flatnonzero(to_numbers(bad.take(encoded.indices), missing=0))
 
-        text = _bare(encoded.dictionary)
-        percent = pc.ends_with(text, "%")
-        text = pc.replace_substring_regex(text, f"{_UNIT}$", "")
-        text = pc.if_else(pc.is_in(text, pa.array(MISSING_WORDS)), None, text)
+        text, own_units = _bare(encoded.dictionary), _OWN_UNITS.get(name[2:], {})
+        unit = rf"({'|'.join((*_PLAIN_UNITS, *own_units))})$"
+        unit_index = pc.index_in(pc.replace_substring_regex(text, rf"^.*?{unit}", r"\1"), _strings(own_units))
+        text = pc.replace_substring_regex(text, unit, "")
+        text = pc.if_else(pc.is_in(text, _strings(_MISSING)), _no_texts(text), text)
         if self._has_commas:
-            if len(self._decimal_marks[name]) != 1:
-                doubtful = _matches(text, r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$")
-                refuse(doubtful, "could be a fraction or thousands; save numbers with no thousands separator")
+            if len(self._decimal_marks[name]) != 1 and len(rows := rows_of(_matches(text, _DOUBTFUL))):
+                cause = "could be a fraction or thousands; save numbers with no thousands separator"
+                raise self._table.fault(name, int(rows[0]), cause)
             thousands = "." if self._decimal_marks[name] == {","} else ","
             grouped = _matches(text, rf"^{_grouped(thousands)}([.,]\d*)?$")
             text = pc.replace_substring(pc.if_else(grouped, pc.replace_substring(text, thousands, ""), text), ",", ".")
-        refuse(pc.and_not(text.is_valid(), _matches(text, _NUMBER)), "is not a number")
-        values = text.cast(pa.float64())
-        if name.endswith("_bler") and "%" not in self._table.titles[name]:
-            values = pc.if_else(percent, pc.divide(values, 100), values)
-        return to_numbers(values.take(encoded.indices))
+        is_number = _matches(text, _NUMBER)
+        if len(rows := rows_of(pc.and_not(text.is_valid(), is_number))):
+            if not self._is_lenient:
+                raise self._table.fault(name, int(rows[0]), "is not a number")
+            count, first = self.unreadable.get(name, (0, int(rows[0])))
+            self.unreadable[name] = (count + len(rows), first)
+        numbers = to_numbers(pc.if_else(is_number, text, _no_texts(text)).cast(pa.float64()))
+        units = to_numbers(unit_index, missing=len(own_units))
+        if own_units is _RATE_UNITS and (~np.isnan(numbers[units < len(own_units)])).any():
+            self.with_rate_units.add(name)
+        values = _scaled(numbers, np.array([*own_units.values(), scale])[units])
+        return to_numbers(from_numbers(values).take(encoded.indices))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -18,12 +18,21 @@ Choose = Callable[[list[str]], dict[str, int]]
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` and `titles` go by our names. `row_numbers` are those that a spreadsheet would show."""
+    """`columns` and `titles` go by our names. `row_numbers` are those that a spreadsheet would show.
+
+    `header` has all the file's titles. `row_numbers_of` is for columns whose values came from other rows than the
+    rest. A parser has dealt with placeholders and units already, and leaves `warnings` and `remarks` for the user.
+    """
 
     columns: dict[str, pa.ChunkedArray]
     titles: dict[str, str]
     row_numbers: NDArray[np.int64]
+    header: list[str]
     row_word: str = "row"
+    row_numbers_of: dict[str, NDArray[np.int64]] = field(default_factory=dict)
+    is_from_parser: bool = False
+    warnings: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -31,7 +40,8 @@ class Table:
     def fault(self, name: str, index: int, cause: str) -> InputError:
         value = self.columns[name].slice(index, 1).cast(pa.string()).to_pylist()[0]
         shown = repr(value[:60]) if value else "an empty field"
-        return InputError(f"{self.row_word} {self.row_numbers[index]}, column {self.titles[name]!r}: {shown} {cause}")
+        row_number = self.row_numbers_of.get(name, self.row_numbers)[index]
+        return InputError(f"{self.row_word} {row_number}, column {self.titles[name]!r}: {shown} {cause}")
 
 
 def check_rows(rows: int, limits: Limits) -> None:

@@ -8,15 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from jamwatch.feeds.reports import LAST_TIME_S
 from jamwatch.logs.arrow import to_numbers
 from jamwatch.logs.options import DateOrder
-from jamwatch.logs.parsing.columns import unit_of
 from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.table import Table
+from jamwatch.logs.parsing.units import PER_SECOND, unit_of
 from jamwatch.logs.parsing.words import distinct, first_row_of
 
-PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_LAST_TIME_S = 7_258_118_400  # The year 2200.
 _LOOKS_LIKE_A_DATE = re.compile(r"\d:\d|\d[-/]\d|\d\.\d+\.\d\d\d\d$|[A-Za-z]{3}|\dT\d")
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm])?")
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b,?(?P<clock>.*)$"
@@ -44,7 +43,7 @@ def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray
         seconds = _from_dates(table, name, column, date_order)
     else:
         seconds = _from_numbers(table, name)
-    unusable = ~((seconds >= 0) & (seconds < _LAST_TIME_S))
+    unusable = ~((seconds >= 0) & (seconds < LAST_TIME_S))
     if unusable.any():
         raise table.fault(name, int(np.argmax(unusable)), "is not a Unix time, or a date from 1970 to 2199")
     return np.round(seconds * 1e6) / 1e6
