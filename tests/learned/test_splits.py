@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jamwatch.logs.reader import find_logs, read_log
+from jamwatch.logs.finding import find_logs
+from jamwatch.logs.reader import read_log
 from rapp_optimizer.learning import splits
 from rapp_optimizer.learning.corpus import corpus_of, usable_logs
 from rapp_optimizer.learning.folds import tuning_logs

@@ -82,7 +82,7 @@ class Uploads:
         with self._database.reading() as session:
             path = self._folder.root / _row(session, log_id).file
         require_known_format(pq.read_schema(path), path)
-        return read_log(path)
+        return read_log(path, ReadOptions(checks_scales=False))
 
     def delete(self, log_id: int, author: str) -> None:
         """Its labels are withdrawn, and keep their history."""

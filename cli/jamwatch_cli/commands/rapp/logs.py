@@ -18,7 +18,7 @@ _UPLOAD = "id name rows labelled_rows start_s end_s cells author"
 @app.command()
 def upload(context: typer.Context, paths: Logs, columns: Columns = None, date_order: DateOrder = None) -> None:
     """Upload logs. Sending one twice stores it once."""
-    from jamwatch.logs.reader import find_logs
+    from jamwatch.logs.finding import find_logs
 
     rapp = remote(context)
     query = rapp.signed(column=columns, date_order=date_order)
