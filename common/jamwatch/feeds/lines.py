@@ -11,6 +11,7 @@ from jamwatch.feeds.reports import LAST_TIME_S, Faults, Parser
 MAX_LINE_BYTES = 10_000
 # Colours, a terminal's line ends, and a byte-order mark.
 _UNPRINTED = re.compile("\x1b\\[[0-9;]*[A-Za-z]|\r|\xef\xbb\xbf")
+_NO_BREAK_SPACE = "\xc2\xa0"
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?")
 _SECONDS = re.compile(r"\[? *(\d{10}(\.\d+)?|\d{1,9}\.\d{6})(?![\d.])")
 
@@ -37,7 +38,9 @@ class LineParser(Parser):
                 continue
             # Only ASCII matters, and Latin-1 decodes any bytes.
             text = line.decode("latin-1")
-            self._read(text if text.isascii() and text.isprintable() else _UNPRINTED.sub("", text))
+            if not (text.isascii() and text.isprintable()):
+                text = _UNPRINTED.sub("", text).replace(_NO_BREAK_SPACE, " ")
+            self._read(text)
 
     def _read_last_line(self) -> None:
         """A line with no line end may be cut short, so it is no fault if it cannot be read."""

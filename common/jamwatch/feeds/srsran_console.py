@@ -32,7 +32,7 @@ class SrsranConsole(LineParser):
 
     def _read(self, line: str) -> None:
         if "rnti" in line and (header := HEADER.search(line)):
-            self._titles = _titles(_words(line[header.start() :]))
+            self._titles = titles_by_link(_words(line[header.start() :]))
             self._prefix_words = len(_words(line[: header.start()]))
         elif self._titles and "%" in line:
             try:
@@ -56,7 +56,7 @@ def _words(text: str) -> list[str]:
     return text.replace("|", " ").split()
 
 
-def _titles(words: list[str]) -> list[str]:
+def titles_by_link(words: list[str]) -> list[str]:
     """The downlink's columns come first, and the uplink's have the same titles."""
     words = ["bler" if word == "(%)" else word for word in words]
     return [

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from jamwatch.feeds.srsran_console import titles_by_link
 from jamwatch.logs.parsing.columns import Names, plain
 
 LINKS = ("dl", "ul")
@@ -22,7 +23,6 @@ class Dialect:
     `zero_is_missing` are the channels that read 0 in a period with no sample.
     """
 
-    name: str = ""
     marks: tuple[str, ...] = ()
     names: Names = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
@@ -36,7 +36,6 @@ def _by_link(**titles: tuple[str, ...]) -> Names:
 _PERCENT = {"dl_bler": "%", "ul_bler": "%"}
 OURS = Dialect()
 SRSRAN = Dialect(
-    "srsRAN",
     ("pusch_snr_db", "dl_nof_ok", "ul_nof_ok", "dl_brate", "ul_brate", "dl_brate_kbps", "ul_brate_kbps", "last_phr"),
     _by_link(
         kbps=("{}_brate", "{}_brate_kbps"),
@@ -47,15 +46,20 @@ SRSRAN = Dialect(
     ),
     zero_is_missing=("ul_snr", "cqi"),
 )
+# The gNB's console as a table. Its titles are respelt first, since both links have the same ones.
+SRSRAN_CONSOLE = Dialect(
+    ("pusch,brate", "pusch,dl_brate"),
+    SRSRAN.names,
+    {"dl_kbps": "bit/s", "ul_kbps": "bit/s", **_PERCENT},
+    SRSRAN.zero_is_missing,
+)
 SRSUE = Dialect(
-    "srsUE",
     ("dl_turbo", "pl,cfo,dl_snr"),
     {"ue": ("cc",), "dl_sinr": ("dl_snr",), **_by_link(kbps=("{}_brate",))},
     {"time": "ms", **_PERCENT},
     ("dl_sinr", "rsrp_mean"),
 )
 SRSENB = Dialect(
-    "srsENB",
     ("ue_rnti,dl_cqi", "dl_cqi,dl_bitrate,ul_snr"),
     {"ue": ("ue_rnti",), "cqi": ("dl_cqi",), **_by_link(kbps=("{}_bitrate",))},
     _PERCENT,
@@ -63,7 +67,6 @@ SRSENB = Dialect(
 )
 # The per-UE metrics of srsLTE's forks for the Colosseum testbed, which most public srsLTE data comes from.
 SRSLTE = Dialect(
-    "srsLTE",
     ("dl_cqi,ul_sinr", "tx_brate downlink", "rx_brate uplink"),
     {
         "ul_snr": ("ul_sinr",),
@@ -77,7 +80,6 @@ SRSLTE = Dialect(
     zero_is_missing=("ul_snr", "cqi", "phr"),
 )
 FLEXRIC = Dialect(
-    "FlexRIC",
     ("dl_aggr_tbs", "wb_cqi", "dl_mcs1"),
     {
         "cell": ("nb_id", "e2node_nb_id"),
@@ -87,13 +89,21 @@ FLEXRIC = Dialect(
     },
 )
 # The first that fits is taken.
-_DIALECTS = (SRSUE, SRSENB, SRSLTE, FLEXRIC, SRSRAN)
+_DIALECTS = (SRSUE, SRSENB, SRSLTE, FLEXRIC, SRSRAN_CONSOLE, SRSRAN)
 # These titles have their unit in any table, and under any of our names.
 TITLE_UNITS = {
     plain(f"{link}_{title}"): unit
     for link in LINKS
     for title, unit in (("brate", "bit/s"), ("bitrate", "bit/s"), ("error_rate", "%"))
 }
+
+
+def respelt(titles: list[str], dialect: Dialect) -> list[str]:
+    if dialect is not SRSRAN_CONSOLE:
+        return titles
+    # pandas numbers a title that comes again, as in "mcs.1".
+    by_link = titles_by_link([title.strip().lower().removesuffix(".1") for title in titles])
+    return [{"pusch": "pusch_snr_db", "rsrp": "pusch_rsrp_db"}.get(title, title) for title in by_link]
 
 
 def dialect_of(titles: list[str]) -> Dialect:

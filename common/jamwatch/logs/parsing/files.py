@@ -128,18 +128,20 @@ def _read_parquet(path: Path, choose: Choose, limits: Limits) -> Table:
 
     try:
         metadata = pq.read_metadata(path)
-        titles = metadata.schema.to_arrow_schema().names
+        schema = metadata.schema.to_arrow_schema()
+        titles = schema.names
         chosen = {name: titles[index] for name, index in choose(titles).items()}
         groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
         check_rows(sum(group.num_rows for group in groups), limits)
         check_bytes(sum(group.total_byte_size for group in groups), limits)
         # As dictionaries, a long string that many rows repeat is held once.
         wanted = sorted(set(chosen.values()))
-        table = pq.ParquetFile(path, metadata=metadata, read_dictionary=wanted).read(wanted)
+        flat = [title for title in wanted if not pa.types.is_nested(schema.field(title).type)]
+        table = pq.ParquetFile(path, metadata=metadata, read_dictionary=flat).read(wanted)
         table.validate(full=True)
         columns = {name: table[title] for name, title in chosen.items()}
     except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
-        raise InputError(f"the Parquet data is damaged, or a column is nested ({error})") from error
+        raise InputError(f"the Parquet data is damaged ({error})") from error
     check_bytes(sum(_spelt_out_bytes(chunk) for column in columns.values() for chunk in column.chunks), limits)
     return Table(columns, chosen, np.arange(1, table.num_rows + 1), titles)
 

@@ -14,7 +14,7 @@ from jamwatch.logs.parsing.columns import (
     match_columns,
     plain,
 )
-from jamwatch.logs.parsing.dialects import INGREDIENTS, TITLE_UNITS, Dialect, dialect_of
+from jamwatch.logs.parsing.dialects import INGREDIENTS, TITLE_UNITS, Dialect, dialect_of, respelt
 from jamwatch.logs.parsing.units import BRACKETS, states_unit, units_for, with_unit
 
 LEAVE_OUT = "-"
@@ -76,7 +76,10 @@ class Selection:
 def select(titles: list[str], request: Request) -> Selection:
     dialect = dialect_of(titles)
     names = {name: (*LOG_NAMES.get(name, ()), *dialect.names.get(name, ())) for name in (*LOG_NAMES, *dialect.names)}
-    places, doubts = _match(titles, names, request)
+    # A title that the user named stays as it is.
+    pairs = zip(titles, respelt(titles, dialect), strict=True)
+    spelt = [title if title.strip() in request.titles.values() else ours for title, ours in pairs]
+    places, doubts = _match(spelt, names, request)
     reasons = {titles[place].strip(): "two such columns" for doubt in doubts for place in doubt.places}
     for name in list(places):
         if {name, INGREDIENTS.get(name), "cell" if name == "du" else None} & request.left_out:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from jamwatch.feeds.reports import LAST_TIME_S
 from jamwatch.logs.arrow import to_numbers
+from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.options import DateOrder
-from jamwatch.logs.parsing.numbers import NumberReader
+from jamwatch.logs.parsing.numbers import DOUBTFUL, NumberReader
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.units import PER_SECOND, unit_of
 from jamwatch.logs.parsing.words import distinct, first_row_of
@@ -58,7 +59,10 @@ def _seconds(timestamps: pa.ChunkedArray) -> NDArray[np.float64]:
 
 def _from_numbers(table: Table, name: str) -> NDArray[np.float64]:
     """A unit in the title counts, unless the numbers are plainly Unix seconds. Else their size tells the unit."""
-    numbers = NumberReader(table, [name]).read(name)
+    # Whether a time of 1.000 is a thousand shows in the channels' decimal marks.
+    is_doubtful = re.match(DOUBTFUL, table.columns[name].slice(0, 1).cast(pa.string()).to_pylist()[0])
+    channels = [each for each in table.columns if each in CHANNEL_INDEX] if is_doubtful else []
+    numbers = NumberReader(table, [name, *channels]).read(name)
     stated = PER_SECOND.get(unit_of(table.titles[name]))
     if stated and stated > 1 and not ((numbers >= 1e9) & (numbers < 2e9)).all():
         return numbers / stated
