@@ -173,3 +173,13 @@ def test_detect_does_not_load_pandas(logs):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "pyarrow.csv" in imports
     assert " pandas\n" not in imports
+
+
+def test_detect_says_which_columns_it_used_and_does_without_odd_labels(logs, jamwatch):
+    for name in "ab":
+        jammed_log().assign(label="barrage", band=78).to_csv(logs / f"{name}.csv", index=False)
+    output = jamwatch("detect logs --out out --column ul_mcs=-")
+    assert output.out.count("1 incident") == 2
+    assert output.err.count("used time, cell, ue, rsrp_mean, ul_snr\n") == 1
+    assert all(words in output.err for words in ("ul_mcs (as asked)", "band (no channel", "'barrage' is not a label"))
+    assert "is not a label" in jamwatch("evaluate logs", status=2).err

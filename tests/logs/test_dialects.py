@@ -5,7 +5,7 @@ import json
 import pytest
 
 from jamwatch.errors import InputError
-from jamwatch.logs.parsing import srsran
+from jamwatch.logs.parsing import captures
 from jamwatch.logs.reader import read_log
 from tests.support.logs import assert_same_log, column, read_text
 
@@ -111,7 +111,7 @@ def test_under_other_titles_every_received_power_and_headroom_is_a_value(tmp_pat
 )
 def test_srsran_layouts(tmp_path, monkeypatch, text):
     expected = read_text(tmp_path, lines(OLD))
-    monkeypatch.setattr(srsran, "_READ_CHARACTERS", 50)
+    monkeypatch.setattr(captures, "_PIECE_BYTES", 50)
     assert_same_log(read_text(tmp_path, text), expected)
 
 
@@ -119,9 +119,9 @@ def test_srsran_layouts(tmp_path, monkeypatch, text):
     ("text", "message"),
     [
         ('{"format_version": 1}', "no report has a UE"),
-        (lines(OLD) + '{"timestamp": oops}\n' + lines(OLD), "line 3 is not valid JSON"),
-        (lines([OLD[0], {"ue_list": [BUSY]}]), "report 2 has no 'timestamp'"),
-        (lines([{"timestamp": 1, "ue_list": [BUSY | {"cqi": "good"}]}]), "report 1 has a value of the wrong kind"),
+        ('Started\n\n{"timestamp": oops}\n', "line 3 is not valid JSON"),
+        (lines([{"cmd": "x"}, {"ue_list": [BUSY]}]), "report at line 2 has no 'timestamp'"),
+        (lines([{"timestamp": 1, "ue_list": [BUSY | {"cqi": "good"}]}]), "line 1 has a value of the wrong kind"),
         ('{"a":' * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value[:20],

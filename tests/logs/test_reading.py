@@ -157,7 +157,7 @@ def test_a_value_cut_short_at_the_end_of_the_file_is_missing(tmp_path):
         ("Run 4\ntime,power,noise\n1,2,3\n", "no usable channel.*rsrp_min.*ul_prbs.*time, power, noise"),
         ("when,cqi\n1,2\n", "no time column"),
         ("time,cqi,CQI\n1,2,3\n", "columns 2 and 3 could both be cqi"),
-        ("Title\n\n" + CLEAN.replace("-3.25", "low"), "row 5, column 'ul_snr': 'low' is not a number"),
+        ("Title\n\ntime,ul_snr\n1,\n2,low\n", "row 5, column 'ul_snr': 'low' is not a number"),
         (CLEAN.replace(",1\n", ",2\n"), "row 3, column 'label': '2' is not a label"),
         (CLEAN.replace("1750000001.5", ""), "row 4, column 'time': an empty field"),
         (CLEAN.replace("1750000001.5", "inf"), "row 4, column 'time'"),
