@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import time
 
 import pytest
 
@@ -78,6 +79,7 @@ def test_an_empty_cell_is_heard_and_other_layers_are_no_fault():
         (json.dumps(udp_report(1, UE)).encode()[:60], "cut short"),
         (b'{"timestamp": oops, "ue_list": []}', "not valid JSON"),
         (b'{"a":' * 33 + b"1" + b"}" * 33, "limit is 32 levels"),
+        (b"{x\n" * 20_000, "not valid JSON"),
         (b'{"a":' * 100_000, "limit is 32 levels"),
         (b'{"a":' + b"9" * 5000 + b"}", "thousands of digits"),
         ({"ue_list": [UE]}, "has no 'timestamp'"),
@@ -102,6 +104,12 @@ def test_a_report_past_the_limit_is_skipped(monkeypatch, piece_bytes):
     parser, text = SrsranJson(), json_lines([udp_report(0, *[UE] * 9), udp_report(1, UE)])
     assert len(parsed(parser, text, range(0, len(text), piece_bytes))) == 1
     assert (parser.faults.count, "limit of" in parser.faults.first) == (1, True)
+
+
+def test_many_faults_after_a_large_report_take_linear_time():
+    parser, started_s = SrsranJson(), time.process_time()
+    reports = parsed(parser, '{"a": "' + "x" * 2**23 + '"}\n' + "{x\n" * 20_000 + json_lines([udp_report(0, UE)]))
+    assert (len(reports), parser.faults.count, time.process_time() - started_s < 5) == (1, 20_000, True)
 
 
 def test_a_large_report_in_small_pieces_is_read():

@@ -106,8 +106,9 @@ def test_under_other_titles_every_received_power_and_headroom_is_a_value(tmp_pat
         lines(NEW),
         "Receiver started\n" + lines(NEW),
         lines(OLD) + lines(OLD)[:70],
+        "".join(f"2025-06-15 15:06:40 < {line}" for line in lines(NEW).splitlines(True)),
     ],
-    ids=["list", "indented", "by cell", "greeting", "cut short"],
+    ids=["list", "indented", "by cell", "greeting", "cut short", "stamped"],
 )
 def test_srsran_layouts(tmp_path, monkeypatch, text):
     expected = read_text(tmp_path, lines(OLD))

@@ -21,6 +21,7 @@ _LONGEST_TOKEN = 12
 _CUT_TOKEN = re.compile(r"[\w.+\\-]*\s*")
 # Past this, an unfinished report is tried again only when it has doubled, so that the work stays linear.
 _ALWAYS_TRIED_BYTES = 2**18
+_MOST_KEPT_BYTES = 2**14
 _DEPTH_STEPS = bytes.maketrans(b"{[}]", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{[}]"))
 _TOO_DEEP = f"is nested too deeply: the limit is {MAX_NESTING} levels"
@@ -29,18 +30,21 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonStream:
-    """Yields each object with the number of its first line. What is not JSON is added to `faults`, and skipped."""
+    """Yields each object with the number of its first line. What is not JSON is added to `faults`, and skipped.
 
-    def __init__(self, faults: Faults) -> None:
-        self._faults = faults
+    Unless it `resumes`, all that follows the first fault is skipped with it.
+    """
+
+    def __init__(self, faults: Faults, resumes: bool = True) -> None:
+        self._faults, self._resumes = faults, resumes
         self._text, self._at, self._line = "", 0, 1
         self._is_damaged = False
         self._tried_bytes = 0
 
     def feed(self, piece: bytes) -> Iterator[tuple[int, Any]]:
-        # One character stays, since a report's start is told by what comes before it. Only ASCII matters.
-        kept = max(self._at - 1, 0)
-        self._text, self._at = self._text[kept:] + piece.decode("latin-1"), self._at - kept
+        self._drop_what_is_read()
+        # Only ASCII matters, and Latin-1 decodes any bytes.
+        self._text += piece.decode("latin-1")
         waiting_bytes = len(self._text) - self._at
         if not _ALWAYS_TRIED_BYTES < waiting_bytes < min(2 * self._tried_bytes, MAX_REPORT_BYTES):
             yield from self._objects(has_ended=False)
@@ -74,14 +78,25 @@ class JsonStream:
                 if end - self._at > MAX_REPORT_BYTES:
                     self._skip(_TOO_LONG)
                 elif _nesting(self._text[self._at : end]) > MAX_NESTING:
-                    self._skip(_TOO_DEEP)
+                    self._faults.add(f"line {self._line} {_TOO_DEEP}")
+                    self._advance(end)
                 else:
                     line = self._line
                     self._advance(end)
                     yield line, report
 
+    def _drop_what_is_read(self) -> None:
+        """One character stays, since a report's start is told by what comes before it."""
+        if self._at:
+            self._text, self._at = self._text[self._at - 1 :], 1
+
     def _find_report(self) -> bool:
+        if self._is_damaged and not self._resumes:
+            return False
         if self._is_damaged:
+            # Each error of the decoder counts the lines of all the text before it.
+            if self._at > _MOST_KEPT_BYTES:
+                self._drop_what_is_read()
             start = _NEXT_REPORT.search(self._text, self._at)
             self._advance(start.start() if start else max(self._at, len(self._text) - _NEXT_REPORT_CHARACTERS))
             self._is_damaged = start is None

@@ -40,7 +40,8 @@ class SrsranJson(Parser):
 
     def message(self, data: bytes | str, arrival_s: float) -> None:
         """One datagram or WebSocket message. Nothing of it is kept for the next."""
-        self._arrival_s, faults_before, stream = arrival_s, self.faults.count, JsonStream(self.faults)
+        self._arrival_s, faults_before = arrival_s, self.faults.count
+        stream = JsonStream(self.faults, resumes=False)
         reports = [*stream.feed(data.encode(errors="replace") if isinstance(data, str) else data), *stream.finish()]
         if stream.is_inside_report():
             self.faults.add("a message is cut short")

@@ -24,8 +24,8 @@ from jamwatch.logs.parsing.table import Choose, Table, check_bytes, check_rows
 # Real logs shrink 5 to 30 times.
 MAX_GZIP_RATIO = 200
 _RATIO_APPLIES_FROM_BYTES = 64 * 2**20
-# Receivers print a greeting first, and wscat a "<" before each message.
-_JSON_START = re.compile(rb'^(\xef\xbb\xbf)?[ \t<]*(\[\s*)?\{\s*"', re.MULTILINE)
+# Receivers print a greeting first, and a prompt or a time stamp before each message.
+_JSON_START = re.compile(rb'^(\xef\xbb\xbf)?(\[?[\d\-:.+TZ]{10,}\]? [\d:. ]*)?[ \t<]*(\[\s*)?\{\s*"', re.MULTILINE)
 _START_BYTES = 4096
 _PARQUET, _GZIP, _SQLITE = b"PAR1", b"\x1f\x8b", b"SQLite format 3\0"
 _GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
