@@ -140,7 +140,7 @@ async def test_a_shadow_gives_way_first_and_each_comes_back_after_its_rest(site_
         await site.put(server.add(threshold_model(FLAGS_ALL)))
         await site.put(server.add(threshold_model(20)), "shadow")
         await site.reaches("running"), await site.reaches("running", key="shadow_model")
-        take, waited_s, dropped = site.xapp.intake.take, 0, {}
+        take, waited_s, dropped = site.xapp.ric.indications.take, 0, {}
 
         def take_late(batch):
             batch.arrival_s, batch.dropped = batch.arrival_s - waited_s, dropped
@@ -150,7 +150,7 @@ async def test_a_shadow_gives_way_first_and_each_comes_back_after_its_rest(site_
             await site.report(1)
             return reasons == ((await site.view())["reason"], (await site.view(key="shadow_model"))["reason"])
 
-        site.xapp.intake.take, waited_s = take_late, 31
+        site.xapp.ric.indications.take, waited_s = take_late, 31
         await eventually(lambda: reasons_are(None, "overload"))
         await site.says("overload", logs, "shadow")
         waited_s, dropped = 0, {site.cells[1].name: 1}

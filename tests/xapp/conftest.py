@@ -6,11 +6,13 @@ from tests.support.programs import Program, environment
 from tests.support.rmr import soon
 from tests.support.xapp import client, running_ric
 from xapp_sem.detection.warm_up import load_kernels
+from xapp_sem.ric.source import load_decoders
 
 
 @pytest.fixture(scope="session", autouse=True)
 def compiled():
     load_kernels()
+    load_decoders()
 
 
 @pytest.fixture

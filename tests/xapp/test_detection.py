@@ -104,6 +104,6 @@ async def test_a_fault_in_one_batch_is_counted_and_the_next_is_decided(cell, xap
 
 async def test_an_xapp_that_has_lost_a_job_fails_its_liveness_probe(xapp, api):
     assert (await api.get("/ric/v1/health/alive")).status_code == 200
-    xapp.clock.tick = lambda _: 1 / 0
+    xapp.monitor.tick = lambda *_: 1 / 0
     await until(lambda: xapp.has_lost_a_job)
     assert (await api.get("/ric/v1/health/alive")).status_code == 503

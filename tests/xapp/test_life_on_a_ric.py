@@ -32,7 +32,7 @@ async def test_it_registers_under_its_kubernetes_names_and_deregisters(tmp_path,
         async with ric.xapp(callback_host="service-ricxapp-jamwatch-http.ricxapp") as xapp, client(xapp) as api:
             await soon(xapp.subscribed(1))
             await assert_reports_are_decided(cell, xapp)
-            await until(lambda: xapp.rmr.routes.can_route(20012))
+            await until(lambda: xapp.ric.rmr.routes.can_route(20012))
             assert POLICY_TYPE_ID in platform.appmgr.xapps["jamwatch"].policies
             status = (await api.get("/api/v1/status")).json()
             assert (status["registered"], status["has_routes"], status["problems"]) == (True, True, {})
@@ -137,7 +137,7 @@ async def test_shards_split_the_nodes_and_only_the_first_claims_the_policy_types
         for index, host in enumerate(f"service-ricxapp-jamwatch-{index}-http.ricxapp" for index in range(2))
     )
     async with first, second:
-        await until(lambda: len(first.intake.e2_ids) + len(second.intake.e2_ids) == 8)
+        await until(lambda: len(first.ric.indications.e2_ids) + len(second.ric.indications.e2_ids) == 8)
         assert sorted(first.monitor.cell_names + second.monitor.cell_names) == [cell.name for cell in cells]
         for cell in cells:
             await assert_reports_are_decided(cell, first if cell.name in first.monitor.cell_names else second)

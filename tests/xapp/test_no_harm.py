@@ -109,7 +109,7 @@ async def test_resharding_hands_each_subscription_over_and_sends_the_nodes_nothi
 
             def is_handed_over(xapps=xapps):
                 is_alone = all(len(each.clients) == 1 for each in platform.submgr.subscriptions.values())
-                return is_alone and sum(len(xapp.intake.e2_ids) for xapp in xapps) == 6
+                return is_alone and sum(len(xapp.ric.indications.e2_ids) for xapp in xapps) == 6
 
             await until(is_handed_over)
             for cell in cells:
@@ -198,7 +198,7 @@ async def test_a_new_node_waits_for_the_end_of_a_clean_up(tmp_path, monkeypatch,
         first, submgr = await ric.add_cell(), ric.platform.submgr
         async with ric.xapp() as xapp, ric.xapp(name="other", period_ms=500, data_dir=tmp_path / "other") as other:
             await soon(asyncio.gather(xapp.subscribed(1), other.subscribed(1)))
-            [others_id] = other.intake.e2_ids.values()
+            [others_id] = other.ric.indications.e2_ids.values()
             if cause == "another xApp":
                 submgr.spawn(submgr.delete_over_rmr(others_id, other.settings.rmr_address))
             else:
@@ -219,7 +219,7 @@ async def test_the_xapp_and_the_doctor_are_safe_during_a_clean_up(tmp_path, monk
             await soon(xapp.subscribed(1))
             await asyncio.gather(submgr.delete_required(cell.name), walk(xapp.settings))
 
-            await until(lambda: list(xapp.intake.e2_ids.values()) == [2])
+            await until(lambda: list(xapp.ric.indications.e2_ids.values()) == [2])
             await assert_heard(cell, xapp)
             assert not submgr.deadlocked
 

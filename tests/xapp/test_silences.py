@@ -118,7 +118,7 @@ async def test_a_step_of_the_system_clock_is_told_and_costs_no_baseline(ric, cel
         real_time = time.time
         monkeypatch.setattr(time, "time", lambda: real_time() + step_s)
         await report_live([cell], 8)
-        assert (xapp.clock.steps, xapp.incidents(), xapp.monitor.flagged_reports) == (1, [], 0)
+        assert (xapp.ric.clock.steps, xapp.incidents(), xapp.monitor.flagged_reports) == (1, [], 0)
 
         await report_live([cell], 30, JAMMED_DB)
         await until(lambda: xapp.monitor.flagged_reports)
@@ -132,7 +132,7 @@ async def test_a_step_of_a_nodes_clock_is_told_and_costs_no_baseline(cell, xapp,
         cell.time_s += step_s * (second == 20)
         await cell.send(ues=4)
     await until(lambda: xapp.monitor.reports == 120)
-    assert (xapp.clock.steps, xapp.incidents()) == (1, [])
+    assert (xapp.ric.clock.steps, xapp.incidents()) == (1, [])
 
     onset_s = cell.time_s
     await cell.report(xapp, 10, JAMMED_DB, ues=4)

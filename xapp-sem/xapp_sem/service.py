@@ -3,16 +3,15 @@
 import asyncio
 import gc
 import sys
+import time
 import uuid
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Self
 
-import httpx
 import structlog
 from prometheus_client import CollectorRegistry, ProcessCollector
 
-from jamwatch.oran.rmr import RmrEndpoint, Transport
 from jamwatch.policy import MODEL_POLICY_TYPE_ID, POLICY_TYPE_ID
 from jamwatch.sem.results import Incident
 from jamwatch.service.http import serve_http
@@ -21,20 +20,19 @@ from jamwatch.service.tokens import Tokens
 from xapp_sem.api.app import full_app, open_app
 from xapp_sem.api.metrics import Metrics
 from xapp_sem.api.streams import Streams, serve_streams
-from xapp_sem.detection.clocks import clock_for
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Monitor
-from xapp_sem.detection.pace import Pace
+from xapp_sem.detection.pace import let_time_pass
+from xapp_sem.detection.source import Rank, Source
 from xapp_sem.detection.warm_up import load_kernels
 from xapp_sem.learned.handover import Handover
 from xapp_sem.learned.survey import Survey
 from xapp_sem.notify.heartbeat import keep_beating
 from xapp_sem.notify.notifier import Notifier
 from xapp_sem.policies.book import PolicyBook
-from xapp_sem.policies.mediator import MediatorLink
 from xapp_sem.problems import Problems
-from xapp_sem.ric.attachment import Attachment
 from xapp_sem.ric.shards import shard_of
+from xapp_sem.ric.source import RicSource
 from xapp_sem.settings import XappSettings
 from xapp_sem.state.saved import SavedState
 
@@ -43,8 +41,6 @@ log = structlog.get_logger()
 
 class Xapp:
     """Runs while entered. From then on `settings` and the port attributes hold the real ports."""
-
-    ric: Attachment
 
     def __init__(self, settings: XappSettings) -> None:
         self.settings = settings
@@ -55,9 +51,9 @@ class Xapp:
         self.registry = CollectorRegistry()
         self.tokens = Tokens(settings, settings.data_dir)
         self.monitor = monitor = Monitor(settings)
-        self.clock = clock_for(settings, monitor)
-        self.intake = Intake(settings, monitor, self.clock)
-        self.rmr = _transport(settings)
+        self.intake = Intake(monitor, settings.max_nodes)
+        self.ric: RicSource | None = None
+        self.sources: dict[Rank, Source] = {}
         self.handover = Handover(settings, monitor, self.intake, self.tokens.admin)
         self.model_survey = Survey(self.handover, monitor.cell_names)
         self.policies = PolicyBook(
@@ -97,11 +93,11 @@ class Xapp:
 
     @property
     def rmr_port(self) -> int:
-        return self.rmr.port
+        return self.settings.rmr_port
 
     @property
     def route_port(self) -> int | None:
-        return self.rmr.control_port
+        return self.settings.route_port
 
     @property
     def url(self) -> str:
@@ -115,13 +111,18 @@ class Xapp:
 
     async def subscribed(self, count: int) -> None:
         """Wait until this many nodes are subscribed to."""
-        while len(self.intake.e2_ids) < count:  # noqa: ASYNC110
+        while self.ric is None or len(self.ric.indications.e2_ids) < count:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
+
+    def cell_now_s(self, cell: int) -> float:
+        source = self.sources.get(Rank(int(self.intake.coverage.speakers[cell])))
+        return source.cell_now_s(cell) if source else time.time()
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as exits:
             await self._listen(exits)
-            await self._attach(exits)
+            await self._open_sources(exits)
+            await self._start_jobs(exits)
             self._exits = exits.pop_all()
         self.is_ready = True
         log.info("ready", api=self.url, grpc_port=self.grpc_port, rmr_port=self.rmr_port, route_port=self.route_port)
@@ -132,7 +133,7 @@ class Xapp:
         await self._exits.aclose()
 
     async def _listen(self, exits: AsyncExitStack) -> None:
-        """HTTP comes first, so that a liveness probe passes while kernels compile, and RMR after the saved state."""
+        """HTTP comes first, so that a liveness probe passes while kernels compile."""
         settings, enter = self.settings, exits.enter_async_context
         plain_app = open_app(self) if settings.tls else full_app(self)
         ports: dict[str, int | None] = {
@@ -146,24 +147,22 @@ class Xapp:
         await enter(self.notifier)
         self.monitor.meet_new_cells()
         ports["grpc_port"] = await enter(serve_streams(self.streams, settings))
-        await enter(self.rmr)
-        self.settings = settings.model_copy(update=ports | {"rmr_port": self.rmr_port, "route_port": self.route_port})
+        self.settings = settings.model_copy(update=ports)
 
-    async def _attach(self, exits: AsyncExitStack) -> None:
+    async def _open_sources(self, exits: AsyncExitStack) -> None:
+        """They come after the saved state, or their first reports would be learnt as normal."""
+        ric = RicSource(self.settings, self.intake, self.policies, self.state, self.problems)
+        self.ric = self.sources[Rank.RIC] = await exits.enter_async_context(ric)
+        self.settings = ric.settings
+
+    async def _start_jobs(self, exits: AsyncExitStack) -> None:
+        """They stop before the sources close, or the silence that follows would be judged."""
         settings = self.settings
-        # The platform is next door, so a proxy that the environment names is not for it.
-        client = await exits.enter_async_context(httpx.AsyncClient(trust_env=False))
-        mediator = MediatorLink(settings, self.rmr, self.policies, self.state)
-        self.ric = Attachment(settings, client, self.rmr, self.intake, self.state, mediator, self.problems)
-        # Detection stops before we deregister, or the silence that follows would be judged.
-        exits.push_async_callback(self.ric.leave)
-        cut_off_cells = self.ric.subscriptions.terminations.cut_off_cells
-        pace = Pace(settings, self.rmr, self.intake, self.monitor, self.clock, cut_off_cells)
-        jobs = [pace.take_indications(), *self.ric.jobs()]
+        jobs = [job for source in self.sources.values() for job in source.jobs()]
         jobs += [self.handover.load_models(), self.model_survey.repeat(settings.poll_s)]
         jobs.append(keep_beating(settings, settings.shard_index, self._can_page, self.problems))
         if not settings.lossless:
-            jobs.append(pace.let_time_pass(lambda: self.ric.subscriptions.verified_s))
+            jobs.append(let_time_pass(self.sources.values(), self.monitor))
         await exits.enter_async_context(background(*map(self._vital, jobs)))
         await asyncio.sleep(0)  # A job that is cancelled before its first step would never be awaited.
 
@@ -186,11 +185,3 @@ async def as_own_process(settings: XappSettings) -> AsyncIterator[Xapp]:
     async with Xapp(settings) as xapp:
         gc.freeze()
         yield xapp
-
-
-def _transport(settings: XappSettings) -> Transport:
-    if settings.transport == "ricxappframe":
-        from jamwatch.oran.rmr.librmr import LibrmrTransport
-
-        return LibrmrTransport(settings.rmr_port, settings.rmr(), lossless=settings.lossless)
-    return RmrEndpoint(settings.rmr_port, settings.rmr(), lossless=settings.lossless)

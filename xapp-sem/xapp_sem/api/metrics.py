@@ -11,6 +11,7 @@ from jamwatch.api.views import NodeState
 from jamwatch.policy import POLICY_TYPE_ID
 from xapp_sem.api.cell_states import cells_by_state
 from xapp_sem.detection.intake import LATENCY_BOUNDS_S
+from xapp_sem.ric.source import RicSource
 
 if TYPE_CHECKING:
     from xapp_sem.service import Xapp
@@ -29,7 +30,9 @@ class Metrics(Collector):
         yield from self._cells()
         yield from self._policies()
         yield from self._models()
-        yield from self._connections()
+        yield from self._streams()
+        if self._xapp.ric:
+            yield from self._ric(self._xapp.ric)
 
     def _reports(self) -> Iterator[Metric]:
         monitor, intake = self._xapp.monitor, self._xapp.intake
@@ -38,8 +41,8 @@ class Metrics(Collector):
         yield _counter("reports", "UE reports decided.", monitor.reports)
         yield _counter("flagged_reports", "UE reports flagged as jammed.", monitor.flagged_reports)
         yield _counter("refused_reports", "Reports of UEs past the limits.", monitor.detector.refused_reports)
-        yield _counter("refused_frames", "RMR frames that closed their connection.", self._xapp.rmr.refused_frames)
-        yield _counter("clock_steps", "Steps of the system's clock or a node's.", self._xapp.clock.steps)
+        steps = sum(source.clock_steps for source in self._xapp.sources.values())
+        yield _counter("clock_steps", "Steps of the system's clock or a gNB's.", steps)
         bounds = [*map(str, LATENCY_BOUNDS_S.tolist()), "+Inf"]
         yield HistogramMetricFamily(
             f"{_PREFIX}decision_latency_seconds",
@@ -81,13 +84,16 @@ class Metrics(Collector):
         text = "Cells where the deciding model has lately called clean what SEM took for jamming."
         yield _gauge("model_overruled_cells", text, len(self._xapp.model_survey.overruled_cells))
 
-    def _connections(self) -> Iterator[Metric]:
-        ric, streams = self._xapp.ric, self._xapp.streams
+    def _ric(self, ric: RicSource) -> Iterator[Metric]:
+        yield _counter("refused_frames", "RMR frames that closed their connection.", ric.rmr.refused_frames)
         states = Counter(node.state for node in ric.subscriptions.nodes.values())
         yield _gauge("nodes", "E2 nodes in each state.", {each: states[each] for each in get_args(NodeState)}, "state")
         yield _gauge("registered", "1 while the application manager lists us.", ric.registration.registered)
-        parts = {name: name not in self._xapp.problems for name in ric.parts}
+        parts = {name: name not in self._xapp.problems for name in ric.attachment.parts}
         yield _gauge("part_up", "0 while a part of the platform fails to answer.", parts, "part")
+
+    def _streams(self) -> Iterator[Metric]:
+        streams = self._xapp.streams
         yield _gauge("stream_readers", "Open gRPC streams.", streams.readers)
         yield _counter("stream_dropped_reports", "Reports that slow gRPC readers lost.", streams.dropped_reports)
 

@@ -49,7 +49,7 @@ def open_routes(xapp: "Xapp") -> APIRouter:
     @router.post(NOTIFICATION_PATH, responses={400: {"description": "Not JSON."}})
     async def subscription_response(notification: Notification) -> None:
         """The subscription manager's notification. It only prompts a look at that manager's own list."""
-        if xapp.is_ready:
+        if xapp.is_ready and xapp.ric:
             xapp.ric.subscriptions.notified(notification)
 
     return router

@@ -9,11 +9,11 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel
 
 from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView
-from jamwatch.oran.rmr import RmrEndpoint
 from xapp_sem.api.cell_states import cell_views, cells_by_state
 from xapp_sem.descriptor import VERSION
-from xapp_sem.detection.silences import EXPLANATIONS
+from xapp_sem.ric.indications import IndicationReader
 from xapp_sem.ric.node import Node
+from xapp_sem.ric.silences import EXPLANATIONS
 
 if TYPE_CHECKING:
     from xapp_sem.service import Xapp
@@ -40,7 +40,7 @@ def status_routes(xapp: "Xapp") -> APIRouter:
     @router.get("/nodes", response_model=list[NodeView])
     async def nodes() -> Response:
         """What each E2 node offers, what was asked of it, and why it gives nothing if it does not."""
-        return await _listed(list(xapp.ric.subscriptions.nodes.values()), lambda some: [_node(xapp, n) for n in some])
+        return await _listed(_nodes(xapp), lambda some: [_node(ric.indications, n) for n in some if (ric := xapp.ric)])
 
     @router.get("/cells", response_model=list[CellView])
     async def cells() -> Response:
@@ -52,7 +52,7 @@ def status_routes(xapp: "Xapp") -> APIRouter:
     async def accept_level(cell: str) -> CellView:
         """Take the cell's present level as normal: its incident ends as `accepted`, and its UEs are learnt anew."""
         index = index_of(cell)
-        monitor.accept_level(index, xapp.clock.cell_now_s(index))
+        monitor.accept_level(index, xapp.cell_now_s(index))
         if ended := xapp.notifier.accepted(cell):
             for listener in monitor.incident_listeners:
                 listener(ended)
@@ -112,7 +112,7 @@ async def _listed(items: Sequence[Item], views: Callable[[Sequence[Item]], Seque
 
 
 def _status(xapp: "Xapp") -> StatusView:
-    settings, nodes, detector = xapp.settings, xapp.ric.subscriptions.nodes, xapp.monitor.detector
+    settings, ric, nodes, detector = xapp.settings, xapp.ric, _nodes(xapp), xapp.monitor.detector
     problems = xapp.problems | xapp.notifier.problems | ({"state": xapp.state.problem} if xapp.state.problem else {})
     states = cells_by_state(xapp)
     return StatusView(
@@ -122,11 +122,11 @@ def _status(xapp: "Xapp") -> StatusView:
         profile=settings.profile,
         shard_index=settings.shard_index,
         shard_count=settings.shard_count,
-        has_routes=xapp.rmr.routes.revision > 0 if isinstance(xapp.rmr, RmrEndpoint) else None,
-        registered=xapp.ric.registration.registered,
+        has_routes=ric.has_routes if ric else None,
+        registered=ric.registration.registered if ric else False,
         problems=problems | xapp.model_survey.problems,
         nodes=len(nodes),
-        subscribed_nodes=sum(node.state == "subscribed" for node in nodes.values()),
+        subscribed_nodes=sum(node.state == "subscribed" for node in nodes),
         reports=xapp.monitor.reports,
         dropped_indications=xapp.intake.dropped["overload"],
         refused_reports=detector.refused_reports,
@@ -135,14 +135,18 @@ def _status(xapp: "Xapp") -> StatusView:
     )
 
 
-def _node(xapp: "Xapp", node: Node) -> NodeView:
-    intake, request = xapp.intake, node.request
+def _nodes(xapp: "Xapp") -> list[Node]:
+    return list(xapp.ric.subscriptions.nodes.values()) if xapp.ric else []
+
+
+def _node(reader: IndicationReader, node: Node) -> NodeView:
+    request = node.request
     accepted, shed, malformed = (
         0 if node.cell is None else int(counts[node.cell])
-        for counts in (intake.accepted, intake.shed, intake.malformed)
+        for counts in (reader.accepted, reader.shed, reader.malformed)
     )
     silence = "no report yet: it has no UEs, or none on the slice that `slice_sst` and `slice_sd` name"
-    cause = None if node.cell is None else intake.silence_causes.get(node.cell)
+    cause = None if node.cell is None else reader.silence_causes.get(node.cell)
     problem = EXPLANATIONS[cause] if cause else node.problem
     return NodeView(
         node=node.name,
@@ -156,6 +160,6 @@ def _node(xapp: "Xapp", node: Node) -> NodeView:
         indications=accepted,
         dropped_indications=shed,
         malformed_indications=malformed,
-        indication_bytes=0 if node.cell is None else int(intake.indication_bytes[node.cell]),
+        indication_bytes=0 if node.cell is None else int(reader.indication_bytes[node.cell]),
         silence_cause=cause,
     )

@@ -77,8 +77,8 @@ class Monitor:
             listener(time_s, cell, ue, values, decisions)
         self._tell_changes()
 
-    def tick(self, now_s: float, cell: int | None = None) -> None:
-        self.detector.tick(now_s, cell)
+    def tick(self, now_s: float | Floats, cells: NDArray[np.int_] | None = None) -> None:
+        self.detector.tick(now_s, cells)
         self._tell_changes()
 
     def accept_level(self, cell: int, now_s: float) -> None:
@@ -102,9 +102,9 @@ class Monitor:
             for detector in self._detectors:
                 detector.note_dropped(cell)
 
-    def shift_time(self, delta_s: float, cell: int | None = None) -> None:
+    def shift_time(self, delta_s: float, cells: NDArray[np.int_]) -> None:
         for detector in self._detectors:
-            detector.shift_time(delta_s, cell)
+            detector.shift_time(delta_s, cells)
 
     def enforce(self, policies: Mapping[str, Policy], changed: Sequence[Scope]) -> None:
         self._policies = policies

@@ -3,7 +3,6 @@
 import numpy as np
 
 from jamwatch.logs.channels import CHANNEL_COUNT
-from jamwatch.oran.kpm import FunctionDefinition, IndicationDecoder
 from jamwatch.sem.live import LiveDetector
 
 
@@ -12,5 +11,3 @@ def load_kernels() -> None:
     cell = np.array([detector.cell_index("cell")], np.int32)
     detector.step(np.zeros(1), cell, np.zeros(1, np.int64), np.zeros((1, CHANNEL_COUNT)))
     detector.restore_cell("cell", detector.snapshot_cell(0))
-    IndicationDecoder({}, CHANNEL_COUNT).decode([b""])
-    FunctionDefinition.decode(FunctionDefinition(()).encode())

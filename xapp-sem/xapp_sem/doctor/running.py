@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 from jamwatch.api.views import CellView, NodeView, PolicyView, SilenceCause, StatusView
 from jamwatch.policy import POLICY_TYPE_ID
 from jamwatch.wording import some_of
-from xapp_sem.detection.silences import EXPLANATIONS
 from xapp_sem.doctor.findings import Finding, Verdict, variable
 from xapp_sem.doctor.platform import HOPS, unreachable
 from xapp_sem.ric.peer import Peer, PeerError
+from xapp_sem.ric.silences import EXPLANATIONS
 
 _NODES = TypeAdapter(list[NodeView])
 _SILENCE_REMEDIES: dict[SilenceCause, str] = {

@@ -13,8 +13,8 @@ def overload(settings: XappSettings, intake: Intake, *, is_deciding: bool) -> st
     """
     if settings.lossless or intake.in_hand is None:
         return None
-    if intake.in_hand.dropped:
+    if intake.in_hand.shed:
         return "the xApp was shedding indications"
     # A model that is only in shadow gives way first.
     limit_s = settings.model_max_delay_s / (1 if is_deciding else 2)
-    return f"reports waited over {limit_s:g} s" if time.time() - intake.in_hand.arrival_s[0] > limit_s else None
+    return f"reports waited over {limit_s:g} s" if time.time() - intake.in_hand.oldest_s > limit_s else None

@@ -7,9 +7,9 @@ from typing import Any
 import httpx
 
 from jamwatch.oran.rmr import RmrEndpoint, Transport
-from xapp_sem.detection.intake import Intake
-from xapp_sem.policies.mediator import MediatorLink
 from xapp_sem.problems import Problems
+from xapp_sem.ric.indications import IndicationReader
+from xapp_sem.ric.mediator import MediatorLink
 from xapp_sem.ric.peer import Peer
 from xapp_sem.ric.registration import Registration
 from xapp_sem.ric.subscriptions import Subscriptions
@@ -28,7 +28,7 @@ class Attachment:
         settings: XappSettings,
         client: httpx.AsyncClient,
         rmr: Transport,
-        intake: Intake,
+        indications: IndicationReader,
         state: SavedState,
         a1: MediatorLink,
         problems: Problems,
@@ -42,7 +42,7 @@ class Attachment:
         self.parts = {peer.name: peer for peer in (e2mgr, submgr, *[appmgr] * self._registers)}
         if self._receives_policies and settings.a1_url:
             self.parts["a1"] = Peer("a1", settings.a1_url, client, problems)
-        self.subscriptions = Subscriptions(settings, e2mgr, submgr, self._is_routable, intake, state, problems)
+        self.subscriptions = Subscriptions(settings, e2mgr, submgr, self._is_routable, indications, state, problems)
         self.registration = Registration(settings, appmgr, self.subscriptions.retry_now)
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:

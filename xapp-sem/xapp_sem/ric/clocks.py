@@ -6,7 +6,9 @@ import time
 import numpy as np
 import structlog
 
-from xapp_sem.detection.monitor import Cells, Floats, Monitor
+from xapp_sem.detection.intake import Intake
+from xapp_sem.detection.monitor import Cells, Floats
+from xapp_sem.detection.source import Rank
 from xapp_sem.settings import XappSettings
 
 log = structlog.get_logger()
@@ -21,9 +23,9 @@ _APART_S = 2.0**-20
 class ArrivalClock:
     """Times an indication by the system clock at its arrival."""
 
-    def __init__(self, monitor: Monitor) -> None:
+    def __init__(self, intake: Intake) -> None:
         self.steps = 0
-        self._monitor = monitor
+        self._monitor, self._speakers = intake.monitor, intake.coverage.speakers
         self._wall_lead_s = time.time() - time.monotonic()
         self._latest_s = -math.inf
 
@@ -56,19 +58,19 @@ class ArrivalClock:
     def cell_now_s(self, cell: int) -> float:
         return self.now_s()
 
-    def tick(self, until_s: float) -> None:
-        """Let each cell's time pass up to this system time."""
-        self._monitor.tick(until_s)
+    def translate(self, until_s: float, by_cell_s: Floats) -> None:
+        """Write this system time as each cell's own."""
+        by_cell_s[:] = until_s
 
     def _follow_wall_step(self, step_s: float) -> None:
-        self._monitor.shift_time(step_s)
+        self._monitor.shift_time(step_s, np.flatnonzero(self._speakers[: len(self._monitor.cell_names)] == Rank.RIC))
 
 
 class HeaderClock(ArrivalClock):
     """Times an indication by its header's stamp. Where that is unreadable or stands still, arrival fills in."""
 
-    def __init__(self, monitor: Monitor, period_s: float) -> None:
-        super().__init__(monitor)
+    def __init__(self, intake: Intake, period_s: float) -> None:
+        super().__init__(intake)
         self._period_s = period_s
         self._last: dict[int, tuple[float, float]] = {}  # by cell: its latest stamp, and when that arrived
 
@@ -85,7 +87,7 @@ class HeaderClock(ArrivalClock):
             step_s = stamped_s - expected_s
             if stamped_s < last_stamp_s - _STAMP_STEP_BACK_S or step_s > _STAMP_STEP_AHEAD_S + self._period_s:
                 self.steps += 1
-                self._monitor.shift_time(step_s, index)
+                self._monitor.shift_time(step_s, np.array([index]))
                 times_s[:row][cell[:row] == index] += step_s
                 node = self._monitor.cell_names[index]
                 log.warning("a node's clock stepped; its baselines carry on", node=node, seconds=round(step_s, 3))
@@ -97,10 +99,11 @@ class HeaderClock(ArrivalClock):
         stamp_s, arrival_s = self._last.get(cell, (now_s, now_s))
         return stamp_s + now_s - arrival_s
 
-    def tick(self, until_s: float) -> None:
+    def translate(self, until_s: float, by_cell_s: Floats) -> None:
+        by_cell_s[:] = math.nan
         for cell, (stamp_s, arrival_s) in self._last.items():
             if until_s - arrival_s > 2 * self._period_s:
-                self._monitor.tick(stamp_s + until_s - arrival_s, cell)
+                by_cell_s[cell] = stamp_s + until_s - arrival_s
 
     def _follow_wall_step(self, step_s: float) -> None:
         self._last = {cell: (stamp_s, arrival_s + step_s) for cell, (stamp_s, arrival_s) in self._last.items()}
@@ -119,7 +122,7 @@ class ReplayClock(ArrivalClock):
         """The stamps do not depend on it."""
 
 
-def clock_for(settings: XappSettings, monitor: Monitor) -> ArrivalClock:
+def clock_for(settings: XappSettings, intake: Intake) -> ArrivalClock:
     if settings.clock == "arrival":
-        return ArrivalClock(monitor)
-    return ReplayClock(monitor) if settings.lossless else HeaderClock(monitor, settings.period_ms / 1000)
+        return ArrivalClock(intake)
+    return ReplayClock(intake) if settings.lossless else HeaderClock(intake, settings.period_ms / 1000)

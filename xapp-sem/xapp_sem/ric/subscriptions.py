@@ -15,16 +15,16 @@ from contextlib import suppress
 import structlog
 
 from jamwatch.errors import InputError
-from xapp_sem.detection.intake import Intake
-from xapp_sem.detection.silences import is_near_limit
 from xapp_sem.problems import Problems
 from xapp_sem.ric import e2_manager, subscription_manager
 from xapp_sem.ric.cleanups import Cleanups, HeldBackError
+from xapp_sem.ric.indications import IndicationReader
 from xapp_sem.ric.node import Node
 from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.ric.request import kpm_offer, request_for
 from xapp_sem.ric.shard_transfer import ShardTransfer
 from xapp_sem.ric.shards import shard_of
+from xapp_sem.ric.silences import is_near_limit
 from xapp_sem.ric.subscription_list import ListedRequest, SubscriptionList
 from xapp_sem.ric.subscription_manager import Notification
 from xapp_sem.ric.takeover import Plan, plan_for, serves
@@ -54,7 +54,7 @@ class Subscriptions:
         e2mgr: Peer,
         submgr: Peer,
         is_routable: Callable[[], bool],
-        intake: Intake,
+        indications: IndicationReader,
         state: SavedState,
         problems: Problems,
     ) -> None:
@@ -62,7 +62,7 @@ class Subscriptions:
         self.terminations = Terminations(settings.instance_name, self.nodes)
         self.verified_s = -math.inf
         self._settings, self._e2mgr, self._submgr = settings, e2mgr, submgr
-        self._intake, self._saved, self._problems = intake, state.subscriptions, problems
+        self._indications, self._saved, self._problems = indications, state.subscriptions, problems
         self._awaiting: dict[str, Node] = {}  # by REST id
         self._list = SubscriptionList(submgr, settings.submgr_status_port)
         self._listed: dict[str, dict[str, ListedRequest]] = {}  # by node and REST id
@@ -135,11 +135,11 @@ class Subscriptions:
                 self._check(node)
             elif node.posted_s is not None and node.posted_s < read_s:
                 self._confirm(node, requests.get(node.rest_id or ""))
-        self._intake.release_held()
+        self._indications.release_held()
 
     async def _probe_quiet_nodes(self) -> None:
         """When a node has its subscription deleted, the request stays listed. Only its details show the loss."""
-        now_s, heard_s = time.monotonic(), self._intake.heard_s
+        now_s, heard_s = time.monotonic(), self._indications.heard_s
         quiet = [
             node
             for node in self.nodes.values()
@@ -182,7 +182,9 @@ class Subscriptions:
         e2_ids = {rest_id: each["InstanceIds"] or () for rest_id, each in self._listed[node.name].items()}
         if node.e2_id in e2_ids.pop(node.rest_id or "", ()):
             assert node.cell is not None
-            is_near = is_near_limit(int(self._intake.indication_bytes[node.cell]), self._settings.max_indication_bytes)
+            is_near = is_near_limit(
+                int(self._indications.indication_bytes[node.cell]), self._settings.max_indication_bytes
+            )
             node.is_crowded |= is_near
             node.problem = node.caveat({e2_id for others in e2_ids.values() for e2_id in others}, is_near)
         else:
@@ -204,7 +206,7 @@ class Subscriptions:
             node.state, node.e2_id, node.posted_s, node.failures = "subscribed", proven[-1], None, 0
             node.problem = node.caveat(set())
             self._saved.put(node.name, node.posted)
-            self._intake.attach(node.cell, proven[-1], node.plan.request)
+            self._indications.attach(node.cell, proven[-1], node.plan.request)
             log.info("subscribed", node=node.name, id=node.e2_id, names=node.plan.request.names)
             if node.problem:
                 log.warning("the settings do not apply to this node yet", node=node.name, reason=node.problem)
@@ -216,7 +218,7 @@ class Subscriptions:
     def _let_go(self, node: Node) -> None:
         self._awaiting.pop(node.rest_id or "", None)
         if node.cell is not None:
-            self._intake.detach(node.cell)
+            self._indications.detach(node.cell)
         node.e2_id = node.posted_s = None
 
     async def _attempt(self, node: Node) -> None:
@@ -253,7 +255,7 @@ class Subscriptions:
         wanted = request_for(offer, self._settings, node.is_crowded)
         saved_id = saved.rest_id if saved else None
         plan = plan_for(offer, wanted, standing, saved_id, self._settings)
-        node.plan, node.cell = plan, self._intake.expect(node.name, plan.request)
+        node.plan, node.cell = plan, self._indications.expect(node.name, plan.request)
         for rest_id in plan.delete_first:
             await subscription_manager.unsubscribe(self._submgr, rest_id)
             await self._transfer.settled(node.name, rest_id)

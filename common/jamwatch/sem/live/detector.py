@@ -154,9 +154,9 @@ class LiveDetector:
                 self._suspicions.append(suspicion_of(self.cell_names[event["cell"]], event))
         return decisions
 
-    def tick(self, now_s: float, cell_index: int | None = None) -> None:
-        """Let time pass with no reports."""
-        self._tell_time(now_s, np.arange(len(self._indices)) if cell_index is None else np.array([cell_index]), 0)
+    def tick(self, now_s: float | NDArray[np.float64], cell_indices: NDArray[np.int_] | None = None) -> None:
+        """Let time pass with no reports, for every cell or for these. Each can have a time of its own."""
+        self._tell_time(now_s, np.arange(len(self._indices)) if cell_indices is None else cell_indices, 0)
 
     def accept_level(self, cell_index: int, now_s: float) -> None:
         """End the cell's incident or suspicion, and learn its UEs anew from their next reports."""
@@ -167,16 +167,16 @@ class LiveDetector:
         cell["covered_s"] = -np.inf
         self._tell_time(now_s, np.array([cell_index]), records.ACCEPTED)
 
-    def _tell_time(self, now_s: float, cell_indices: NDArray[np.int_], kind: int) -> None:
+    def _tell_time(self, now_s: float | NDArray[np.float64], cell_indices: NDArray[np.int_], kind: int) -> None:
         cells = self._state.cells
         evidence = np.zeros(len(cell_indices), records.EVIDENCE)
         evidence["cell"], evidence["kind"] = cell_indices, kind
         evidence["time_s"] = cells["ticked_s"][cell_indices] = now_s + cells["offset_s"][cell_indices]
         self.decide(evidence)
 
-    def shift_time(self, delta_s: float, cell_index: int | None = None) -> None:
+    def shift_time(self, delta_s: float, cell_indices: NDArray[np.int_] | None = None) -> None:
         """Say that the clock has stepped: times from now on are `delta_s` later than they would have been."""
-        chosen = slice(len(self._indices)) if cell_index is None else cell_index
+        chosen = slice(len(self._indices)) if cell_indices is None else cell_indices
         self._state.cells["offset_s"][chosen] -= delta_s
         self._state.watches["offset_s"][chosen] -= delta_s
 

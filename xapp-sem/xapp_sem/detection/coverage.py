@@ -1,0 +1,36 @@
+"""Which source speaks for each cell. Two that cover one cell would count each UE twice, so only one is heard."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from xapp_sem.detection.monitor import Monitor
+from xapp_sem.detection.source import Rank
+
+
+class Coverage:
+    """`speakers` has a rank by cell. `shared` holds the cells that several sources have offered to cover."""
+
+    def __init__(self, monitor: Monitor, max_cells: int) -> None:
+        self.speakers = np.full(max_cells, Rank.RIC, np.int8)
+        self.shared: set[int] = set()
+        self._monitor = monitor
+        self._offers: defaultdict[int, dict[Rank, bool]] = defaultdict(dict)
+
+    def set_telemetry(self, source: Rank, cell: int, available: bool) -> None:
+        offers = self._offers[cell]
+        if not offers:
+            self.speakers[cell] = source
+        offers[source] = available
+        if len(offers) > 1:
+            self.shared.add(cell)
+            self._choose_speaker(cell)
+            available = offers[Rank(int(self.speakers[cell]))]
+        self._monitor.set_telemetry(cell, available)
+
+    def _choose_speaker(self, cell: int) -> None:
+        """Another source has other channels and UE ids. In mid-jam it would learn the jammer, and clear the cell."""
+        best = max((source for source, available in self._offers[cell].items() if available), default=None)
+        if best is not None and best != self.speakers[cell] and not self._monitor.detector.open_incident(cell):
+            self.speakers[cell] = best
+            self._monitor.excuse_gap([cell])
