@@ -185,6 +185,48 @@ def test_lost_telemetry_and_our_own_drops_are_no_vanishing(excuse, expected):
     assert (detector.take_incidents(), state(detector)) == ([], expected)
 
 
+@pytest.mark.parametrize("cause", ["lost telemetry", "our own drops", "a restart"])
+def test_an_incident_outlasts_a_long_gap_of_our_own(cause):
+    cell, detector = Timeline(1200, ues=3).jam(60, 1100), LiveDetector()
+    cell.feed(detector, 0, 100)
+    [opened] = detector.take_incidents()
+    if cause == "lost telemetry":
+        detector.set_telemetry(0, False)
+        detector.tick(START_S + 999)
+        detector.set_telemetry(0, True)
+    elif cause == "our own drops":
+        detector.note_dropped(0)
+    else:
+        saved, detector = detector.snapshot_cell(0), LiveDetector()
+        detector.restore_cell("n78", saved)
+    cell.feed(detector, 1000)
+    assert [(each.id, each.outcome) for each in detector.take_incidents()] == [(opened.id, "cleared")]
+
+
+def test_an_incident_lapses_five_minutes_after_its_node_is_back_with_no_ues():
+    detector = LiveDetector()
+    Timeline(100, ues=3).jam(60, 100).feed(detector)
+    detector.set_telemetry(0, False)
+    detector.tick(START_S + 1000)
+    detector.set_telemetry(0, True)
+    detector.tick(START_S + 1000)
+    detector.tick(START_S + 1400)
+    ended = detector.take_incidents()[-1]
+    assert (ended.outcome, ended.closed_s) == ("unconfirmed", START_S + 1300)
+
+
+@pytest.mark.parametrize("period_s", [0.1, 0.25, 0.5, 1])
+def test_a_jam_pages_from_the_moment_that_a_new_cell_reads_clear(period_s):
+    detector = LiveDetector()
+    cell, random = np.array([detector.cell_index("n78")], np.int32), np.random.default_rng(1)
+    report, level_db = np.full((1, CHANNEL_COUNT), np.nan), 30
+    for time_s in np.arange(0, 30, period_s):
+        report[0, CHANNEL_INDEX["ul_snr"]] = level_db + random.normal(0, 0.5)
+        detector.step(np.array([time_s]), cell, np.array([1]), report)
+        level_db = 5 if state(detector) == "clear" else level_db
+    assert (level_db, state(detector)) == (5, "jammed")
+
+
 def test_a_cell_is_clear_only_while_most_of_its_ues_are_judged_on_values_that_change():
     cell, detector, seen = Timeline(400, ues=3), LiveDetector(), []
     cell.put(50, 100, [0, 1], **dict.fromkeys(RADIO, np.nan)).put(150, 300, rsrp_mean=-85, ul_snr=30)

@@ -13,7 +13,7 @@ from jamwatch.sem.live.rounds import LEAST_SILENCE_S
 from tests.support.programs import eventually, free_port
 from tests.support.rmr import soon, until
 from tests.support.xapp import JAMMED_DB, SNR_ONLY, client, metric_values
-from xapp_sem import service
+from xapp_sem.ric import source
 
 PERIOD_S = 0.05
 
@@ -151,7 +151,7 @@ async def test_a_stamp_that_stands_still_is_replaced_by_arrival(ric):
 
 async def test_overload_is_shed_from_the_loudest_node_counted_and_not_taken_for_jamming(ric, monkeypatch):
     limits = QueueLimits(indications=8)
-    monkeypatch.setattr(service, "RmrEndpoint", lambda *given, **named: RmrEndpoint(*given, **named, limits=limits))
+    monkeypatch.setattr(source, "RmrEndpoint", lambda *given, **named: RmrEndpoint(*given, **named, limits=limits))
     loud, quiet = await ric.add_cell(), await ric.add_cell()
     async with ric.xapp(period_ms=60_000) as xapp, client(xapp) as api:
         await soon(xapp.subscribed(2))

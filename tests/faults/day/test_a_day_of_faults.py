@@ -152,6 +152,10 @@ async def test_every_heard_jam_is_paged_every_page_is_closed_and_no_cell_is_wron
     assert {last_events[name] for name in paged} == {"incident.closed"}
     assert set(rig.pagerduty.alerts.values()) == {"resolve"}
 
+    # No fault of ours may end an incident without evidence.
+    outcomes = [body["incident"]["outcome"] for body in rig.inbox.accepted if body["event"] == "incident.closed"]
+    assert "unconfirmed" not in outcomes, rig.explain()
+
     for page in pages:
         during = (
             cell == page["cell"] and first_s <= page["time_s"] <= last_s + HEARD_S for cell, first_s, last_s in day.jams

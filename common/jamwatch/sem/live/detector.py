@@ -185,10 +185,12 @@ class LiveDetector:
         watch = self._state.watches[cell_index]
         watch["is_excused"] |= watch["is_lost"]
         watch["is_lost"] = not available
+        self._state.hold_incident(cell_index)
 
     def note_dropped(self, cell_index: int) -> None:
         """Say that we lost reports of this cell ourselves, so that the gap is not taken for evidence."""
         self._state.watches["is_excused"][cell_index] = True
+        self._state.hold_incident(cell_index)
 
     def take_incidents(self) -> list[Incident]:
         """The incidents that opened or ended since the last call, in order."""

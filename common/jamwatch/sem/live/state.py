@@ -92,3 +92,9 @@ class State:
         self.cells["slots"][cell_index], self.watches["is_lost"][cell_index] = len(ues), lost
         # The time that we were away is no silence of the cell's.
         self.watches["is_excused"][cell_index] = True
+        self.hold_incident(cell_index)
+
+    def hold_incident(self, cell_index: int) -> None:
+        """An open incident must not lapse while it is we who cannot hear its cell."""
+        if self.watches["state"][cell_index] == JAMMED:
+            self.watches["witnessed_s"][cell_index] = np.inf

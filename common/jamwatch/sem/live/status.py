@@ -10,7 +10,8 @@ from jamwatch.sem.live.cell.machine import JAMMED, SUSPECT
 from jamwatch.sem.live.reasons import channel_names, incident_of, suspicion_of
 from jamwatch.sem.live.records import Records, Stored
 from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
-from jamwatch.sem.live.ues import WARMUP_REPORTS
+from jamwatch.sem.live.rule import RULE
+from jamwatch.sem.live.ues import ATTACHING_REPORTS, WARMUP_REPORTS
 from jamwatch.sem.results import CellState, CellStatus
 
 CELL_STATES: tuple[CellState, ...] = get_args(CellState)
@@ -29,13 +30,16 @@ def summarise(cells: Records, watches: Records) -> Summary:
     silence_s = np.maximum(LEAST_SILENCE_S, SILENT_PERIODS * cells["period_s"])
     reporting = (cells["round"] > 0) & (cells["ticked_s"] - cells["last_s"] <= silence_s)
     ues = np.maximum(cells["ues"], cells["last_ues"])
+    is_covered = (cells["covered_s"] >= cells["last_s"] - silence_s) | (2 * cells["live"] > ues)
+    # However fast a new cell reports, a step shows only against the seconds before it.
+    is_new = (cells["round"] - ATTACHING_REPORTS) * cells["period_s"] < RULE.recent_s
     first_that_holds: dict[CellState, NDArray[np.bool_]] = {
         "jammed": watches["state"] == JAMMED,
         "silent": watches["is_lost"],
         "suspect": watches["state"] == SUSPECT,
         "idle": ~reporting,
-        "clear": (cells["covered_s"] >= cells["last_s"] - silence_s) | (2 * cells["live"] > ues),
-        "warming_up": (cells["round"] <= 2 * WARMUP_REPORTS) | (cells["warming_s"] >= cells["last_s"]),
+        "clear": is_covered & ~is_new,
+        "warming_up": is_new | (cells["round"] <= 2 * WARMUP_REPORTS) | (cells["warming_s"] >= cells["last_s"]),
     }
     codes = [CELL_STATES.index(state) for state in first_that_holds]
     return Summary(

@@ -3,6 +3,8 @@
 Rounds that can show nothing, and silence, count neither for a jam nor against one.
 """
 
+import math
+
 from jamwatch.compiled import inlined
 from jamwatch.sem.live.cell import machine, tally
 from jamwatch.sem.live.cell.machine import CALM, JAMMED, fire
@@ -24,6 +26,8 @@ def _counted_s(round_s: float, settings: Settings) -> float:
 def pass_time(watch: Watch, cell: int, settings: Settings, now_s: float, events: Records, written: int) -> int:
     """Apply what a silence shows. Events are dated by the last report, so it does not matter when this is called."""
     quiet_s = silence_s(watch.period_s)
+    if watch.witnessed_s == math.inf and not watch.is_lost:
+        watch.witnessed_s = now_s  # Our own gap is over, and the wait for something to judge starts again.
     # Reports that we lost ourselves, or that the subscription lost, say nothing about the air.
     is_telling = watch.period_s > 0 and not (watch.is_excused or watch.is_lost)
     if watch.collapse_weight > 1 - WHOLE and now_s > watch.collapsed_s + quiet_s:
@@ -47,8 +51,9 @@ def pass_time(watch: Watch, cell: int, settings: Settings, now_s: float, events:
     watch.is_excused = True
     watch.flagged = watch.standing_flagged = 0
     watch.flag_weight = watch.harm_weight = 0
-    if now_s > silent_from_s + settings.unconfirmed_s:
-        written = fire(watch, cell, machine.LAPSE, silent_from_s + settings.unconfirmed_s, events, written)
+    lapse_s = max(silent_from_s, watch.witnessed_s) + settings.unconfirmed_s
+    if now_s > lapse_s:
+        written = fire(watch, cell, machine.LAPSE, lapse_s, events, written)
     return written
 
 
@@ -62,7 +67,7 @@ def _calm_needed_s(watch: Watch, settings: Settings) -> float:
 def end_round(watch: Watch, cell: int, settings: Settings, now_s: float, events: Records, written: int) -> int:
     round_s, is_clean = watch.period_s, watch.is_judged and watch.level == QUIET
     if watch.is_judged or (watch.level > QUIET and watch.state != JAMMED):
-        watch.witnessed_s = watch.last_s
+        watch.witnessed_s = max(watch.witnessed_s, watch.last_s)
     if is_clean:
         watch.pause_s, watch.calm_s = watch.pause_s + round_s, watch.calm_s + round_s
     if watch.is_judged and watch.level < HARMED:
