@@ -12,6 +12,7 @@ from pathlib import Path
 
 from benchmarks.bench_detect import JAMWATCH, run
 from benchmarks.figures import Figure
+from jamwatch.feeds.reports import by_channel
 from jamwatch.feeds.srsran_json import SrsranJson
 from jamwatch.logs.channels import CHANNEL_INDEX
 
@@ -122,7 +123,7 @@ def share_of_a_core(report: Callable[[int, int], str]) -> float:
         started_s, rows = time.process_time(), 0
         for message in messages:
             parser.message(message, 0.0)
-            rows += len(parser.take().by_channel(CHANNEL_INDEX))
+            rows += len(by_channel(parser.take().values, CHANNEL_INDEX))
         spent_s.append(time.process_time() - started_s)
         assert rows == CELLS * UES
     return sorted(spent_s)[3]

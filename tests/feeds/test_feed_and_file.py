@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 from jamwatch.feeds.oai_statistics import OaiStatistics
+from jamwatch.feeds.reports import by_channel
 from jamwatch.feeds.srsran_json import SrsranJson
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.reader import read_log
@@ -12,7 +13,9 @@ from jamwatch.logs.reader import read_log
 
 def assert_same_rows(batches, log):
     np.testing.assert_array_equal(np.concatenate([each.time_s for each in batches]), log.time_s)
-    np.testing.assert_array_equal(np.concatenate([each.by_channel(CHANNEL_INDEX) for each in batches]), log.values)
+    np.testing.assert_array_equal(
+        by_channel(np.concatenate([each.values for each in batches]), CHANNEL_INDEX), log.values
+    )
 
 
 def test_real_srsran_reports_a_datagram_at_a_time(shared):

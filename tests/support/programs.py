@@ -55,7 +55,7 @@ class Program:
 
     def __init__(self, command, log_path, env=None):
         self.command, self.log_path = [str(word) for word in command], log_path
-        basics = {name: os.environ[name] for name in ("PATH", "NUMBA_CACHE_DIR") if name in os.environ}
+        basics = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "NUMBA_CACHE_DIR") if name in os.environ}
         self.env = {**basics, "HOME": str(log_path.parent), "OMP_NUM_THREADS": "1", **(env or {})}
 
     def __enter__(self):

@@ -25,6 +25,8 @@ from xapp_sem.detection.monitor import Monitor
 from xapp_sem.detection.pace import let_time_pass
 from xapp_sem.detection.source import Rank, Source
 from xapp_sem.detection.warm_up import load_kernels
+from xapp_sem.feeds.feed import Feed
+from xapp_sem.feeds.source import FeedSource
 from xapp_sem.learned.handover import Handover
 from xapp_sem.learned.survey import Survey
 from xapp_sem.notify.heartbeat import keep_beating
@@ -53,6 +55,7 @@ class Xapp:
         self.monitor = monitor = Monitor(settings)
         self.intake = Intake(monitor, settings.max_nodes)
         self.ric: RicSource | None = None
+        self.feeds: list[Feed] = []
         self.sources: dict[Rank, Source] = {}
         self.handover = Handover(settings, monitor, self.intake, self.tokens.admin)
         self.model_survey = Survey(self.handover, monitor.cell_names)
@@ -125,7 +128,8 @@ class Xapp:
             await self._start_jobs(exits)
             self._exits = exits.pop_all()
         self.is_ready = True
-        log.info("ready", api=self.url, grpc_port=self.grpc_port, rmr_port=self.rmr_port, route_port=self.route_port)
+        rmr_ports = {"rmr_port": self.rmr_port, "route_port": self.route_port} if self.ric else {}
+        log.info("ready", api=self.url, grpc_port=self.grpc_port, **rmr_ports)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -151,9 +155,14 @@ class Xapp:
 
     async def _open_sources(self, exits: AsyncExitStack) -> None:
         """They come after the saved state, or their first reports would be learnt as normal."""
-        ric = RicSource(self.settings, self.intake, self.policies, self.state, self.problems)
-        self.ric = self.sources[Rank.RIC] = await exits.enter_async_context(ric)
-        self.settings = ric.settings
+        if self.settings.profile != "none":
+            ric = RicSource(self.settings, self.intake, self.policies, self.state, self.problems)
+            self.ric = self.sources[Rank.RIC] = await exits.enter_async_context(ric)
+            self.settings = ric.settings
+        if self.settings.feeds:
+            feeds = FeedSource(self.settings, self.intake, self.state.owns, self.problems)
+            self.sources[Rank.FEED] = await exits.enter_async_context(feeds)
+            self.feeds = feeds.feeds
 
     async def _start_jobs(self, exits: AsyncExitStack) -> None:
         """They stop before the sources close, or the silence that follows would be judged."""

@@ -9,6 +9,7 @@ from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.oran.rmr.settings import RmrSettings
 from jamwatch.sem.live.detector import MAX_UES, MAX_UES_PER_CELL
 from jamwatch.service.settings import BaseUrl, ServiceSettings, load_settings
+from xapp_sem.feeds.settings import FeedSettings
 from xapp_sem.learned.settings import LearnedSettings
 from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.state.settings import StateSettings
@@ -17,11 +18,12 @@ Port = Annotated[int, Field(ge=0, le=65535)]
 KpmName = Annotated[str, Field(pattern=r"^[ -~]{1,150}$")]
 
 
-class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettings):
+class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettings, FeedSettings):
     model_config = SettingsConfigDict(env_prefix="JAMWATCH_XAPP_", env_parse_none_str="none")
 
-    profile: Literal["osc", "srsran"] = Field(
-        "osc", description="The kind of RIC. srsRAN's has no registration, route pushes, A1 mediator or alarm manager."
+    profile: Literal["osc", "srsran", "none"] = Field(
+        "osc",
+        description="The kind of RIC, or `none`. srsRAN's has no registration, route pushes, A1 or alarm manager.",
     )
     name: str = Field(
         "jamwatch",
@@ -63,14 +65,21 @@ class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettin
     )
     max_indication_bytes: int = Field(8192, ge=1000, description="The size above which the E2 termination drops one.")
     clock: Literal["arrival", "header"] = Field(
-        "arrival", description="What times a report: its arrival, or the stamp in its header."
+        "arrival",
+        description="What times a report: its arrival, or its stamp. A feed's intervals are its stamps'.",
     )
     lossless: bool = Field(
         False, description="For replays: when overloaded, make senders wait; only reports move the clock."
     )
-    max_nodes: int = Field(4096, ge=1, le=65_534, description="E2 nodes that one xApp watches.")
+    max_nodes: int = Field(4096, ge=1, le=65_534, description="E2 nodes and feeds' cells that one xApp watches.")
     max_ues: int = Field(MAX_UES, ge=1, description="UEs that one xApp follows.")
     max_ues_per_node: int = Field(MAX_UES_PER_CELL, ge=1, description="UEs followed on one node.")
+
+    @field_validator("profile", mode="before")
+    @classmethod
+    def _none_is_a_profile(cls, profile: object) -> object:
+        """In every other setting, that word stands for no value."""
+        return profile or "none"
 
     @field_validator("name")
     @classmethod
@@ -93,8 +102,16 @@ class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettin
         return self
 
     @model_validator(mode="after")
-    def _srsran_has_fewer_parts(self) -> Self:
-        if self.profile == "srsran":
+    def _feeds_can_be_read(self) -> Self:
+        if self.profile == "none" and not self.feeds:
+            raise ValueError("with no RIC, `feeds` must list at least one")
+        if self.shard_count > 1 and any(address.kind == "srsran+udp" for address in self.feed_addresses):
+            raise ValueError("a datagram reaches only one shard, so give srsran+udp feeds an xApp that has one shard")
+        return self
+
+    @model_validator(mode="after")
+    def _only_osc_has_every_part(self) -> Self:
+        if self.profile != "osc":
             self.a1_url = None
             if "alarm_url" not in self.model_fields_set:
                 self.alarm_url = None

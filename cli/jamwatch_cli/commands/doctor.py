@@ -15,7 +15,7 @@ def doctor(
     url: Annotated[str | None, typer.Option(help="The xApp's API. By default, this machine's.")] = None,
     token_file: Annotated[Path | None, typer.Option(help="Its token. By default, the local read-only one.")] = None,
 ) -> None:
-    """Check each hop from the E2 nodes to A1, with the xApp's own settings. Exits with 1 if one fails."""
+    """Check each hop from the E2 nodes and feeds to A1, with the xApp's own settings. Exits with 1 if one fails."""
     import asyncio
 
     from xapp_sem.controls import settings_with_controls

@@ -10,7 +10,7 @@ app = typer.Typer()
 
 @app.command()
 def xapp(
-    profile: Annotated[str | None, typer.Option(help="The kind of RIC: osc (the default) or srsran.")] = None,
+    profile: Annotated[str | None, typer.Option(help="The kind of RIC: osc (the default), srsran or none.")] = None,
     host: Annotated[str | None, typer.Option(help="The address to listen on; 127.0.0.1 by default.")] = None,
     data_dir: Annotated[Path | None, typer.Option(help="The folder for tokens, and for state without Redis.")] = None,
 ) -> None:

@@ -10,6 +10,7 @@ from jamwatch.sem.results import CellState, Direction, Incident, Outcome, Suspic
 
 SilenceCause = Literal["indication_size", "all_nodes", "termination"]
 NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "disconnected"]
+FeedState = Literal["waiting", "receiving", "lost"]
 PolicySource = Literal["mediator", "endpoint"]
 ModelMode = Literal["deciding", "shadow"]
 FallbackReason = Literal["load_error", "run_error", "missing_channels", "unlike_training", "overload"]
@@ -106,6 +107,17 @@ class NodeView(BaseModel):
     malformed_indications: int
     indication_bytes: int = Field(0, description="The size of its last indication.")
     silence_cause: SilenceCause | None = Field(None, description="Why its silence counts as lost telemetry.")
+
+
+class FeedView(BaseModel):
+    feed: str
+    state: FeedState = Field(description="It is waiting until its first metrics come.")
+    problem: str | None = Field(description="Why it gives no metrics.")
+    cells: list[str]
+    reports: int = Field(description="UE reports read.")
+    malformed_messages: int = Field(description="Messages or lines that could not be read.")
+    dropped_messages: int = Field(description="Datagrams that came faster than they were read.")
+    latest_fault: str | None = Field(description="Why the latest malformed one could not be read.")
 
 
 class PolicyView(BaseModel):

@@ -52,11 +52,12 @@ class Reports:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def by_channel(self, channel_index: Mapping[str, int]) -> NDArray[np.float64]:
-        """The values with a column for every channel, as the detector takes them."""
-        rows = np.full((len(self), len(channel_index)), nan)
-        rows[:, [channel_index[name] for name in Sample._fields]] = self.values
-        return rows
+
+def by_channel(values: NDArray[np.float64], channel_index: Mapping[str, int]) -> NDArray[np.float64]:
+    """Rows of samples, with a column for every channel, as the detector takes them."""
+    rows = np.full((len(values), len(channel_index)), nan)
+    rows[:, [channel_index[name] for name in Sample._fields]] = values
+    return rows
 
 
 @dataclass

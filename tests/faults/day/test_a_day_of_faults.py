@@ -124,7 +124,7 @@ class Day:
 
 
 @pytest.mark.timeout(1800)
-@pytest.mark.parametrize("seed", map(int, os.environ.get("JAMWATCH_FAULT_SEEDS", "1").split()))
+@pytest.mark.parametrize("seed", [int(seed) for seed in os.environ.get("JAMWATCH_FAULT_SEEDS", "1").split()])
 async def test_every_heard_jam_is_paged_every_page_is_closed_and_no_cell_is_wrongly_clear(program, tmp_path, seed):
     async with running_rig(tmp_path, program("redis-server"), CELLS, seed) as rig:
         day = Day(rig, seed)

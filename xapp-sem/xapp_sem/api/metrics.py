@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from jamwatch.api.views import NodeState
+from jamwatch.api.views import FeedState, NodeState
 from jamwatch.policy import POLICY_TYPE_ID
 from xapp_sem.api.cell_states import cells_by_state
 from xapp_sem.detection.intake import LATENCY_BOUNDS_S
@@ -31,13 +31,15 @@ class Metrics(Collector):
         yield from self._policies()
         yield from self._models()
         yield from self._streams()
+        states = Counter(feed.state for feed in self._xapp.feeds)
+        yield _gauge("feeds", "Feeds in each state.", {each: states[each] for each in get_args(FeedState)}, "state")
         if self._xapp.ric:
             yield from self._ric(self._xapp.ric)
 
     def _reports(self) -> Iterator[Metric]:
         monitor, intake = self._xapp.monitor, self._xapp.intake
-        yield _counter("indications", "Indications received.", intake.received)
-        yield _counter("dropped_indications", "Indications that were not decided.", intake.dropped, "reason")
+        yield _counter("indications", "Indications, and reports of feeds, received.", intake.received)
+        yield _counter("dropped_indications", "Those that were not decided.", intake.dropped, "reason")
         yield _counter("reports", "UE reports decided.", monitor.reports)
         yield _counter("flagged_reports", "UE reports flagged as jammed.", monitor.flagged_reports)
         yield _counter("refused_reports", "Reports of UEs past the limits.", monitor.detector.refused_reports)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel
 
-from jamwatch.api.views import CellView, IncidentView, NodeView, PolicyView, StatusView
+from jamwatch.api.views import CellView, FeedView, IncidentView, NodeView, PolicyView, StatusView
 from xapp_sem.api.cell_states import cell_views, cells_by_state
 from xapp_sem.descriptor import VERSION
 from xapp_sem.ric.indications import IndicationReader
@@ -41,6 +41,11 @@ def status_routes(xapp: "Xapp") -> APIRouter:
     async def nodes() -> Response:
         """What each E2 node offers, what was asked of it, and why it gives nothing if it does not."""
         return await _listed(_nodes(xapp), lambda some: [_node(ric.indications, n) for n in some if (ric := xapp.ric)])
+
+    @router.get("/feeds", response_model=list[FeedView])
+    async def feeds() -> Response:
+        """What each feed gives, and why it gives nothing if it does not."""
+        return await _listed(xapp.feeds, lambda some: [feed.view() for feed in some])
 
     @router.get("/cells", response_model=list[CellView])
     async def cells() -> Response:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from jamwatch.api.views import CellView, NodeView, PolicyView, SilenceCause, StatusView
+from jamwatch.api.on_call import DestinationView
+from jamwatch.api.views import CellView, FeedView, NodeView, PolicyView, SilenceCause, StatusView
 from jamwatch.policy import POLICY_TYPE_ID
 from jamwatch.wording import some_of
 from xapp_sem.doctor.findings import Finding, Verdict, variable
@@ -16,6 +17,7 @@ from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.ric.silences import EXPLANATIONS
 
 _NODES = TypeAdapter(list[NodeView])
+_FEEDS = TypeAdapter(list[FeedView])
 _SILENCE_REMEDIES: dict[SilenceCause, str] = {
     "indication_size": (
         f"Reconnect the node to the RIC, and it is asked for fewer names. {variable('measurements')}=fewest makes "
@@ -32,7 +34,6 @@ _OWN_PARTS = {
     "state": ("saved state", "Detection goes on, but a restart would lose it. Check Redis, or the disk."),
     "alarm_manager": ("alarm manager", f"Notices wait. Start it, or set {variable('alarm_url')} (`none` for off)."),
     "heartbeat": ("heartbeat", f"Check the dead-man's switch, and {variable('heartbeat_url')}."),
-    "webhook": ("webhook", f"Notices wait. Check the receiver, and {variable('webhook_url')}."),
 }
 
 
@@ -45,17 +46,24 @@ class Observed:
     nodes: list[NodeView]
     cells: list[CellView]
     policies: list[PolicyView]
+    destinations: list[DestinationView]
+    earlier_feeds: dict[str, FeedView]
+    feeds: list[FeedView]
 
 
 async def observe(xapp: Peer, watch_s: float) -> Observed:
     earlier = {node.node: node for node in await xapp.read("/api/v1/nodes", _NODES)}
-    await asyncio.sleep(watch_s if earlier else 0)
+    earlier_feeds = {feed.feed: feed for feed in await xapp.read("/api/v1/feeds", _FEEDS)}
+    await asyncio.sleep(watch_s if earlier or earlier_feeds else 0)
     return Observed(
         await xapp.read("/api/v1/status", TypeAdapter(StatusView)),
         earlier,
         await xapp.read("/api/v1/nodes", _NODES),
         await xapp.read("/api/v1/cells", TypeAdapter(list[CellView])),
         await xapp.read("/api/v1/policies", TypeAdapter(list[PolicyView])),
+        await xapp.read("/api/v1/destinations", TypeAdapter(list[DestinationView])),
+        earlier_feeds,
+        await xapp.read("/api/v1/feeds", _FEEDS),
     )
 
 
@@ -110,6 +118,9 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
         yield Finding("indications", "failed", f"{some_of(sorted(bad))}: cannot be decoded", remedy)
     if shed := [now.node for then, now in pairs if now.dropped_indications > then.dropped_indications]:
         yield Finding("indications", "warning", f"{some_of(sorted(shed))}: being dropped", "Add CPU or shards.")
+
+
+def check_detection(seen: Observed) -> Iterator[Finding]:
     if suspect := {cell.cell: cell.suspicion for cell in seen.cells if cell.state == "suspect" and cell.suspicion}:
         first = min(suspect)
         text = f"{some_of(sorted(suspect))}: suspect; {f'in {first}, ' * (len(suspect) > 1)}{suspect[first].reason}"
@@ -117,18 +128,20 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
     if blind := [cell.cell for cell in seen.cells if cell.state == "blind"]:
         remedy = "Their reports hold no usable radio value, and too little traffic to judge."
         yield Finding("detection", "warning", f"{some_of(sorted(blind))}: blind", remedy)
-    elif heard:
+    elif any(cell.ues for cell in seen.cells):
         yield Finding(
             "detection", "ok", f"{seen.status.reports:,} reports decided, {seen.status.open_incidents} open incidents"
         )
 
 
 def check_own_parts(seen: Observed) -> Iterator[Finding]:
+    remedy = "Notices wait. Check the receiver and its address, then try `jamwatch rapp test-page`."
+    own_parts = {each.destination: (each.destination, remedy) for each in seen.destinations} | _OWN_PARTS
     for part, problem in seen.status.problems.items():
         remedy = f"The xApp uses {variable(f'{part}_url')}." if part in HOPS else ""
-        hop, remedy = _OWN_PARTS.get(part, (HOPS.get(part, "xApp"), remedy))
+        hop, remedy = own_parts.get(part, (HOPS.get(part, "xApp"), remedy))
         yield Finding(hop, "failed", problem, remedy)
-    if seen.status.problems.keys().isdisjoint(_OWN_PARTS):
+    if seen.status.problems.keys().isdisjoint(own_parts):
         yield Finding("state, alarms", "ok", "no failure to save or to tell")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import httpx
 
 from xapp_sem.doctor import platform, running
+from xapp_sem.doctor.feeds import check_feeds
 from xapp_sem.doctor.findings import Finding, variable
 from xapp_sem.problems import Problems
 from xapp_sem.ric.peer import Peer, PeerError
@@ -17,32 +18,34 @@ PERIODS_WATCHED = 3
 async def walk(settings: XappSettings, url: str | None = None, token_file: Path | None = None) -> list[Finding]:
     """`settings` are the xApp's own. `url` and `token_file` are for an xApp that runs elsewhere."""
     watch_s = PERIODS_WATCHED * settings.period_ms / 1000
+    seen, findings = None, []
+    try:
+        seen = await _observe(settings, url, token_file, watch_s)
+    except PeerError as error:
+        remedy = "Start it with `jamwatch xapp` or `jamwatch watch`, or give its address with --url."
+        if error.status == 401:
+            remedy = f"Give its token with --token-file, or in {variable('read_token')}."
+        findings += [Finding("xApp", "failed", str(error), remedy)]
+    else:
+        findings += [Finding("xApp", "ok", f"version {seen.status.version}, profile {seen.status.profile}")]
+        findings += [*running.check_attachment(seen), *running.check_reports(seen, watch_s)]
+        findings += [*check_feeds(seen.feeds, seen.earlier_feeds), *running.check_detection(seen)]
+        findings += running.check_own_parts(seen)
+    # `jamwatch watch` sets its own profile, so only the running xApp can say that there is no RIC.
+    if (seen.status.profile if seen else settings.profile) == "none":
+        return findings
     async with httpx.AsyncClient(trust_env=False) as client:
 
         def part(name: str, address: str) -> Peer:
             return Peer(name, address, client, Problems())
 
-        findings = await platform.check_nodes(part("e2mgr", settings.e2mgr_url), settings)
-        submgr = part("submgr", settings.submgr_url)
-        findings += await platform.check_subscription_manager(submgr, settings)
+        of_ric = await platform.check_nodes(part("e2mgr", settings.e2mgr_url), settings)
+        of_ric += await platform.check_subscription_manager(part("submgr", settings.submgr_url), settings)
         if settings.profile == "osc":
-            appmgr = part("appmgr", settings.appmgr_url)
-            findings += await platform.check_answers(appmgr, "/ric/v1/xapps")
-        seen = None
-        try:
-            seen = await _observe(settings, url, token_file, watch_s)
-        except PeerError as error:
-            remedy = "Start it with `jamwatch xapp`, or give its address with --url."
-            if error.status == 401:
-                remedy = f"Give its token with --token-file, or in {variable('read_token')}."
-            findings += [Finding("xApp", "failed", str(error), remedy)]
-        else:
-            findings += [Finding("xApp", "ok", f"version {seen.status.version}, profile {seen.status.profile}")]
-            findings += [*running.check_attachment(seen), *running.check_reports(seen, watch_s)]
-            findings += running.check_own_parts(seen)
+            of_ric += await platform.check_answers(part("appmgr", settings.appmgr_url), "/ric/v1/xapps")
         if settings.a1_url:
             findings += await running.check_policies(part("a1", settings.a1_url), seen)
-    return findings
+    return of_ric + findings
 
 
 async def _observe(

@@ -1,0 +1,162 @@
+"""One gNB behind a feed: its cells, its clock, and which of its cells are still heard of.
+
+A gNB publishes its metrics even when it has no UE. So a silence is always lost telemetry and never evidence, and a
+cell's time passes only as the gNB's reports say that it has.
+"""
+
+import math
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import structlog
+
+from jamwatch.feeds.reports import NO_CELL, Parser, Reports
+from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
+from xapp_sem.detection.monitor import Floats
+from xapp_sem.detection.source import Rank
+from xapp_sem.feeds.cells import NOT_WATCHED, FeedCells
+from xapp_sem.feeds.clock import GnbClock
+from xapp_sem.feeds.names import cell_name, cell_number
+
+# The messages of one period come closer together than this.
+_SAME_PERIOD_S = 0.05
+
+log = structlog.get_logger()
+
+
+@dataclass(slots=True)
+class Hearing:
+    """When a cell was last heard of: by the date of its report, and on the monotonic clock."""
+
+    time_s: float = math.nan
+    steady_s: float = -math.inf
+    period_s: float = 0.0
+    _last_wait_s: float = math.inf
+
+    def note(self, time_s: float, steady_s: float) -> None:
+        wait_s = steady_s - self.steady_s
+        if _SAME_PERIOD_S < wait_s < math.inf:
+            # The lesser of two, so that one outage does not pass for the period.
+            self.period_s, self._last_wait_s = min(wait_s, self._last_wait_s), wait_s
+        self.time_s, self.steady_s = time_s, steady_s
+
+    @property
+    def silence_s(self) -> float:
+        return max(LEAST_SILENCE_S, SILENT_PERIODS * self.period_s)
+
+    def is_recent(self, steady_s: float) -> bool:
+        return steady_s - self.steady_s <= self.silence_s
+
+
+class Gnb:
+    """`cells` leads from the gNB's own number for a cell to the detector's index."""
+
+    def __init__(self, name: str, is_oai: bool, shared: FeedCells) -> None:
+        self.name = name
+        self.clock = GnbClock(shared.keeps_dates)
+        self.cells: dict[int, int] = {}
+        self.hearing = Hearing()
+        self.reports = self.dropped = 0
+        self._is_oai, self._shared = is_oai, shared
+        self._monitor, self._coverage, self._batch = shared.intake.monitor, shared.intake.coverage, shared.batch
+        self._hearings: dict[int, Hearing] = {NO_CELL: Hearing()}
+        self._has_telemetry: dict[int, bool] = {}
+
+    def take(self, parser: Parser) -> None:
+        """Take over what the parser has read, and the count of what it could not."""
+        reports, faults = parser.take(), parser.faults
+        if faults.count:
+            self._shared.note_malformed(self.name, faults)
+            self.dropped, faults.count = self.dropped + faults.count, 0
+            self.excuse_gap()
+        if not reports.heard_s:
+            return
+        if math.isnan(self.hearing.time_s):
+            self._meet_saved_cells()
+        arrival_s, steady_s = time.time(), time.monotonic()
+        stamp_s = math.nan
+        for rows in _runs(reports.time_s):
+            stamp_s = float(reports.time_s[rows.start])
+            self._add(reports, rows, self._time(stamp_s, arrival_s, steady_s), arrival_s)
+        # The latest report may have listed no UE.
+        if not abs((last_s := max(reports.heard_s.values())) - stamp_s) < 1e-3:
+            self._time(last_s, arrival_s, steady_s)
+        for number in reports.heard_s:
+            self._hear(number, steady_s)
+
+    def excuse_gap(self) -> None:
+        """Reports were lost on the way, so the gap that they leave says nothing about the air."""
+        self._batch.decide()
+        self._monitor.excuse_gap(self.watched)
+
+    @property
+    def watched(self) -> list[int]:
+        return [index for index in self.cells.values() if index != NOT_WATCHED]
+
+    def review(self, heard_until_s: Floats) -> None:
+        steady_s, speakers, unnamed = time.monotonic(), self._coverage.speakers, self._hearings[NO_CELL]
+        for number, index in self.cells.items():
+            if index != NOT_WATCHED:
+                # srsRAN up to 25.04 does not say which cell an empty report is of, so it may be this one's.
+                own = self._hearings.get(number, unnamed)
+                latest = own if own.steady_s >= unnamed.steady_s else unnamed
+                self._set_telemetry(index, latest.is_recent(steady_s))
+                if self._has_telemetry[index] and speakers[index] == Rank.FEED and index < len(heard_until_s):
+                    heard_until_s[index] = latest.time_s
+
+    def _time(self, stamp_s: float, arrival_s: float, steady_s: float) -> float:
+        steps, timing = self.clock.steps, self.clock.time(stamp_s, arrival_s, steady_s)
+        if timing.shift_s:
+            self._batch.decide()
+            indices = np.array(self.watched, int)
+            self._monitor.shift_time(timing.shift_s, indices[self._coverage.speakers[indices] == Rank.FEED])
+            for hearing in self._hearings.values():
+                hearing.time_s += timing.shift_s
+        if self.clock.steps != steps:
+            log.warning("a gNB's clock stepped; its baselines carry on", gnb=self.name)
+        if self.clock.steps != steps or timing.gap_s > self.hearing.silence_s:
+            self.excuse_gap()
+        self.hearing.note(timing.time_s, steady_s)
+        return timing.time_s
+
+    def _add(self, reports: Reports, rows: slice, time_s: float, arrival_s: float) -> None:
+        numbers = reports.cell[rows].tolist()
+        for number in set(numbers):
+            if (index := self._index(number)) != NOT_WATCHED and not self._has_telemetry.get(index):
+                self._set_telemetry(index, True)
+        indices = np.array([self.cells[number] for number in numbers], np.int32)
+        kept = indices != NOT_WATCHED
+        self.reports += len(indices)
+        if kept.any():
+            self._batch.add(arrival_s, time_s, indices[kept], reports.rnti[rows][kept], reports.values[rows][kept])
+
+    def _hear(self, number: int, steady_s: float) -> None:
+        if number != NO_CELL or self._is_oai:
+            self._index(number)
+        # OAI lists all its cells in every report.
+        number = NO_CELL if self._is_oai else number
+        if number not in self._hearings:
+            self._hearings[number] = Hearing()
+        self._hearings[number].note(self.clock.latest_s, steady_s)
+
+    def _index(self, number: int) -> int:
+        if number not in self.cells:
+            self.cells[number] = self._shared.index_of(cell_name(self.name, number, self._is_oai), self)
+        return self.cells[number]
+
+    def _meet_saved_cells(self) -> None:
+        """They are alive although no UE names them."""
+        for name in self._shared.known_names(self.name):
+            if (number := cell_number(self.name, name, self._is_oai)) is not None:
+                self._index(number)
+
+    def _set_telemetry(self, index: int, available: bool) -> None:
+        self._has_telemetry[index] = available
+        self._coverage.set_telemetry(Rank.FEED, index, available)
+
+
+def _runs(time_s: Floats) -> list[slice]:
+    """The rows of each report, which share a time."""
+    edges = [0, *(np.flatnonzero(time_s[1:] != time_s[:-1]) + 1).tolist(), len(time_s)]
+    return list(map(slice, edges, edges[1:])) if len(time_s) else []
