@@ -52,6 +52,13 @@ def test_other_versions(block, absent, more):
     assert samples(parsed(OaiStatistics(), log_of(block(0), block(1))))[1] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("printed", "db"), [("-3.-5", -3.5), ("0.-5", -0.5), ("-3.5", -3.5), ("-0.5", -0.5)])
+def test_figures_under_0_db_as_each_version_prints_them(printed, db):
+    block = of_2026(0).replace("-3.-5", printed).replace("SNR 27.5", f"SNR {printed}")
+    sample = samples(parsed(OaiStatistics(), log_of(block)))[0]
+    assert (sample["ul_snr"], sample["dl_sinr"]) == (db, db)
+
+
 def test_a_link_that_sent_nothing_has_no_mcs_or_bler():
     last = samples(parsed(OaiStatistics(), log_of(oai_ue(1), oai_ue(1))))[1]
     assert (last.keys() & {"dl_mcs", "ul_mcs", "dl_bler", "ul_bler"}, last["dl_kbps"]) == (set(), 0)

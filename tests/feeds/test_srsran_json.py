@@ -2,7 +2,7 @@
 
 import doctest
 import json
-import time
+from unittest.mock import Mock
 
 import pytest
 
@@ -106,10 +106,14 @@ def test_a_report_past_the_limit_is_skipped(monkeypatch, piece_bytes):
     assert (parser.faults.count, "limit of" in parser.faults.first) == (1, True)
 
 
-def test_many_faults_after_a_large_report_take_linear_time():
-    parser, started_s = SrsranJson(), time.process_time()
-    reports = parsed(parser, '{"a": "' + "x" * 2**23 + '"}\n' + "{x\n" * 20_000 + json_lines([udp_report(0, UE)]))
-    assert (len(reports), parser.faults.count, time.process_time() - started_s < 5) == (1, 20_000, True)
+def test_faults_after_a_large_report_do_not_each_scan_it_again(monkeypatch):
+    """Each of the decoder's errors counts the lines of all the text before it."""
+    decoder = Mock(wraps=json.JSONDecoder())
+    monkeypatch.setattr(json_stream, "_DECODER", decoder)
+    parser, large = SrsranJson(), json_lines([{"a": "x" * 2**20}])
+    reports = parsed(parser, large + "{x\n" * 200 + json_lines([udp_report(0, UE)]))
+    assert (len(reports), parser.faults.count) == (1, 200)
+    assert sum(call.args[1] for call in decoder.raw_decode.call_args_list) < 2 * len(large)
 
 
 def test_a_large_report_in_small_pieces_is_read():

@@ -12,12 +12,11 @@ from jamwatch.feeds.reports import Sample
 # Until 2022 a UE's further lines were keyed by its index, and since then by its RNTI.
 HEADER = re.compile(r"UE (?:ID (\d{1,4}) )?RNTI ([0-9a-fA-F]{4})\b[^\n]{0,60}? PH (-?\d{1,3}) dB PCMAX (-?\d{1,3}) dBm")
 _RSRP = re.compile(r"average RSRP (-?\d{1,10}) \((\d{1,9}) meas\)")
-# OAI prints the tenths with their own sign, so -3.5 is "-3.-5".
-_SINR = re.compile(r"average SINR (-?\d{1,3})\.(-?\d) \([1-9]")
+_SINR = re.compile(r"average SINR (-?\d{1,3}\.-?\d) \([1-9]")
 _CQI = re.compile(r"CQI (\d\d?)\b")
 _ROUNDS = re.compile(r"([du]l)sch_rounds (\d{1,20}(?:/\d{1,20}){0,15}),")
 _BLER_AND_MCS = re.compile(r"BLER (\d\.\d{1,9}) MCS (?:\(\d\) )?(\d\d?)\b")
-_SNR = re.compile(r" SNR (-?\d{1,3}\.\d)")
+_SNR = re.compile(r" SNR (-?\d{1,3}\.-?\d)")
 _GOODPUT = re.compile(r"goodput +(\d{1,6}\.\d+) Mbps")
 _TOTALS = (
     re.compile(r"MAC: +TX +(?P<dl>\d{1,20}) RX +(?P<ul>\d{1,20}) bytes"),
@@ -92,7 +91,7 @@ class Block:
         if rsrp := _RSRP.search(line):
             self.rsrp_dbm, self.rsrp_count = float(rsrp[1]), float(rsrp[2])
         if sinr := _SINR.search(line):
-            self.sinr_db = int(sinr[1]) + int(sinr[2]) / 10
+            self.sinr_db = _decibels(sinr[1])
 
     def _read_link(self, name: str, rounds: str, text: str) -> None:
         link = self.links[name]
@@ -103,7 +102,7 @@ class Block:
             link.goodput_kbps = float(goodput[1]) * 1000
         # The SNR on the downlink's line is the PUCCH's.
         if name == "ul" and (snr := _SNR.search(text)):
-            self.snr_db = float(snr[1])
+            self.snr_db = _decibels(snr[1])
         if "RSRP" in text:
             self._read_means(text)
 
@@ -131,3 +130,8 @@ class Block:
         if count == earlier[-1] == 0:
             return 0.0
         return max(self.recent_counts) if len(self.recent_counts) == _SNAPSHOTS_PER_COUNT and count else nan
+
+
+def _decibels(figure: str) -> float:
+    """Some versions print the tenths with their own sign, so -3.5 is "-3.-5" and -0.5 is "0.-5"."""
+    return -float(figure.replace("-", "")) if "-" in figure else float(figure)

@@ -14,7 +14,8 @@ from jamwatch.feeds.reports import NO_CELL
 from jamwatch.feeds.rounds import Rounds
 
 LOG_PERIOD_S, SNAPSHOT_PERIOD_S = 1.28, 1.0
-FRAME = re.compile(r"Frame\.Slot (\d{1,4})\.\d{1,3}\W{0,9}$", re.MULTILINE)
+# Docker's own log files hold each line as a JSON string, with its end escaped.
+FRAME = re.compile(r"Frame\.Slot (\d{1,4})\.\d{1,3}(?:\W{0,9}$|\\[rn])", re.MULTILINE)
 _FRAME_S, _FRAMES = 0.01, 1024
 _CELL = re.compile(r"=== Cell (\d\d?) ===")
 _FURTHER_LINE = re.compile(r"UE ([0-9a-fA-F]{1,4}): ")
