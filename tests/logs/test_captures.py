@@ -1,6 +1,7 @@
 """Files from stock gNBs and their collectors: console text, databases, exports, and tables in a stack's own fields."""
 
 import gzip
+import json
 import sqlite3
 from contextlib import closing
 
@@ -52,8 +53,9 @@ def test_real_oai_files(shared):
         OAI_LOG.replace("\n", "\r\r\n"),
         "".join(f"oai-gnb  | {line}" for line in OAI_LOG.splitlines(True)),
         gzip.compress(OAI_LOG.encode()),
+        texts.json_lines({"log": line, "stream": "stdout"} for line in OAI_LOG.splitlines(True)),
     ],
-    ids=["long start", "JSON first", "rotated in place", "terminal", "compose", "gzip"],
+    ids=["long start", "JSON first", "rotated in place", "terminal", "compose", "gzip", "Docker's file"],
 )
 def test_oais_log_as_it_is_captured(tmp_path, content):
     assert_same_log(read_text(tmp_path, content), read_text(tmp_path, OAI_LOG))
@@ -71,6 +73,33 @@ def test_limits_and_true_causes(tmp_path):
         read_text(tmp_path, oai_frame(0) + oai_frame(1))
     with pytest.raises(InputError, match="list no UE"):
         read_text(tmp_path, texts.CONSOLE_HEADER)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (texts.console_row() * 3, "console table have no header"),
+        ("rat  pci  rsrp   pl   cfo | mcs  snr  iter  brate  bler\n", "srsUE's console is not read"),
+        ("2025-06-15T15:06:40.1 [METRICS ] Scheduler UE pci=1 metrics: cqi=15\n", "srsRAN's log file are not read"),
+        (json.dumps({"timestamp": 1, "ue_list": [{"rnti": 70, "cells": [{"cqi": 9}]}]}), "has srsRAN's fields"),
+    ],
+    ids=["no header", "srsUE", "srsRAN's log", "Amarisoft"],
+)
+def test_other_output_of_a_stack_is_refused_for_what_it_is(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_text(tmp_path, text)
+
+
+@pytest.mark.parametrize("line", ["Received: {}\n", "2025-06-15 15:06:40,123 INFO metrics {}\n", "{}\0"])
+def test_json_as_a_collector_prints_it(tmp_path, line):
+    (path := tmp_path / "metrics.log").write_text("".join(map(line.format, JSON.splitlines())))
+    assert find_logs([tmp_path])[0][0] == path
+    assert_same_log(read_log(path), read_text(tmp_path, JSON))
+
+
+@pytest.mark.parametrize("text", ['{"run": 1}\ntime,cqi\n1,9\n', 'raw\ttime\tcqi\n{"a": 1}\t1\t9\n'])
+def test_json_above_or_inside_a_table_leaves_it_a_table(tmp_path, text):
+    assert column(read_text(tmp_path, text), "cqi") == [9]
 
 
 def test_a_damaged_report_is_skipped_with_a_warning(tmp_path):
@@ -93,6 +122,7 @@ TABLES = {
     "CSV": FIELDS.to_csv(index=False),
     "Parquet": FIELDS.to_parquet(),
     "rates with units": FIELDS.assign(dl_brate=["3M", "0bps"] * 3, ul_brate=["8.8 kbps", "0"] * 3).to_csv(index=False),
+    "flattened": pd.json_normalize(list(map(json.loads, JSON.splitlines())), "ue_list", "timestamp").to_csv(),
     "long": LONG.to_csv(index=False),
     "long Parquet": LONG.to_parquet(),
     "InfluxDB": annotated(CELL_TOTALS) + annotated(LONG[:30]) + annotated(LONG[25:][LONG.columns[::-1]]),

@@ -22,12 +22,26 @@ _FIRST_DATE_S = 1e9
 _TEXT_PARSERS: tuple[tuple[str, re.Pattern[str], Callable[[], Parser]], ...] = (
     ("PCMAX", oai_block.HEADER, oai_statistics.OaiStatistics),
     ("brate", srsran_console.HEADER, srsran_console.SrsranConsole),
+    ("ue_list", re.compile(r'[{,]\s{0,40}"ue_list" ?:'), SrsranJson),
+)
+# Texts that a user may take for a log, but that hold nothing for the parsers.
+_UNREAD_TEXTS = (
+    (oai_statistics.FRAME, "OAI's log has no statistics of a UE in its first 64 MiB"),
+    (re.compile(r"\brsrp +pl +cfo\b"), "srsUE's console is not read; save its metrics with metrics_csv_enable"),
+    (
+        re.compile(r"\[METRICS *\]"),
+        "the metrics in srsRAN's log file are not read; save its JSON metrics, or the table on its console",
+    ),
+    (
+        re.compile(r" [0-9a-f]{4} \| +[\dn][^\n|]{20,60}%[^\n|]{0,20}\|"),
+        "the rows of srsRAN's console table have no header; include the line that starts with 'pci rnti'",
+    ),
 )
 _SRSRAN_TITLES = {"ul_snr": "pusch_snr_db", "ul_rsrp": "pusch_rsrp_db", "phr": "last_phr"}
 
 
 def console_parser(stream: IO[bytes]) -> Parser | None:
-    """The parser for a gNB's console text, whose first statistics can come long after its start."""
+    """The parser for what a gNB or its collector printed, whose first statistics can come long after its start."""
     stream.seek(0)
     text = ""
     while stream.tell() < MAX_BYTES_BEFORE_STATISTICS and (piece := stream.read(_PIECE_BYTES)):
@@ -38,9 +52,11 @@ def console_parser(stream: IO[bytes]) -> Parser | None:
     return None
 
 
-def is_idle_oai_log(stream: IO[bytes]) -> bool:
+def why_unread(stream: IO[bytes]) -> str | None:
+    """For a text that is known to be no table, so that its missing columns are not blamed."""
     stream.seek(0)
-    return bool(oai_statistics.FRAME.search(stream.read(2**20).decode("latin-1")))
+    start = stream.read(2**20).decode("latin-1")
+    return next((cause for mark, cause in _UNREAD_TEXTS if mark.search(start)), None)
 
 
 def read_capture(stream: IO[bytes], parser: Parser, choose: Choose, limits: Limits) -> Table:
@@ -105,4 +121,6 @@ def _parse(stream: IO[bytes], parser: Parser, limits: Limits) -> list[Reports]:
         )
     if not rows:
         raise InputError("the gNB's statistics list no UE")
+    if isinstance(parser, SrsranJson) and all(np.isnan(each.values).all() for each in batches):
+        raise InputError("no UE in a 'ue_list' has srsRAN's fields, such as pusch_snr_db; save other data as CSV")
     return batches

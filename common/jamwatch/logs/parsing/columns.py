@@ -41,7 +41,9 @@ class AmbiguousColumnsError(InputError):
 
 @lru_cache(maxsize=512)
 def plain(title: str) -> str:
-    return re.sub(r"[\W_]", "", BRACKETS.sub("", unicodedata.normalize("NFKC", title))).casefold()
+    bare = BRACKETS.sub("", unicodedata.normalize("NFKC", title))
+    # Flattening srsRAN's JSON, as pandas does, puts this before each field.
+    return re.sub(r"[\W_]", "", bare.removeprefix("ue_container.")).casefold()
 
 
 def match_columns(titles: list[str], names: Names, mapping: Mapping[str, str]) -> dict[str, int]:

@@ -36,7 +36,7 @@ class _Header:
 def read_delimited(
     text: IO[str], choose: Choose, limits: Limits, lines_before: int = 0, rows_above_header: int = MAX_ROWS_ABOVE_HEADER
 ) -> Table:
-    header = _find_header(text, choose, range(lines_before + 1, lines_before + rows_above_header + 2))
+    header = find_header(text, choose, lines_before, rows_above_header)
     tables, row_numbers, next_row = [], [np.zeros(0, np.int64)], header.row_number + 1
     for block in _blocks(text):
         check_rows(next_row - header.row_number - 1 + block.count("\n"), limits)
@@ -60,10 +60,12 @@ def read_line(text: IO[str]) -> str:
     return line
 
 
-def _find_header(text: IO[str], choose: Choose, row_numbers: range) -> _Header:
+def find_header(
+    text: IO[str], choose: Choose, lines_before: int = 0, rows_above: int = MAX_ROWS_ABOVE_HEADER
+) -> _Header:
     """The header is the first line that, split at some separator, names the columns that are needed."""
     nearest: MissingColumnsError | None = None
-    for row_number in row_numbers:
+    for row_number in range(lines_before + 1, lines_before + rows_above + 2):
         line = read_line(text)
         if not line.strip():
             continue

@@ -17,8 +17,9 @@ from jamwatch.errors import InputError
 from jamwatch.feeds.srsran_json import SrsranJson
 from jamwatch.logs.options import Limits
 from jamwatch.logs.parsing import influx
-from jamwatch.logs.parsing.captures import console_parser, is_idle_oai_log, read_capture
-from jamwatch.logs.parsing.delimited import MAX_ROWS_ABOVE_HEADER, read_delimited
+from jamwatch.logs.parsing.captures import console_parser, read_capture, why_unread
+from jamwatch.logs.parsing.columns import MissingColumnsError
+from jamwatch.logs.parsing.delimited import MAX_ROWS_ABOVE_HEADER, find_header, read_delimited
 from jamwatch.logs.parsing.table import Choose, Table, check_bytes, check_rows
 
 # Real logs shrink 5 to 30 times.
@@ -49,13 +50,13 @@ def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
         with _open(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
             try:
                 return _read_text(text, stream, text_bytes, choose, limits)
-            except InputError:
+            except InputError as error:
                 # A console's text can start with anything, so it is looked for last.
                 if parser := console_parser(stream):
                     stream.seek(0)
                     return read_capture(stream, parser, choose, limits)
-                if is_idle_oai_log(stream):
-                    raise InputError("OAI's log has no statistics of a UE in its first 64 MiB") from None
+                if isinstance(error, MissingColumnsError) and (cause := why_unread(stream)):
+                    raise InputError(cause) from None
                 raise
     except _GZIP_ERRORS as error:
         raise InputError(f"the gzip data is damaged or cut short ({error})") from error
@@ -90,7 +91,8 @@ def _read_text(text: IO[str], stream: IO[bytes], text_bytes: int, choose: Choose
         raise InputError("an SQLite database cannot be read while gzipped; unpack it")
     if b"\0" in start:
         raise InputError("not UTF-8 text, Parquet or SQLite; from a spreadsheet, save it as 'CSV UTF-8'")
-    if json_start := _JSON_START.search(start):
+    # A table can have its run's settings above it, or a column of JSON.
+    if (json_start := _JSON_START.search(start)) and not _has_header(start, choose):
         parser = SrsranJson()
         parser.feed(b"\n" * stream.read(json_start.start()).count(b"\n"))
         return read_capture(stream, parser, choose, limits)
@@ -102,6 +104,13 @@ def _read_text(text: IO[str], stream: IO[bytes], text_bytes: int, choose: Choose
         return read_delimited(text, choose, limits)
     except csv.Error as error:
         raise InputError(f"a quotation mark is not closed, or a field is too long ({error})") from error
+
+
+def _has_header(start: bytes, choose: Choose) -> bool:
+    with suppress(InputError, csv.Error):
+        find_header(io.StringIO(start.decode("utf-8-sig", "replace"), newline=None), choose)
+        return True
+    return False
 
 
 def _inflated_bytes(path: Path, stored_bytes: int, limits: Limits) -> int:
