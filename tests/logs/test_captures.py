@@ -177,6 +177,19 @@ def test_in_any_table_an_snr_of_zero_with_no_traffic_is_no_sample(tmp_path):
     assert column(read_text(tmp_path, f"time,ul_snr,ul_kbps\n{rows}"), "ul_snr") == [0, 0]
 
 
+@pytest.mark.parametrize(
+    ("titles", "columns"),
+    [
+        ("pusch_snr_db,ul_mcs,note", {}),
+        ("snr,ul_mcs,note", {"ul_snr": "snr"}),
+        ("ul_snr,ul_mcs,ul_kbps", {}),
+    ],
+)
+def test_an_idle_links_zeros_in_a_table_that_was_cut_down_or_renamed(tmp_path, titles, columns):
+    log = read_text(tmp_path, f"time,{titles},ul_bler\n1,25,20,900,0\n2,0,0,0,0\n3,2,0,0,1\n", columns=columns)
+    assert (column(log, "ul_snr"), column(log, "ul_mcs")) == ([25, None, 2], [20, None, 0])
+
+
 def test_srsues_csv_has_milliseconds_percentages_and_a_row_per_carrier(tmp_path):
     header = "time;cc;pci;rsrp;pl;cfo;dl_mcs;dl_snr;dl_turbo;dl_brate;dl_bler\n"
     log = read_text(tmp_path, header + "500;0;7;-70;70;1;27;30;0.5;3.0e+07;1\n500;1;0;0;0;0;0;0;0;0;0\n#eof\n")

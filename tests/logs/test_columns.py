@@ -46,13 +46,19 @@ def test_a_stray_word_costs_only_itself(tmp_path):
         "time,ul_snr,cqi,CQI\n1,20,9,8\n",
         "time,ul_snr,source\n1,20,Zürich\n".encode("cp1252"),
         pd.DataFrame({"time": [1], "ul_snr": 20, "cqi": [[9, 8]], "label": [[1]]}).to_parquet(),
+        pd.DataFrame({"time": [1], "ul_snr": 20, "cqi": b"\xff"}).to_parquet(),
     ],
-    ids=["odd label", "two labels", "two of a channel", "source", "nested"],
+    ids=["odd label", "two labels", "two of a channel", "source", "nested", "binary"],
 )
 def test_what_deciding_does_not_need_never_refuses_a_file(tmp_path, content):
     log, use = read(tmp_path, content, needs_labels=False)
     assert (column(log, "ul_snr"), log.label.tolist(), list(use.used)) == ([20], [-1], ["time", "ul_snr"])
     assert all(use.left_out.values())
+
+
+@pytest.mark.parametrize("text", ["(1,2)", "1,2,4", "table 1, 27"])
+def test_commas_in_a_column_of_text_cast_no_doubt_on_the_numbers(tmp_path, text):
+    assert column(read_text(tmp_path, f'time,ul_snr,dl_mcs\n1,28.125,"{text}"\n'), "ul_snr") == [28.125]
 
 
 def test_a_user_can_leave_a_column_out(tmp_path):
@@ -92,6 +98,10 @@ def test_rates_with_their_own_units(tmp_path, title, bare_kbps, mark):
         ("cqi", 80 + NOISE.round(), "outside 0 to 15"),
         ("ul_snr", 0.5 + NOISE / 9, "normalised"),
         ("ul_snr", (NOISE - NOISE.mean()) / NOISE.std(), "normalised"),
+        ("ul_snr", NOISE / 9, "normalised"),
+        ("cqi", np.repeat([15, 14, 4], [100, 70, 30]) / 15, "normalised"),
+        ("ul_mcs", np.repeat([0.6, 0.4, -2.3], [100, 70, 30]), "normalised"),
+        ("cqi", np.repeat([150, 40], [170, 30]), "outside 0 to 15"),
         ("dl_kbps", 3e7 + 1000 * NOISE, "over 10 Gbit/s"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -106,3 +116,10 @@ def test_another_scale_is_refused_with_its_cure(tmp_path, name, values, cause):
 def test_placeholders_and_a_deep_fade_are_no_other_scale(tmp_path):
     text = table(rsrp_mean=np.repeat([0, 255, -80], [90, 90, 20]), ul_snr=0.5 + NOISE, cqi=255, rssi=50 + NOISE)
     assert read(tmp_path, text)[1].left_out == {"rssi": "another scale"}
+
+
+def test_a_column_of_one_value_out_of_range_gets_a_warning(tmp_path):
+    warnings = read(tmp_path, table(cqi=255, rsrp_mean=np.repeat([0, -80], [190, 10])))[1].warnings
+    assert warnings == [
+        "row 2, column 'cqi': '255' is outside 0 to 15 index, like most of the column, and counts as missing"
+    ]

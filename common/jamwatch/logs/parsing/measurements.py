@@ -14,7 +14,7 @@ from jamwatch.logs.parsing.connections import one_row_a_second, per_second
 from jamwatch.logs.parsing.dialects import FLEXRIC, INGREDIENTS, LINKS
 from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.placeholders import clear_placeholders
-from jamwatch.logs.parsing.scales import scale_fault
+from jamwatch.logs.parsing.scales import placeholder_doubt, scale_fault
 from jamwatch.logs.parsing.selection import Selection
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.units import KBPS_PER_UNIT, states_unit, unit_scale
@@ -26,9 +26,10 @@ _SLICE_ROWS = 8192
 def with_values(log: Log, table: Table, selection: Selection, use: ColumnUse, checks_scales: bool) -> Log:
     """The log with its values. It has a row for each of the table's, unless those are FlexRIC's and come too fast."""
     names = [name for name in table.columns if name in CHANNEL_INDEX or name in INGREDIENTS]
-    faults = {name: InputError(f"column {table.titles[name]!r} is nested") for name in names if _is_nested(table, name)}
+    opaque = [name for name in names if _is_opaque(table.columns[name])]
+    faults = {name: InputError(f"column {table.titles[name]!r} is nested or binary") for name in opaque}
     for name in faults:
-        use.leave_out(name, "nested")
+        use.leave_out(name, "nested or binary")
         names.remove(name)
     numbers = NumberReader(table, names, is_lenient=True)
     values, ingredients = _read(table, numbers, names)
@@ -53,8 +54,16 @@ def with_values(log: Log, table: Table, selection: Selection, use: ColumnUse, ch
     return _with_rates(log, ingredients, use) if selection.dialect is FLEXRIC else log
 
 
-def _is_nested(table: Table, name: str) -> bool:
-    return bool(pa.types.is_nested(table.columns[name].type))
+def _is_opaque(column: pa.ChunkedArray) -> bool:
+    """Parquet can hold what is neither a number nor text."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if pa.types.is_primitive(kind) or pa.types.is_string(kind):
+        return False
+    try:
+        column.cast(pa.string())
+    except pa.ArrowException:
+        return True
+    return False
 
 
 def _is_empty(column: NDArray[np.float64]) -> bool:
@@ -98,6 +107,8 @@ def _check_scales(log: Log, table: Table, use: ColumnUse) -> None:
             column.fill(np.nan)
             use.leave_out(channel.name, "another scale")
             use.warnings.append(str(error))
+        elif channel.name in use.used and (doubt := placeholder_doubt(channel, column)):
+            use.warnings.append(str(table.fault(channel.name, *doubt)))
 
 
 def _with_rates(log: Log, totals: dict[str, NDArray[np.float64]], use: ColumnUse) -> Log:

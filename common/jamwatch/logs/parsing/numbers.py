@@ -30,6 +30,11 @@ def _grouped(mark: str) -> str:
     return rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+"
 
 
+def _decimal(mark: str) -> str:
+    """A number with `mark` before its fraction."""
+    return rf"^[+-]?[\d{',' if mark == '.' else '.'}]*\{mark}\d+(e[+-]?\d+)?{_UNIT}?$"
+
+
 def _bare(column: pa.Array) -> pa.Array:
     text = pc.replace_substring_regex(pc.utf8_lower(column.cast(pa.string())), _SPACING, "")
     return pc.replace_substring(text, "\N{MINUS SIGN}", "-")
@@ -87,9 +92,12 @@ class NumberReader:
 
     @cached_property
     def _has_commas(self) -> bool:
-        """Searches the bytes behind the strings, which is many times faster than searching each string."""
-        buffers = (text.buffers()[2] for name in self._names for text in self._texts(name))
-        return any(b"," in data.to_pybytes() for data in buffers if data)
+        """Whether some number has one. A comma in other text, such as "(1,2)", casts no doubt on the numbers."""
+        texts = (text for name in self._names for text in self._texts(name))
+        # Searching the bytes behind the strings is many times faster than searching each string.
+        suspects = (text for text in texts if (data := text.buffers()[2]) and b"," in data.to_pybytes())
+        number = rf"{_decimal(',')}|^{_grouped(',')}(\.\d*)?{_UNIT}?$"
+        return any(pc.any(_matches(_bare(text.unique()), number)).as_py() for text in suspects)
 
     @cached_property
     def _decimal_marks(self) -> dict[str, set[str]]:
@@ -98,7 +106,7 @@ class NumberReader:
         for name in self._names:
             for values in (_bare(text.unique()) for text in self._texts(name)):
                 for mark in ".,":
-                    decimal = _matches(values, rf"\{mark}\d+(e[+-]?\d+)?{_UNIT}?$")
+                    decimal = _matches(values, _decimal(mark))
                     if pc.any(pc.and_not(decimal, _matches(values, rf"^{_grouped(mark)}{_UNIT}?$"))).as_py():
                         seen[name].add(mark)
         return {name: marks or set().union(*seen.values()) for name, marks in seen.items()}

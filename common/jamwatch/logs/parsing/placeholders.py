@@ -34,7 +34,8 @@ def clear_placeholders(log: Log, titles: Mapping[str, str], dialect: Dialect, co
                 np.copyto(bler, failed / sent, where=np.isnan(bler))
             mcs[sent == 0] = bler[sent == 0] = np.nan
         elif dialect.zero_is_missing:
-            is_idle = (kbps == 0) & ~(bler > 0)
+            # With no rate to go by, an MCS of 0 is far more often an idle link's than a dying one's.
+            is_idle = np.where(np.isnan(kbps), mcs == 0, kbps == 0) & ~(bler > 0)
             mcs[is_idle] = bler[is_idle] = np.nan
 
     for name in dialect.zero_is_missing:
@@ -42,9 +43,8 @@ def clear_placeholders(log: Log, titles: Mapping[str, str], dialect: Dialect, co
         if name == "cqi" and not (dialect is SRSRAN and (column[name] == -1).any()):
             column[name][column[name] < NO_CQI] = np.nan
         column[name][column[name] == (-1 if name == "cqi" else 0)] = np.nan
-    if plain(titles.get("ul_snr", _SNR.name)) not in _OUR_SNR_TITLES:
-        # In any logger's table, an SNR of exactly 0 with nothing received and nothing lost was not measured.
-        column["ul_snr"][(column["ul_snr"] == 0) & (column["ul_kbps"] == 0) & ~(column["ul_bler"] > 0)] = np.nan
+    if "ul_snr" in titles:
+        _clear_idle_snr(column, has_our_title=plain(titles["ul_snr"]) in _OUR_SNR_TITLES)
     if plain(titles.get("ul_rsrp", "")) == "puschrsrpdb":
         for end_db in UL_RSRP_ENDS_DB:
             column["ul_rsrp"][np.abs(column["ul_rsrp"] - end_db) < FLOAT32_ERROR] = np.nan
@@ -52,6 +52,18 @@ def clear_placeholders(log: Log, titles: Mapping[str, str], dialect: Dialect, co
         _clear_leading_zeros(log, column["phr"])
     if dialect is FLEXRIC:
         _clear_leading_zeros(log, column["cqi"])
+
+
+def _clear_idle_snr(column: Mapping[str, Column], has_our_title: bool) -> None:
+    """In any logger's table, an SNR of exactly 0 with nothing received and nothing lost was not measured.
+
+    Under our own title a 0 is more likely to be meant, so there both the rate and the MCS must show an idle link.
+    """
+    rows = np.flatnonzero(column["ul_snr"] == 0)
+    mcs, bler, kbps = (column[name][rows] for name in ("ul_mcs", "ul_bler", "ul_kbps"))
+    is_idle = (kbps == 0) & (mcs == 0) if has_our_title else np.where(np.isnan(kbps), mcs == 0, kbps == 0)
+    is_idle &= ~(bler > 0)
+    column["ul_snr"][rows[is_idle]] = column["ul_mcs"][rows[is_idle & (mcs == 0)]] = np.nan
 
 
 def _clear_leading_zeros(log: Log, column: Column) -> None:

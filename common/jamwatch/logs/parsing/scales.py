@@ -16,8 +16,7 @@ _FEWEST_FOR_SHAPE = 20
 
 def scale_fault(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str] | None:
     """A row that shows it, and the cause with its cure."""
-    step = len(column) // _SAMPLE_ROWS | 1
-    rows = np.flatnonzero(np.isfinite(column[::step])) * step
+    rows = _sampled_rows(column)
     values, name = column[rows], channel.name
     if not len(values):
         return None
@@ -32,15 +31,39 @@ def scale_fault(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str
             cure = f"give the unit, as in --column '{name}=(bit/s)', {leave_out}"
             return int(rows[too_fast.argmax()]), f"would be over 10 Gbit/s; {cure}"
         return None
-    outside = (values < channel.lowest) | (values > channel.highest)
-    if outside.sum() > (values != 0).sum() / 2 and _are_many(values[outside]):
-        span = f"{channel.lowest:g} to {channel.highest:g} {channel.unit}".strip()
+    outside = _outside(channel, values)
+    # A column that is never in range and yet changes is no placeholder.
+    is_never_inside = outside.sum() == np.count_nonzero(values) and len(np.unique(values[outside])) > 1
+    if is_never_inside or _are_many(values[outside]):
         step_cure = f" give its step, as in --column '{name}=(0.1 {channel.unit})'," * channel.unit.startswith("dB")
-        cause = f"is outside {span}, like most of the column; convert it,{step_cure} {leave_out}"
-        return int(rows[(outside & (values != 0)).argmax()]), cause
+        return int(rows[outside.argmax()]), f"{_outside_cause(channel)}; convert it,{step_cure} {leave_out}"
     if channel.role in (Role.QUALITY, Role.HEADROOM, Role.MCS) and _is_normalised(values, channel):
         return int(rows[0]), f"is in a column that was normalised; give the values as measured, {leave_out}"
     return None
+
+
+def placeholder_doubt(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str] | None:
+    """For a column with no `scale_fault`: one value out of range could be a placeholder, or another scale."""
+    rows = _sampled_rows(column)
+    if (outside := _outside(channel, column[rows])).any():
+        return int(rows[outside.argmax()]), f"{_outside_cause(channel)}, and counts as missing"
+    return None
+
+
+def _sampled_rows(column: NDArray[np.float64]) -> NDArray[np.intp]:
+    step = len(column) // _SAMPLE_ROWS | 1
+    return np.flatnonzero(np.isfinite(column[::step])) * step
+
+
+def _outside(channel: Channel, values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The values out of range, if they are most. A 0 is the same in any scale, so it counts for neither side."""
+    outside = ((values < channel.lowest) | (values > channel.highest)) & (values != 0)
+    return outside if outside.sum() > np.count_nonzero(values) / 2 else np.zeros_like(outside)
+
+
+def _outside_cause(channel: Channel) -> str:
+    span = f"{channel.lowest:g} to {channel.highest:g} {channel.unit}".strip()
+    return f"is outside {span}, like most of the column"
 
 
 def _are_many(values: NDArray[np.float64]) -> bool:
@@ -55,9 +78,17 @@ def _percentages(bler: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 
 def _is_normalised(values: NDArray[np.float64], channel: Channel) -> bool:
-    """Scaled to 0 to 1, or to a mean of 0 and a deviation of 1, as for training a model."""
-    if len(np.unique(values)) < _FEWEST_FOR_SHAPE or np.abs(values).max() > 100:
+    """Scaled to 0 to 1, to -1 to 1, or to a mean of 0 and a deviation of 1, as for training a model."""
+    fractions, distinct = values[values % 1 != 0], len(np.unique(values))
+    if len(values) < _FEWEST_FOR_SHAPE or not len(fractions) or np.abs(values).max() > 100:
         return False
-    is_standard = abs(values.mean()) < 0.02 and abs(values.std() - 1) < 0.02
+    if abs(values.mean()) < 0.02 and abs(values.std() - 1) < 0.02:
+        return True
+    is_within_1 = bool(np.abs(values).max() <= 1)
+    if channel.unit != "index":
+        return is_within_1 and distinct >= _FEWEST_FOR_SHAPE
+    # An index has few values in any scale, and its means are never negative.
+    if np.count_nonzero(fractions < 0) > len(values) / 10 and _are_many(values):
+        return True
     # A mean MCS can stay under 1 on a link that is nearly idle.
-    return bool(is_standard or (values.min() >= 0 and values.max() <= 1 and channel.role != Role.MCS))
+    return is_within_1 and _are_many(values) and channel.role != Role.MCS
