@@ -132,7 +132,7 @@ def _column_mapping(pairs: list[str]) -> dict[str, str]:
         ours, _, theirs = pair.partition("=")
         if not theirs.strip():
             raise InputError(f"--column takes OURS=YOURS, as in ul_snr=SINR, or OURS=- to leave one out, not {pair!r}")
-        mapping[ours.strip().lower()] = theirs.strip()
+        mapping[ours] = theirs
     return mapping
 
 

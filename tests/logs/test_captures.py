@@ -28,7 +28,7 @@ LONG = FIELDS.melt(["timestamp", "pci", "rnti"], var_name="_field", value_name="
 
 
 def test_each_case_gives_one_incident(shared):
-    logs = find_logs([shared / "cases/files"], with_captures=True)
+    logs = find_logs([shared / "cases/files"])
     incidents = {path.name: len(detect_log(read_log(path)).incidents) for path, _ in logs}
     assert incidents == {path.name: 1 for path in (shared / "cases/files").iterdir()}
 
@@ -261,4 +261,4 @@ def test_a_folder_gives_its_captures_by_their_content(tmp_path):
 
     assert stems() == ["run", "xapp_db_1"]
     (tmp_path / "run.json").write_text(JSON)
-    assert (stems(), stems(with_captures=True)) == (["run"], ["run", "run.log", "xapp_db_1"])
+    assert (stems(with_captures=False), stems()) == (["run"], ["run", "run.log", "xapp_db_1"])

@@ -17,14 +17,14 @@ _DECISIONS_START = b"time,cell,ue,jammed,incident,"
 
 
 def find_logs(
-    paths: Iterable[Path], exclude: Path | None = None, with_captures: bool = False
+    paths: Iterable[Path], exclude: Path | None = None, with_captures: bool = True
 ) -> list[tuple[Path, Path]]:
     """Each log with the relative stem of its results. A folder means every log under it, but for those in `exclude`.
 
     Where a/x.csv and b/x.csv would share a stem, all stems start from the folder that the paths have in common.
     Logs that still share one, such as x.csv and x.parquet, are refused.
 
-    Console text and databases hold no labels, so a folder gives them only `with_captures`, or if it has no other log.
+    Console text and databases hold no labels, so without `with_captures` only a folder with no other log gives them.
     """
     found: dict[Path, tuple[Path, Path]] = {}
     for given in map(Path, paths):

@@ -20,7 +20,7 @@ class ReadOptions:
     """`columns` maps our column names to the file's, each with a unit in brackets if wanted, or to "-" for none.
 
     `name` stands for the path in messages, as for an upload. Without `needs_labels`, odd labels are left out and not
-    refused. `checks_scales` can be turned off for a log that was accepted before.
+    refused. `checks_scales` can be turned off for a log that was accepted before, and covers its clock too.
     """
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -29,3 +29,7 @@ class ReadOptions:
     name: str | None = None
     needs_labels: bool = True
     checks_scales: bool = True
+
+    def __post_init__(self) -> None:
+        typed = {ours.strip().lower(): theirs.strip() for ours, theirs in self.columns.items()}
+        object.__setattr__(self, "columns", typed)

@@ -41,7 +41,7 @@ def read_log_and_use(path: Path, options: ReadOptions = _DEFAULTS) -> tuple[Log,
             dict(table.titles), left_out, [*table.warnings, *map(str, selection.doubts.values())], list(table.remarks)
         )
         log = with_values(_rows(table, options, use), table, selection, use, options.checks_scales)
-        if not table.is_from_parser:
+        if options.checks_scales and not table.is_from_parser:
             _check_clock(log, table)
         return log, use
 

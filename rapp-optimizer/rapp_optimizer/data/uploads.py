@@ -17,7 +17,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_INDEX, CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import Limits, ReadOptions
-from jamwatch.logs.reader import read_log
+from jamwatch.logs.reader import read_log, read_log_and_use
 from jamwatch.logs.writer import log_table
 from rapp_optimizer.data.labels import labels_on, withdraw
 from rapp_optimizer.errors import NotFoundError
@@ -44,6 +44,9 @@ class Upload(View):
     labelled_rows: int = Field(description="Rows that the file's own `label` column labels.")
     cells: list[str]
     channels: list[str]
+    warnings: list[str] = Field(
+        default=[], description="What was lost in reading. Only the answer to an upload has any."
+    )
 
 
 class Uploads:
@@ -56,18 +59,19 @@ class Uploads:
     def add(self, path: Path, options: ReadOptions, author: str) -> Upload:
         """The same reports sent again give the first upload back: a copy would leak into held-out scores."""
         with self._one_in_memory:
-            log = read_log(path, replace(options, limits=self._limits))
-            if not len(log):
-                raise InputError(f"{options.name} has no reports")
+            # Labels can be added later, so odd ones cost only a warning, as in `jamwatch detect`.
+            log, use = read_log_and_use(path, replace(options, limits=self._limits, needs_labels=False))
+            if np.isnan(log.values).all():
+                raise InputError(f"{options.name} has no measurements")
             file = self._folder.write("uploads", log_table(log))
             row = _describe(log, options.name or path.name, file, author)
         with self._database.writing() as session, self._folder.removed_on_failure(file):
             if earlier := session.scalar(select(UploadRow).where(UploadRow.sha256 == row.sha256)):
                 self._folder.remove(file)
-                return Upload.model_validate(earlier)
-            session.add(row)
-            session.flush()
-        return Upload.model_validate(row)
+            else:
+                session.add(row)
+                session.flush()
+            return Upload.model_validate(earlier or row).model_copy(update={"warnings": use.warnings})
 
     def all(self) -> list[Upload]:
         with self._database.reading() as session:

@@ -122,12 +122,13 @@ def _uneven_rows(block: str, header: _Header, first_row: int) -> pa.Table:
     columns: dict[int, list[str | None]] = {index: [] for index in header.chosen.values()}
     width, row_number = len(header.titles), first_row - 1
     rows = csv.reader(io.StringIO(block), delimiter=header.separator, skipinitialspace=True, strict=True)
-    last_line = block.count("\n") + 1
+    # Only a log can be cut short. Schedules and lists of cells are typed, often with no line end after the last row.
+    cut_line = block.count("\n") + 1 if "time" in header.chosen else None
     try:
         for row_number, fields in enumerate(rows, first_row):
-            if len(fields) < width and fields and fields[0].startswith("#"):
+            if len(fields) < width and fields and fields[0].startswith(("#", "```")):
                 fields.clear()
-            elif len(fields) < width - 1 and rows.line_num == last_line:
+            elif len(fields) < width - 1 and rows.line_num == cut_line:
                 fields.pop()  # The file ends inside this field, so "-84" may have become "-8".
             elif any(field.strip() for field in fields[width:]):
                 raise InputError(
