@@ -157,6 +157,7 @@ def test_srsrans_console_saved_as_a_table(tmp_path):
 
 def test_thousands_in_a_time_are_told_from_the_channels(tmp_path):
     assert read_text(tmp_path, "time (ms);ul_snr\n1.000;20,5\n2.000;21\n").time_s.tolist() == [1, 2]
+    assert read_text(tmp_path, "time;ul_snr\n1.750.000.000.000;20,5\n").time_s.tolist() == [START_S]
 
 
 def test_srsltes_zeros_are_no_samples(tmp_path):

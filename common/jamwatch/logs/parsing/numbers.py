@@ -14,7 +14,7 @@ from jamwatch.logs.parsing.units import KBPS_PER_UNIT
 from jamwatch.logs.parsing.words import MISSING_WORDS
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
-DOUBTFUL = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+_DOUBTFUL = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 _SPACING = r"[\s\x{a0}\x{202f}\x{2009}'\x{2019}]"
 # The units that a value may carry, each with its factor to the channel's own. Text is in lower case by then.
 _RATE_UNITS = KBPS_PER_UNIT | {prefix: KBPS_PER_UNIT[f"{prefix}bps"] for prefix in "kmg"}
@@ -123,7 +123,7 @@ class NumberReader:
         text = pc.replace_substring_regex(text, unit, "")
         text = pc.if_else(pc.is_in(text, _strings(_MISSING)), _no_texts(text), text)
         if self._has_commas:
-            if len(self._decimal_marks[name]) != 1 and len(rows := rows_of(_matches(text, DOUBTFUL))):
+            if len(self._decimal_marks[name]) != 1 and len(rows := rows_of(_matches(text, _DOUBTFUL))):
                 cause = "could be a fraction or thousands; save numbers with no thousands separator"
                 raise self._table.fault(name, int(rows[0]), cause)
             thousands = "." if self._decimal_marks[name] == {","} else ","

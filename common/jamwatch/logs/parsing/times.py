@@ -12,12 +12,13 @@ from jamwatch.feeds.reports import LAST_TIME_S
 from jamwatch.logs.arrow import to_numbers
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.options import DateOrder
-from jamwatch.logs.parsing.numbers import DOUBTFUL, NumberReader
+from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.units import PER_SECOND, unit_of
 from jamwatch.logs.parsing.words import distinct, first_row_of
 
 _LOOKS_LIKE_A_DATE = re.compile(r"\d:\d|\d[-/]\d|\d\.\d+\.\d\d\d\d$|[A-Za-z]{3}|\dT\d")
+_MAY_BE_GROUPED = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 _CLOCK_ONLY = re.compile(r"\d\d?:\d\d(:\d\d)?([.,]\d+)?( ?[AaPp][Mm])?")
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)\b,?(?P<clock>.*)$"
 _HAS_YEAR = r"^\d{8}T|(^|\D)(19|2\d)\d\d(\D|$)|\d-[A-Za-z]{3}-\d\d"
@@ -60,7 +61,7 @@ def _seconds(timestamps: pa.ChunkedArray) -> NDArray[np.float64]:
 def _from_numbers(table: Table, name: str) -> NDArray[np.float64]:
     """A unit in the title counts, unless the numbers are plainly Unix seconds. Else their size tells the unit."""
     # Whether a time of 1.000 is a thousand shows in the channels' decimal marks.
-    is_doubtful = re.match(DOUBTFUL, table.columns[name].slice(0, 1).cast(pa.string()).to_pylist()[0])
+    is_doubtful = _MAY_BE_GROUPED.fullmatch(table.columns[name].slice(0, 1).cast(pa.string()).to_pylist()[0])
     channels = [each for each in table.columns if each in CHANNEL_INDEX] if is_doubtful else []
     numbers = NumberReader(table, [name, *channels]).read(name)
     stated = PER_SECOND.get(unit_of(table.titles[name]))
