@@ -57,7 +57,7 @@ def _sampled_rows(column: NDArray[np.float64]) -> NDArray[np.intp]:
 
 def _outside(channel: Channel, values: NDArray[np.float64]) -> NDArray[np.bool_]:
     """The values out of range, if they are most. A 0 is the same in any scale, so it counts for neither side."""
-    outside = ((values < channel.lowest) | (values > channel.highest)) & (values != 0)
+    outside: NDArray[np.bool_] = ((values < channel.lowest) | (values > channel.highest)) & (values != 0)
     return outside if outside.sum() > np.count_nonzero(values) / 2 else np.zeros_like(outside)
 
 
