@@ -20,7 +20,7 @@ def test_a_list_of_cells_ends_with_its_last_row(tmp_path, text):
 
 
 def test_a_row_with_no_cell_is_named(tmp_path):
-    with pytest.raises(InputError, match="row 2, column 'cell': an empty field names no cell"):
+    with pytest.raises(InputError, match="row 2: cell is empty"):
         cell_names(tmp_path, "cell,latitude,longitude\n,deg,deg\n")
 
 

@@ -54,9 +54,9 @@ def read_details(path: Path, held: Callable[[str], CellDetails | None]) -> tuple
         columns = {name: column.cast("string").to_pylist() for name, column in table.columns.items() if name != "cell"}
         cells = []
         for row, cell in enumerate(ids[code] for code in codes):
-            if not cell:
-                raise table.fault("cell", row, "names no cell; give its id, or delete the row")
             try:
+                if not cell:
+                    raise InputError("cell is empty; give its id, or delete the row")
                 earlier = details.model_dump(include=set(_NAMES)) if (details := held(cell)) else {}
                 given = {name: _value(name, from_text((column[row] or "").strip())) for name, column in columns.items()}
                 cells.append(validated(CellDetails, earlier | given | {"cell": cell}))
