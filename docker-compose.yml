@@ -1,5 +1,7 @@
 # The simulator with its stand-in RIC, the xApp, the rApp and Redis: `docker compose up --build`.
 # The rApp is then on http://127.0.0.1:8090. Its token: `docker compose exec rapp cat /var/lib/jamwatch/admin.token`.
+#
+# `docker compose up --build watch` reads your own gNB instead. docs/feeds.md explains its variables.
 name: jamwatch
 
 x-jamwatch: &jamwatch
@@ -38,6 +40,7 @@ services:
       JAMWATCH_XAPP_A1_URL: http://sim:10000
       JAMWATCH_XAPP_ALARM_URL: http://sim:8083
       JAMWATCH_XAPP_RAPP_URL: http://rapp:8090
+      JAMWATCH_XAPP_FEEDS: ${JAMWATCH_XAPP_FEEDS:-}
       DBAAS_SERVICE_HOST: redis
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["xapp:/var/lib/jamwatch"]
@@ -56,4 +59,17 @@ services:
     ports: ["127.0.0.1:8090:8090"]
     volumes: ["rapp:/var/lib/jamwatch", "xapp:/run/xapp:ro"]
 
-volumes: {redis: {}, xapp: {}, rapp: {}}
+  watch:
+    <<: *jamwatch
+    profiles: [watch]
+    command: watch ${FEEDS:-srsran+udp://0.0.0.0:55555?name=srsran}
+    env_file: [{path: .env, required: false}]
+    environment:
+      JAMWATCH_RAPP_HOST: 0.0.0.0
+      JAMWATCH_RAPP_DATA_DIR: /var/lib/jamwatch/rapp
+      JAMWATCH_XAPP_DATA_DIR: /var/lib/jamwatch/xapp
+    extra_hosts: ["host.docker.internal:host-gateway"]
+    ports: ["127.0.0.1:8090:8090", "${FEED_HOST:-127.0.0.1}:55555:55555/udp"]
+    volumes: ["watch:/var/lib/jamwatch", "${FEED_FOLDER:-feeds}:/var/feeds:ro"]
+
+volumes: {redis: {}, xapp: {}, rapp: {}, watch: {}, feeds: {}}

@@ -24,6 +24,7 @@ _NARROWED: dict[str, Schema] = {
     "shards": {"minimum": 1, "maximum": 1024},
     "repository": {"minLength": 1},
     "pullPolicy": {"enum": ["Always", "IfNotPresent", "Never"]},
+    "serviceType": {"enum": ["ClusterIP", "NodePort", "LoadBalancer"]},
     "e2Address": {"pattern": r"^\S+:\d{1,5}$"},
 }
 

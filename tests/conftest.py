@@ -1,12 +1,17 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
+import structlog
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+# As in the product. On standard output, a service's log would mix into that of a command under test.
+structlog.configure(logger_factory=structlog.PrintLoggerFactory(sys.__stderr__))
 
 ROOT = Path(__file__).parents[1]
 

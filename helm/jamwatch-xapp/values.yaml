@@ -25,6 +25,15 @@ settings:
 # A Secret of further variables, such as JAMWATCH_XAPP_WEBHOOK_URL.
 envFromSecret: ""
 
+# For the gNBs' own metrics, which settings.feeds lists; see docs/feeds.md.
+feeds:
+  # Of the Service NAME-feeds, to which srsRAN sends for a srsran+udp://0.0.0.0:PORT feed.
+  serviceType: ClusterIP
+  # Who may send to it, as NetworkPolicy peers. Datagrams have no authentication.
+  senders: []
+  # For oai+file feeds: a volume's source, such as {persistentVolumeClaim: {claimName: oai-logs}}, read at /var/feeds.
+  volume: {}
+
 redis:
   # With no host, the state is only on the volume.
   host: service-ricplt-dbaas-tcp.ricplt

@@ -54,6 +54,19 @@ tests:
           - exp_labels: {severity: warning, instance: a, state: subscribed}
             exp_annotations: {summary: "2 nodes are subscribed to, and none reports a UE."}
 
+  - name: feeds in place of nodes, one of them lost
+    interval: 1m
+    input_series:
+      - {series: 'jamwatch_xapp_ues{instance="a"}', values: 3x60}
+      - {series: 'jamwatch_xapp_nodes{instance="a",state="subscribed"}', values: 0x60}
+      - {series: 'jamwatch_xapp_feeds{instance="a",state="receiving"}', values: 1x60}
+      - {series: 'jamwatch_xapp_feeds{instance="a",state="lost"}', values: 1x60}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples:
+          - {labels: '{alertname="JamwatchFeedsDown"}', value: 1}
+
   - name: every fault at once
     interval: 1m
     input_series:

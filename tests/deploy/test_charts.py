@@ -9,6 +9,8 @@ import yaml
 from tests.deploy import loopback
 from tests.deploy.clients import Api, roll_out
 from tests.deploy.cluster import NAMESPACES, running_cluster
+from tests.feeds.live.gnbs import CLEAN_DB, JAMMED_DB, UdpGnb, ues
+from tests.feeds.texts import udp_report
 from tests.support.programs import Redis, eventually
 
 
@@ -35,6 +37,9 @@ def test_lint(run, part):
         ("settings.webhook_url=http://127.0.0.1/secret", "webhook_url"),
         ("name=httpjam", "name"),
         ("shards=2,redis.host=", "shards share policies through Redis"),
+        ("settings.feeds={srsran+udp://127.0.0.1:55555}", "no gNB could reach"),
+        ("settings.feeds={srsran+udp://0.0.0.0:55555}", "set feeds.senders"),
+        ("settings.feeds={srsran+udp://0.0.0.0:55555},shards=2", "only one shard"),
     ],
 )
 def test_values_that_could_not_work_are_refused(run, setting, message):
@@ -54,6 +59,23 @@ def test_only_the_platform_reaches_rmr_and_an_empty_list_lets_nobody_in(run):
 
     assert {namespace for namespace, port in allowed() if port.startswith("rmr")} == {"ricplt"}
     assert {namespace for namespace, _ in allowed("networkPolicy.clientNamespaces=null")} == {"ricplt"}
+
+
+def test_the_chart_opens_a_port_and_mounts_a_folder_for_the_feeds_that_it_is_given(run):
+    feeds = ["srsran+udp://0.0.0.0:5555?name=du", "srsran+ws://gnb.ran:8001", "oai+file:///var/feeds/nrMAC_stats.log"]
+    given = ["feeds.senders[0].ipBlock.cidr=10.1.0.0/24", "feeds.volume.persistentVolumeClaim.claimName=oai"]
+    objects = rendered(run, "xapp", f"settings.feeds={{{','.join(feeds)}}}", *given)
+    specs = {(each["kind"], each["metadata"]["name"]): each.get("spec") for each in objects}
+    pod, service = specs["Deployment", "ricxapp-jamwatch"]["template"], specs["Service", "jamwatch-feeds"]
+    assert service["ports"] == [{"name": "udp-5555", "port": 5555, "protocol": "UDP"}]
+    assert service["selector"].items() <= pod["metadata"]["labels"].items()
+    assert specs["NetworkPolicy", "jamwatch-xapp"]["ingress"][-1] == {
+        "from": [{"ipBlock": {"cidr": "10.1.0.0/24"}}],
+        "ports": [{"port": 5555, "protocol": "UDP"}],
+    }
+    assert {"name": "feeds", "persistentVolumeClaim": {"claimName": "oai"}} in pod["spec"]["volumes"]
+    variables = {each["name"]: each.get("value") for each in pod["spec"]["containers"][0]["env"]}
+    assert json.loads(variables["JAMWATCH_XAPP_FEEDS"]) == feeds
 
 
 def test_the_rapps_claim_binds_to_a_local_folder_where_there_is_no_storage_class(run):
@@ -162,6 +184,22 @@ async def test_the_compose_file_is_valid_and_runs(program, run, tmp_path):
             f"http://{hosts['sim']}:8083",
             output,
         )
+
+
+async def test_compose_watches_a_feed(run, tmp_path):
+    config = json.loads(run("docker-compose", "config", "--format", "json", "watch"))
+    assert {port["host_ip"] for port in config["services"]["watch"]["ports"]} == {"127.0.0.1"}
+    containers, hosts = loopback.from_compose(config, tmp_path, None)
+    [watch] = containers.values()
+    watch.command = [word.replace("0.0.0.0", watch.address) for word in watch.command]
+    watch.env["JAMWATCH_XAPP_HOST"] = watch.address
+    with loopback.started(containers, hosts, tmp_path) as output:
+        await eventually(lambda: "Open the console" in output(), output)
+        for second in range(45):
+            report = udp_report(second, *ues(second, CLEAN_DB if second < 30 else JAMMED_DB))
+            await UdpGnb(55555, target=watch.address).send(report)
+        rapp = Api(f"http://{watch.address}:8090", (tmp_path / "watch/rapp/admin.token").read_text().strip())
+        assert (await eventually(lambda: rapp.get("/incidents"), output))[0]["cell"] == "srsran-pci-4"
 
 
 async def see_an_incident_and_a_policy_change(rapp, xapps, alarms_url, output):

@@ -2,11 +2,13 @@
 
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 import numpy as np
 
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.logs.log import UNKNOWN, Log
+from jamwatch.oran.rmr import MessageType
 from jamwatch_cli.embedded.wiring import simulator, xapp_for
 from tests.support.programs import eventually, free_port
 from tests.support.rapp import ADMIN_TOKEN, T0, running_rapp, uplink_snr
@@ -36,7 +38,9 @@ class Network:
         self.xapps = [None] * shards
         self._folder, self._xapp_settings, self._rapp_settings = folder, xapp_settings or {}, rapp_settings
         self._rapp_port = rapp_settings.get("port") or free_port()
-        self._ports = [{f"{name}_port": free_port() for name in ("http", "https", "grpc")} for _ in range(shards)]
+        self._ports = [
+            {f"{name}_port": free_port() for name in ("http", "https", "grpc", "rmr")} for _ in range(shards)
+        ]
 
     async def __aenter__(self):
         async with AsyncExitStack() as stack:
@@ -79,7 +83,12 @@ class Network:
     async def ready(self):
         await self.api.until("/status", lambda status: all(xapp["connected"] for xapp in status["xapps"]))
         await self.api.until("/cells", lambda cells: len(cells) == len(self.cells))
-        await eventually(lambda: all(node.subscribed.is_set() for node in self.simulator.nodes))
+        # A node keeps its subscription while an xApp restarts, so only the xApps can say that it leads to them.
+        await eventually(lambda: sum(len(xapp.ric.indications.e2_ids) for xapp in self.xapps) == len(self.cells))
+        routes = self.ric.e2term.rmr.routes
+        for xapp in self.xapps:
+            for e2_id in xapp.ric.indications.e2_ids.values():
+                await eventually(partial(routes.targets, MessageType.RIC_INDICATION, e2_id))
 
     async def play(self, seconds):
         """Returns the recorded reports and decisions of that time, once all of them are there."""

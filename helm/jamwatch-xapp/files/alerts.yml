@@ -13,7 +13,7 @@ groups:
         expr: jamwatch_xapp_alarms{kind="telemetry"} > 0
         for: 1m
         labels: {severity: warning}
-        annotations: {summary: "{{ $value }} cells have lost their node or subscription."}
+        annotations: {summary: "{{ $value }} cells have lost their node, subscription or feed."}
       - alert: JamwatchCellsBlind
         expr: jamwatch_xapp_cells{state="blind"} > 0
         for: 30m
@@ -25,10 +25,15 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "{{ $value }} connected nodes cannot be subscribed to."}
       - alert: JamwatchWatchingNothing
-        expr: sum(jamwatch_xapp_nodes{state="subscribed"}) == 0
+        expr: sum(jamwatch_xapp_nodes{state="subscribed"} or jamwatch_xapp_feeds{state="receiving"}) == 0
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: No node is subscribed to.}
+        annotations: {summary: "No node is subscribed to, and no feed is received."}
+      - alert: JamwatchFeedsDown
+        expr: sum without (state) (jamwatch_xapp_feeds{state=~"waiting|lost"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $value }} feeds give no metrics."}
       - alert: JamwatchHearingNothing
         # A wrong slice, or a route that leads nowhere, gives sound subscriptions and no reports.
         expr: jamwatch_xapp_nodes{state="subscribed"} > 0 and ignoring (state) rate(jamwatch_xapp_reports_total[5m]) == 0

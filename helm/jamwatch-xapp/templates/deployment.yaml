@@ -65,6 +65,9 @@ spec:
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
             - {name: data, mountPath: /var/lib/jamwatch}
+            {{- if .Values.feeds.volume }}
+            - {name: feeds, mountPath: /var/feeds, readOnly: true}
+            {{- end }}
             {{- if .Values.tlsSecret }}
             - {name: tls, mountPath: /etc/jamwatch/tls, readOnly: true}
             {{- end }}
@@ -77,6 +80,9 @@ spec:
         - {name: data, persistentVolumeClaim: {claimName: {{ . }}}}
         {{- else }}
         - {name: data, emptyDir: {}}
+        {{- end }}
+        {{- with .Values.feeds.volume }}
+        - {{ merge (dict "name" "feeds") . | toJson }}
         {{- end }}
         {{- with .Values.rappCaSecret }}
         - {name: ca, secret: {secretName: {{ quote . }}}}

@@ -11,4 +11,11 @@ spec:
   ingress:
     {{- include "jamwatch.ingress" (list .Values.networkPolicy.platformNamespaces (list "rmrdata" "rmrroute" "http")) | indent 4 }}
     {{- include "jamwatch.ingress" (list .Values.networkPolicy.clientNamespaces (list "http" "api" "grpc")) | indent 4 }}
+    {{- with include "xapp.udpPorts" . | fromJsonArray }}
+    - from: {{ toJson $.Values.feeds.senders }}
+      ports:
+        {{- range . }}
+        - {port: {{ . }}, protocol: UDP}
+        {{- end }}
+    {{- end }}
 {{- end }}

@@ -25,13 +25,13 @@ def as_bytes(report):
 
 
 class UdpGnb:
-    def __init__(self, port, host="127.0.0.1"):
-        self.port, self.host = port, host
+    def __init__(self, port, host="127.0.0.1", target="127.0.0.1"):
+        self.port, self.host, self.target = port, host, target
 
     async def send(self, report):
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
             sender.bind((self.host, 0))
-            sender.sendto(as_bytes(report), ("127.0.0.1", self.port))
+            sender.sendto(as_bytes(report), (self.target, self.port))
         await asyncio.sleep(0.001)
 
 

@@ -19,7 +19,7 @@ from tests.feeds.live.gnbs import (
 )
 from tests.feeds.texts import udp_report, websocket_report
 from tests.support.programs import eventually
-from tests.support.receivers import webhook
+from tests.support.saving import webhook
 from tests.support.xapp import client, metric_values
 from xapp_sem.doctor.walk import walk
 from xapp_sem.feeds import udp
@@ -111,9 +111,9 @@ async def test_a_bad_message_costs_only_itself_and_is_counted(tmp_path, kind):
         await decided(xapp, 8)
         async with client(xapp) as api:
             [view] = (await api.get("/api/v1/feeds")).json()
-            metrics = await metric_values(api)
+            metrics = metric_values((await api.get("/metrics")).text)
     assert (view["state"], view["reports"], view["malformed_messages"]) == ("receiving", 8, 4)
-    assert metrics['dropped_indications_total{reason="malformed"}'] == 4 and metrics['feeds{state="receiving"}'] == 1
+    assert metrics["dropped_indications_total{malformed}"] == 4 and metrics["feeds{receiving}"] == 1
     assert len(gnb.commands) == (kind == "websocket")
 
 

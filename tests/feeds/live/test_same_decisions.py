@@ -1,5 +1,6 @@
 """A feed and its file give the same decisions, at whatever pace the reports come."""
 
+import asyncio
 import json
 import os
 import time
@@ -11,7 +12,6 @@ from jamwatch.logs.reader import read_log
 from jamwatch.sem.live import detect_log
 from tests.feeds.live.gnbs import CLEAN_DB, JAMMED_DB, WebSocketGnb, decided, udp_gnb, ues, xapp_on
 from tests.feeds.texts import START_S, json_lines, oai_frame, oai_ue, udp_report, websocket_report
-from tests.support.programs import eventually
 
 
 def snr_db(second):
@@ -51,14 +51,16 @@ async def test_srsran_over_websocket_with_seconds_that_have_no_ue(tmp_path, layo
     assert (incident.outcome, gnb.commands) == ("cleared", [{"cmd": "metrics_subscribe"}])
 
 
-@pytest.mark.parametrize(("name", "incidents"), [("oai-gnb.log", 0), ("oai-console-uplink-jam.txt", 1)])
+@pytest.mark.parametrize(
+    ("name", "incidents"), [("data/formats/oai-gnb.log", 0), ("cases/files/oai-mac-statistics.log", 1)]
+)
 async def test_a_real_oai_log_as_it_grows(shared, tmp_path, name, incidents):
-    path, growing = shared / "data/formats" / name, tmp_path / "gnb.log"
+    path, growing = shared / name, tmp_path / "gnb.log"
     async with xapp_on(tmp_path, f"oai+file://{growing}") as xapp:
         with path.open("rb") as source, growing.open("wb", buffering=0) as target:
             while piece := source.read(9001):
                 target.write(piece)
-                await eventually(lambda: xapp.feeds[0].failure is None and True, every_s=0.01)
+                await asyncio.sleep(0.005)
             target.write(b"\n\n")
         assert len(await assert_as_its_file(xapp, path)) == incidents
 

@@ -104,7 +104,11 @@ class SavedState:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.flush(STOP_WAIT_S)
+        # The incidents' records go first, in case there is no time left for every cell's latest baselines.
+        if await self.flush(STOP_WAIT_S):
+            for cell in {*self.detector.cell_names} - {*self.outages}:
+                self.save_cell_now(cell)
+            await self.flush(STOP_WAIT_S)
         await self._exits.aclose()
 
     @property

@@ -27,6 +27,7 @@ def upload(context: typer.Context, paths: Logs, columns: Columns = None, date_or
         for path, stem in find_logs(paths)
     ]
     rapp.show(uploads, _UPLOAD)
+    rapp.say(*(f"{each['name']}: {warning}" for each in uploads for warning in each["warnings"]))
 
 
 @app.command()

@@ -8,7 +8,7 @@ export function explanation(cell) {
   if (cell.incident) return `${capitalised(cell.incident.reason)}, since ${recently(cell.incident.onset_s)}.`;
   if (cell.state === "suspect" && cell.suspicion)
     return `${capitalised(cell.suspicion.reason)}. Since ${recently(cell.suspicion.since_s)}.`;
-  if (cell.state === "silent") return "Its node or subscription is gone.";
+  if (cell.state === "silent") return "Its node, subscription or feed is gone.";
   if (cell.state === "blind") return "Its reports could not show jamming.";
   if (cell.model?.overruled_sem) return "Its model has lately called clean what SEM took for jamming.";
   if (cell.model?.state === "fallback") return capitalised(cell.model.message);
