@@ -40,14 +40,14 @@ class OaiStatistics(LineParser):
         self._stamp_s = nan
         self._is_past_list = self._is_stale = False
 
-    def snapshot(self, text: bytes, written_s: float) -> None:
+    def snapshot(self, text: bytes, written_s: float, arrival_s: float = nan) -> None:
         """All of nrMAC_stats.log, once for each time that it is written. Its reports get this time."""
         self._rounds.start(written_s)
         self._cell, self._line_number = NO_CELL, 0
         # Versions that name their cells also truncate the file. In the others, the first empty line ends the list.
         lists = text if text.startswith(b"=== Cell") else (b"\n" + text).partition(b"\n\n")[0][1:]
         self._is_past_list = self._is_stale = False
-        self.feed(lists, written_s)
+        self.feed(lists, arrival_s)
         self.finish()
         if not self._rounds.has_ues():
             self._heard_s[self._cell] = written_s

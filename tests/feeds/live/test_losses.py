@@ -64,6 +64,7 @@ async def test_a_gnb_that_stops_is_silent_and_one_whose_ues_leave_is_idle(tmp_pa
 
         await eventually(has_settled, lambda: states(xapp))
         assert (xapp.incidents(), xapp.monitor.suspect_spells) == ([], 0)
+        assert ("feed", "failed") in [found[:2] for found in await diagnosis(xapp)]
 
 
 async def test_a_collapse_that_empties_the_cell_pages(tmp_path):

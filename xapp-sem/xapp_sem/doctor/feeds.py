@@ -8,12 +8,15 @@ from jamwatch.wording import some_of
 from xapp_sem.doctor.findings import Finding
 
 
-def check_feeds(feeds: Sequence[FeedView], earlier: Mapping[str, FeedView]) -> Iterator[Finding]:
-    """`earlier` holds each feed as it was a few periods before."""
+def check_feeds(feeds: Sequence[FeedView], earlier: Mapping[str, FeedView], silent: set[str]) -> Iterator[Finding]:
+    """`earlier` holds each feed as it was a few periods before, and `silent` the cells with no telemetry."""
     for now in feeds:
         then = earlier.get(now.feed, now)
         if now.state != "receiving":
             yield Finding("feed", "failed", f"{now.feed}: {now.problem}", remedy_for(FeedAddress.parse(now.feed)))
+        elif stopped := sorted(silent.intersection(now.cells)):
+            remedy = "Check that gNB. If the cell is gone for good, retire it."
+            yield Finding("feed", "failed", f"{now.feed}: nothing more comes of {some_of(stopped)}", remedy)
         elif now.reports > then.reports:
             yield Finding("feed", "ok", f"{now.feed}: arriving for {some_of(now.cells) or 'other shards'}")
         else:

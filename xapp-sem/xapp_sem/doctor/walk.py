@@ -29,7 +29,8 @@ async def walk(settings: XappSettings, url: str | None = None, token_file: Path 
     else:
         findings += [Finding("xApp", "ok", f"version {seen.status.version}, profile {seen.status.profile}")]
         findings += [*running.check_attachment(seen), *running.check_reports(seen, watch_s)]
-        findings += [*check_feeds(seen.feeds, seen.earlier_feeds), *running.check_detection(seen)]
+        silent = {cell.cell for cell in seen.cells if cell.state == "silent" and not cell.retired}
+        findings += [*check_feeds(seen.feeds, seen.earlier_feeds, silent), *running.check_detection(seen)]
         findings += running.check_own_parts(seen)
     # `jamwatch watch` sets its own profile, so only the running xApp can say that there is no RIC.
     if (seen.status.profile if seen else settings.profile) == "none":

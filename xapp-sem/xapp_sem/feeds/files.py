@@ -104,7 +104,7 @@ class SnapshotFeed(_FileFeed):
             if len(text) > MAX_SNAPSHOT_BYTES:
                 self._parser.faults.add(f"the file is longer than the limit of {MAX_SNAPSHOT_BYTES:,} bytes")
             else:
-                self._parser.snapshot(text, self._written_ns / 1e9)
+                self._parser.snapshot(text, self._written_ns / 1e9, time.time())
             self._take(self._parser)
         return False
 

@@ -74,7 +74,8 @@ class Gnb:
             return
         if math.isnan(self.hearing.time_s):
             self._meet_saved_cells()
-        arrival_s, steady_s = time.time(), time.monotonic()
+        now_s, steady_s = time.time(), time.monotonic()
+        arrival_s = float(reports.arrival_s[0]) if len(reports) else now_s
         stamp_s = math.nan
         for rows in _runs(reports.time_s):
             stamp_s = float(reports.time_s[rows.start])

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import sys
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,10 +14,12 @@ from jamwatch.feeds.srsran_json import SrsranJson
 from xapp_sem.feeds.cells import FeedCells
 from xapp_sem.feeds.feed import Feed
 
+MAX_WAITING_BYTES = 32 << 20
+_OVERHEAD_BYTES = 1024
 _LARGEST_DATAGRAM_BYTES = 65_535
 # gNBs report on the same second, so the buffer has to hold a report from each. The system may grant less.
 _BUFFER_BYTES = 32 << 20
-_DATAGRAMS_PER_TURN = 32
+_DATAGRAMS_PER_TURN = 16
 # Linux then says with each datagram how many it has dropped so far. Python has no name for the option.
 _SO_RXQ_OVFL = 40
 
@@ -28,6 +31,8 @@ class UdpFeed(Feed):
         self._socket = _listener(address)
         super().__init__(replace(address, port=self._socket.getsockname()[1]), shared)
         self._parsers: dict[str, SrsranJson] = {}
+        self._waiting: deque[tuple[bytes, str, float]] = deque()  # each with its host and its arrival
+        self._waiting_bytes = 0
 
     def close(self) -> None:
         self._socket.close()
@@ -41,23 +46,35 @@ class UdpFeed(Feed):
         try:
             while True:
                 await is_readable.wait()
-                is_readable.clear()
-                with suppress(BlockingIOError):
-                    for _ in range(_DATAGRAMS_PER_TURN):
-                        self._receive()
+                for _ in range(_DATAGRAMS_PER_TURN):
+                    self._empty_the_socket()
+                    if not self._waiting:
+                        is_readable.clear()
+                        break
+                    self._parse_next()
+                await asyncio.sleep(0)
         finally:
             loop.remove_reader(self._socket)
 
-    def _receive(self) -> None:
-        data, notes, _, (host, *_) = self._socket.recvmsg(_LARGEST_DATAGRAM_BYTES, socket.CMSG_SPACE(4))
-        for _, _, count in notes:
-            self._note_shed((int.from_bytes(count, sys.byteorder) - self.shed) % 2**32)
+    def _empty_the_socket(self) -> None:
+        """Its buffer holds only a few dozen reports by default, and reading one is far quicker than parsing it."""
+        with suppress(BlockingIOError):
+            while self._waiting_bytes < MAX_WAITING_BYTES:
+                data, notes, _, (host, *_) = self._socket.recvmsg(_LARGEST_DATAGRAM_BYTES, socket.CMSG_SPACE(4))
+                self._waiting.append((data, host, time.time()))
+                self._waiting_bytes += len(data) + _OVERHEAD_BYTES
+                for _, _, count in notes:
+                    self._note_shed((int.from_bytes(count, sys.byteorder) - self.shed) % 2**32)
+
+    def _parse_next(self) -> None:
+        data, host, arrival_s = self._waiting.popleft()
+        self._waiting_bytes -= len(data) + _OVERHEAD_BYTES
         sender = "" if self.address.name else host
         if sender not in self._parsers:
             if len(self._parsers) >= self._shared.max_cells:
                 return self._shared.note_past_limit()
             self._parsers[sender] = SrsranJson()
-        self._parsers[sender].message(data, time.time())
+        self._parsers[sender].message(data, arrival_s)
         self._take(self._parsers[sender], sender)
 
     def _note_shed(self, messages: int) -> None:
