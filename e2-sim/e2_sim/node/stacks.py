@@ -27,6 +27,7 @@ class Stack:
     sender_name: str | None = None
     asserts: bool = False
     keeps_rsrp_state: bool = False
+    offers_mac: bool = False  # FlexRIC's MAC service model
 
     @property
     def is_du(self) -> bool:
@@ -50,6 +51,7 @@ OAI = Stack(
     stamp="seconds",
     sender_name="ngran_gNB",
     asserts=True,
+    offers_mac=True,
 )
 
 _NIST_PATCH = _names(
