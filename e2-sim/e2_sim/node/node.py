@@ -1,21 +1,32 @@
-"""An E2 node with one cell and one RAN function, KPM. It opens no socket and reads no clock."""
+"""An E2 node with one cell. It offers KPM and, as OAI, the MAC service model. It opens no socket and reads no clock."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from e2_sim.node.errors import NodeStopped, Refused
+from e2_sim.node.mac import MacSubscription
 from e2_sim.node.nist import RsrpState
 from e2_sim.node.stacks import Stack
 from e2_sim.node.subscription import Subscription, check
 from jamwatch.errors import InputError
 from jamwatch.oran.e2ap import IndicationIds
-from jamwatch.oran.kpm import Action, Condition, FunctionDefinition, ReportStyle, decode_trigger, ue_key
+from jamwatch.oran.kpm import Action, Condition, FunctionDefinition, ReportStyle, UeKind, decode_trigger, ue_key
+from jamwatch.oran.mac import wire as mac
 
 Send = Callable[[int, bytes], Awaitable[None]]
+
+
+class Function(NamedTuple):
+    """A RAN function, as E2 Setup lists it."""
+
+    id: int
+    definition: bytes
+    revision: int
+    oid: str
 
 
 class E2Node:
@@ -33,25 +44,31 @@ class E2Node:
         styles = tuple(ReportStyle(style, stack.names) for style in stack.styles)
         self.function_definition = FunctionDefinition(styles, oid=stack.oid).encode()
         self.link: Send | None = None
-        self.subscriptions: dict[tuple[int, int], list[Subscription]] = {}
+        self.subscriptions: dict[tuple[int, int], list[Subscription | MacSubscription]] = {}
         self.subscribed = asyncio.Event()
         self.stop_reason: str | None = None
         self._stack, self._slice, self._max_bytes = stack, own_slice, max_indication_bytes
         self._rsrp = RsrpState() if stack.keeps_rsrp_state else None
 
+    @property
+    def functions(self) -> list[Function]:
+        kpm = Function(self.function_id, self.function_definition, self.function_revision, self.function_oid)
+        return [kpm, *[Function(mac.FUNCTION_ID, mac.DEFINITION, mac.REVISION, mac.OID)] * self._stack.offers_mac]
+
+    def offers(self, function_id: int) -> bool:
+        return any(function.id == function_id for function in self.functions)
+
     def subscribe(
         self, requestor_id: int, instance_id: int, function_id: int, trigger: bytes, actions: list[tuple[int, bytes]]
     ) -> list[int]:
         """Return the ids of the admitted actions."""
-        if function_id != self.function_id:
+        if not self.offers(function_id):
             raise Refused(f"there is no RAN function {function_id}")
         admitted, reason = {}, "there is no action"
         for action_id, definition in actions:
             try:
-                period_ms, action = decode_trigger(trigger), Action.decode(definition)
-                check(self._stack, action, period_ms)
                 ids = IndicationIds(requestor_id, instance_id, function_id, action_id)
-                admitted[action_id] = Subscription(self._stack, ids, action, period_ms, self._slice, self._max_bytes)
+                admitted[action_id] = self._admit(ids, trigger, definition)
             except (InputError, Refused) as error:
                 reason = str(error)
                 if self._stack.asserts:
@@ -61,6 +78,15 @@ class E2Node:
         self.subscriptions[requestor_id, instance_id] = list(admitted.values())
         self.subscribed.set()
         return list(admitted)
+
+    def _admit(self, ids: IndicationIds, trigger: bytes, definition: bytes) -> Subscription | MacSubscription:
+        if ids.function == mac.FUNCTION_ID:
+            if self._stack.ue_kind == UeKind.CU_UP:
+                raise Refused("a CU offers the MAC service model, and has no MAC to read")
+            return MacSubscription(ids, trigger, self._max_bytes)
+        period_ms, action = decode_trigger(trigger), Action.decode(definition)
+        check(self._stack, action, period_ms)
+        return Subscription(self._stack, ids, action, period_ms, self._slice, self._max_bytes)
 
     def unsubscribe(self, requestor_id: int, instance_id: int, criticality: str = "reject") -> bool:
         if self._stack.asserts and criticality != "reject":
@@ -89,6 +115,10 @@ class E2Node:
             self._rsrp.add(ue, values)
         for (_, instance_id), actions in list(self.subscriptions.items()):
             for subscription in actions:
-                for pdu in subscription.indications(time_s, ue, values, self._rsrp):
+                if isinstance(subscription, MacSubscription):
+                    pdus = subscription.indications(time_s, ue, values)
+                else:
+                    pdus = subscription.indications(time_s, ue, values, self._rsrp)
+                for pdu in pdus:
                     if self.link is not None:
                         await self.link(instance_id, pdu)
