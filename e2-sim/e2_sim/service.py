@@ -102,8 +102,8 @@ class Simulator:
             await asyncio.sleep(self.settings.reconnect_s)
 
     async def _attach_to_platform(self, node: E2Node, capture: Capture | None) -> None:
-        function = RanFunction(node.function_id, node.function_definition, node.function_revision, node.function_oid)
-        link = self.links[node.name] = await self.platform.connect(node, [function])
+        functions = [RanFunction(*function) for function in node.functions]
+        link = self.links[node.name] = await self.platform.connect(node, functions)
         send = link.send_lossless if self.settings.speed == FLAT_OUT else link.send
         node.link = send if capture is None else _captured(node, send, capture)
         await link.wait_closed()

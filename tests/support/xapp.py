@@ -29,8 +29,7 @@ class Cell:
 
     async def connect(self):
         node = self.node
-        function = RanFunction(node.function_id, node.function_definition, node.function_revision, node.function_oid)
-        self.link = await self._platform.connect(node, [function])
+        self.link = await self._platform.connect(node, [RanFunction(*function) for function in node.functions])
         node.link = self.link.send
 
     async def send(self, snr_db=CLEAN_DB, ues=2, **channels):

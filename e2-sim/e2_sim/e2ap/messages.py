@@ -83,16 +83,12 @@ def setup_request(node: E2Node) -> bytes:
     gnb: dict[str, Any] = {"global-gNB-ID": {"plmn-id": node.plmn, "gnb-id": ("gnb-ID", (node.gnb_id, bits))}}
     if node.du_id is not None:
         gnb["gNB-DU-ID"] = node.du_id
-    function = {
-        "ranFunctionID": node.function_id,
-        "ranFunctionDefinition": node.function_definition,
-        "ranFunctionRevision": node.function_revision,
-        "ranFunctionOID": node.function_oid,
-    }
+    fields = ("ranFunctionID", "ranFunctionDefinition", "ranFunctionRevision", "ranFunctionOID")
+    functions = [dict(zip(fields, function, strict=True)) for function in node.functions]
     elements = [
         _element("TransactionID", 0),
         _element("GlobalE2node-ID", ("gNB", gnb)),
-        _element("RANfunctions-List", [_element("RANfunction-Item", function, "ignore")]),
+        _element("RANfunctions-List", [_element("RANfunction-Item", each, "ignore") for each in functions]),
         _element("E2nodeComponentConfigAddition-List", [_element("E2nodeComponentConfigAddition-Item", _NG_INTERFACE)]),
     ]
     return _encode(REQUEST, Procedure.SETUP, "E2setupRequest", elements)

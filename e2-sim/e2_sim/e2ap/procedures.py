@@ -76,7 +76,7 @@ class Procedures:
 
     def _subscribe(self, request: Message) -> bytes:
         function, details = request.elements["RANfunctionID"], request.elements["RICsubscriptionDetails"]
-        if function != self._node.function_id:
+        if not self._node.offers(function):
             return messages.subscription_failure(request, _UNKNOWN_FUNCTION)
         items = [item["value"] for item in details["ricAction-ToBeSetup-List"]]
         actions = [action for name, action in items if name == "RICaction-ToBeSetup-Item"]
@@ -94,7 +94,7 @@ class Procedures:
         return messages.subscription_response(request, admitted, refused, _UNSUPPORTED_ACTION)
 
     def _delete(self, request: Message) -> bytes:
-        if request.elements["RANfunctionID"] != self._node.function_id:
+        if not self._node.offers(request.elements["RANfunctionID"]):
             return messages.delete_failure(request, _UNKNOWN_FUNCTION)
         if not self._node.unsubscribe(*_key_of(request), "reject" if request.must_answer else "ignore"):
             return messages.delete_failure(request, ("ricRequest", "request-id-unknown"))
