@@ -5,6 +5,9 @@ import pytest
 from e2_sim.e2ap.messages import FAILURE, SUCCESS, Procedure, decode, error_indication, setup_request
 from e2_sim.e2ap.procedures import Procedures, SetupRefused
 from e2_sim.node.errors import NodeStopped
+from e2_sim.node.node import E2Node
+from e2_sim.node.stacks import STACKS
+from jamwatch.oran.kpm import slice_condition
 from tests.support import e2
 
 UNOFFERED = replace(e2.ACTION, names=("Unknown",))
@@ -19,7 +22,7 @@ def set_up(node):
 
 def test_the_node_writes_the_bytes_that_srsran_did(shared):
     captured = {key: bytes.fromhex(entry["hex"]) for key, entry in e2.vectors(shared).items()}
-    node = e2.new_node("oai", gnb_id=411)
+    node = E2Node(411, replace(STACKS["oai"], offers_mac=False), slice_condition(1), 8000)
     node.function_definition = captured["srsran-e2setup-request/E2SM-KPM-RANfunction-Description"]
     node.function_revision = 0
     node.subscribe = lambda *_: [1]  # The captured action is KPM 2.00's, which our node would refuse.
