@@ -5,7 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from jamwatch.errors import InputError
+from jamwatch.oran.e2ap import encode_indication
 from jamwatch.oran.kpm import IndicationEncoder
+from jamwatch.oran.mac import wire as mac
 from jamwatch_cli.main import app
 from tests.support.e2 import IDS, TIME_S, real_message
 
@@ -39,3 +41,14 @@ def test_a_bare_message_and_an_infinity_that_json_lacks(decode):
 def test_a_bad_file_is_refused_with_its_cause(decode, text, reason):
     with pytest.raises(InputError, match=reason):
         decode(text)
+
+
+def test_oais_mac_service_model_is_known_by_its_function_or_its_length(decode):
+    records = np.zeros(1, mac.RECORD)
+    records["rnti"], records["dl_bler"], records["dl_bytes"] = 0xBEEF, 0.1, 5000
+    message, ids = mac.encode_message(TIME_S, records), IDS._replace(function=mac.FUNCTION_ID)
+    [row] = decode(encode_indication(ids, mac.HEADER, message).hex())
+    assert (row["ue"], row["values"]["dl_bler"], row["values"]["dl_bytes"]) == ("rnti:beef", 0.1, 5000)
+    assert decode(message.hex(), "--message") == [row]
+    with pytest.raises(InputError, match="have 184 bytes"):
+        decode(encode_indication(ids, mac.HEADER, message + bytes(8)).hex())

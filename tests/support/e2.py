@@ -19,6 +19,7 @@ ACTION = Action(4, NAMES, 1000, (slice_condition(1),))
 
 # Random values that pycrate encoded, with the rows that they mean. Between them they use each kind of UE id, each
 # optional field, label and condition, decimal REALs, and additions that no version of KPM has yet.
+FLEXRIC_MAC = json.loads((Path(__file__).parents[1] / "samples" / "flexric-mac.json").read_text())
 FOREIGN_MESSAGES = json.loads((Path(__file__).parents[1] / "samples" / "kpm-messages.json").read_text())
 
 

@@ -91,3 +91,12 @@ def decode_message(message: bytes) -> tuple[float, Records]:
         raise InputError(f"{record_bytes:,} bytes cannot be the MAC records of {count:,} UEs")
     [stamp_us] = _STAMP_US.unpack_from(message, _COUNT.size + record_bytes)
     return stamp_us / 1e6, np.frombuffer(message, RECORD, count, _COUNT.size)
+
+
+def list_records(message: bytes) -> list[tuple[str, dict[str, float]]]:
+    """Each UE's name, with its RNTI in hex as OAI prints it, and its fields as they were sent."""
+    _, records = decode_message(message)
+    return [
+        (f"rnti:{record['rnti']:04x}", {name: float(str(record[name])) for name in _FIELDS if name != "rnti"})
+        for record in records
+    ]
