@@ -57,6 +57,9 @@ class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettin
     slice_sd: str | None = Field(
         None, pattern=r"^(0[xX])?[0-9a-fA-F]{6}$", description="Its SD, as six hex digits. OAI needs an exact match."
     )
+    service_model: Literal["auto", "kpm"] = Field(
+        "auto", description="With `auto`, a node whose KPM has no radio channel is read by OAI's MAC model, if offered."
+    )
     kpm_names: dict[KpmName, str] = Field(
         default_factory=dict, description='More measurement names and their channels: {"Vendor.Sinr": "dl_sinr"}.'
     )

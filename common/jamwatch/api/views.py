@@ -9,8 +9,10 @@ from jamwatch.api.on_call import Acknowledgement, DatedCellDetails
 from jamwatch.sem.results import CellState, Direction, Incident, Outcome, Suspicion
 
 SilenceCause = Literal["indication_size", "all_nodes", "termination"]
-NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "disconnected"]
 FeedState = Literal["waiting", "receiving", "lost"]
+NodeState = Literal["subscribed", "subscribing", "failed", "unusable", "no_radio", "disconnected"]
+NodeStack = Literal["oai", "srsran"]
+ServiceModel = Literal["kpm", "mac"]
 PolicySource = Literal["mediator", "endpoint"]
 ModelMode = Literal["deciding", "shadow"]
 FallbackReason = Literal["load_error", "run_error", "missing_channels", "unlike_training", "overload"]
@@ -95,11 +97,13 @@ class CellView(BaseModel):
 
 class NodeView(BaseModel):
     node: str
-    state: NodeState
+    state: NodeState = Field(description="`no_radio` is normal: it is a CU, and has nothing to watch.")
     problem: str | None = Field(description="Why it gives no reports, and what to do about it.")
-    offered: list[str] = Field(description="The per-UE measurements that it advertises.")
+    stack: NodeStack | None = Field(None, description="The gNB software that its offer points to.")
+    service_model: ServiceModel | None = Field(None, description="What it is read by: E2SM-KPM, or OAI's MAC model.")
+    offered: list[str] = Field(description="The per-UE KPM measurements that it advertises.")
     requested: list[str] = Field(description="Those asked for, in order.")
-    channels: list[str] = Field(description="The channels that they feed.")
+    channels: list[str] = Field(description="The channels that its subscription feeds.")
     report_style: int | None
     subscription_id: int | None
     indications: int

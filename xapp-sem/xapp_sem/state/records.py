@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from jamwatch.api.on_call import Acknowledgement, DatedCellDetails, SilenceView
+from jamwatch.api.views import ServiceModel
 from jamwatch.errors import InputError
 from jamwatch.paging.events import Event
 from jamwatch.sem.results import Incident
@@ -137,6 +138,8 @@ class Subscription(CellRecord):
 
     group = "subscription"
     rest_id: str = Field(pattern=REST_ID)
+    service_model: ServiceModel = "kpm"  # The cell's baselines were learnt by it.
+    mac_fault: str | None = None  # Why this subscription is KPM's, although the node offers the MAC model.
 
 
 class Notice(CellRecord):
