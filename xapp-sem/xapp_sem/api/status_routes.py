@@ -150,13 +150,15 @@ def _node(reader: IndicationReader, node: Node) -> NodeView:
         0 if node.cell is None else int(counts[node.cell])
         for counts in (reader.accepted, reader.shed, reader.malformed)
     )
-    silence = "no report yet: it has no UEs, or none on the slice that `slice_sst` and `slice_sd` name"
+    silence = f"no report yet: {node.why_unheard}"
     cause = None if node.cell is None else reader.silence_causes.get(node.cell)
     problem = EXPLANATIONS[cause] if cause else node.problem
     return NodeView(
         node=node.name,
         state=node.state,
         problem=problem or (silence if node.state == "subscribed" and not accepted else None),
+        stack=node.models.stack if node.models else None,
+        service_model=request.service_model if request else None,
         offered=list(node.offered),
         requested=list(request.names if request else ()),
         channels=list(request.channels if request else ()),

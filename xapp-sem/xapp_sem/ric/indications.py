@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from jamwatch.api.views import SilenceCause
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
-from jamwatch.oran.kpm import IndicationDecoder, Reports, explain
+from jamwatch.oran.kpm import IndicationDecoder, explain
 from jamwatch.oran.rmr import Indications
 from jamwatch.oran.rmr.indications import MEID
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Cells, Floats
 from xapp_sem.detection.source import Rank
 from xapp_sem.ric.clocks import ArrivalClock
+from xapp_sem.ric.mac_indications import MacReader
 from xapp_sem.ric.request import Request, channels_by_name
 from xapp_sem.ric.subscription_manager import MAX_E2_ID
 from xapp_sem.settings import XappSettings
@@ -38,6 +39,8 @@ class IndicationReader:
         self.silence_causes: dict[int, SilenceCause] = {}  # by cell
         self.period_s = np.full(cells, settings.period_ms / 1000)  # A node can keep an earlier run's.
         self.e2_ids: dict[int, int] = {}  # by cell
+        self.mac = MacReader()
+        self._is_mac = np.zeros(cells, bool)
         self._settings, self._intake, self._monitor, self._clock = settings, intake, intake.monitor, clock
         self._dropped = intake.dropped
         columns = {name: CHANNEL_INDEX[channel] for name, channel in channels_by_name(settings).items()}
@@ -66,6 +69,9 @@ class IndicationReader:
         self._expected.discard(self._meids[cell])
         self._cell_of_e2_id[e2_id], self.e2_ids[cell] = cell, e2_id
         self.heard_s[cell], self.period_s[cell] = time.monotonic(), request.period_ms / 1000
+        self._is_mac[cell] = request.service_model == "mac"
+        if self._is_mac[cell]:
+            self.mac.start(cell)
         if request.resets_samples and not self._settings.lossless:
             self._first_report_s[cell] = None
         self._intake.coverage.set_telemetry(Rank.RIC, cell, True)
@@ -73,11 +79,17 @@ class IndicationReader:
     def detach(self, cell: int) -> None:
         self._expected.discard(self._meids[cell])
         self._first_report_s.pop(cell, None)
+        self.mac.stop(cell)
         self.indication_bytes[cell] = 0
         e2_id = self.e2_ids.pop(cell, None)
         if e2_id is not None and self._cell_of_e2_id[e2_id] == cell:
             self._cell_of_e2_id[e2_id] = self._settings.max_nodes
         self._intake.coverage.set_telemetry(Rank.RIC, cell, False)
+
+    def relearn(self, cell: int) -> None:
+        """Forget what the cell has learnt, if anything."""
+        if self._monitor.detector.status([cell])[0].last_report_s is not None:
+            self._monitor.accept_level(cell, self._clock.cell_now_s(cell))
 
     def release_held(self) -> None:
         """Call it after `attach` and `detach`, before anything newer is taken."""
@@ -98,26 +110,39 @@ class IndicationReader:
         if not ours.all():
             self._hold(batch.select(~ours))
             batch, cell = batch.select(ours), cell[ours]
+        if self.mac.rates and (is_mac := self._is_mac[cell]).any():
+            with self._intake.containing_faults(int(is_mac.sum()), cell[is_mac]):
+                self._decide_mac(batch.select(is_mac), cell[is_mac])
+            batch, cell = batch.select(~is_mac), cell[~is_mac]
         if len(batch):
             with self._intake.containing_faults(len(batch), cell):
-                self._decide(batch, cell)
+                self._decide_kpm(batch, cell)
 
-    def _decide(self, batch: Indications, cell: Cells) -> None:
+    def _decide_mac(self, batch: Indications, cell: Cells) -> None:
+        reports = self.mac.read(batch, cell)
+        self._note_heard(batch, cell)
+        time_s = self._clock.times(batch.arrival_s, reports.stamp_s, cell)[reports.message]
+        self._intake.decide(Rank.RIC, time_s, cell[reports.message], reports.rnti, reports.values)
+        if reports.refusals:
+            self._note_malformed(cell[list(reports.refusals)], next(iter(reports.refusals.values())))
+
+    def _decide_kpm(self, batch: Indications, cell: Cells) -> None:
         reports = self._decoder.decode_spans(batch.data.data, batch.start, batch.end, self._name_lists[cell])
-        np.add.at(self.accepted, cell, 1)
-        self.heard_s[cell], self.indication_bytes[cell] = time.monotonic(), batch.end - batch.start
+        self._note_heard(batch, cell)
         times_s = self._clock.times(batch.arrival_s, reports.stamp_s, cell)
         rows: slice | NDArray[np.bool_] = slice(None)
         if self._first_report_s:
             rows = ~self._in_first_report(times_s, cell, reports.refusal == 0)[reports.message]
         message = reports.message[rows]
-        if reports.refused:
-            self._note_malformed(reports, cell)
         time_s = times_s[message] - reports.age_s[rows]
         self._intake.decide(Rank.RIC, time_s, cell[message], reports.ue[rows], reports.values[rows])
         if reports.refused:
-            # A report that starts a round ends the excuse, and may have come before the one that was lost.
-            self._monitor.excuse_gap(np.unique(cell[reports.refusal > 0]).tolist())
+            refused = np.flatnonzero(reports.refusal)
+            self._note_malformed(cell[refused], explain(reports.refusal[refused[0]]))
+
+    def _note_heard(self, batch: Indications, cell: Cells) -> None:
+        np.add.at(self.accepted, cell, 1)
+        self.heard_s[cell], self.indication_bytes[cell] = time.monotonic(), batch.end - batch.start
 
     def _in_first_report(self, times_s: Floats, cell: Cells, decoded: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """NIST's first report covers all the time since anyone last asked. It may fill several indications."""
@@ -148,11 +173,12 @@ class IndicationReader:
         self.shed[list(counts)] += np.fromiter(counts.values(), np.int64)
         self._monitor.excuse_gap(counts)
 
-    def _note_malformed(self, reports: Reports, cell: Cells) -> None:
-        refused = np.flatnonzero(reports.refusal)
-        self._dropped["malformed"] += len(refused)
-        np.add.at(self.malformed, cell[refused], 1)
-        node, reason = self._monitor.cell_names[cell[refused[0]]], explain(reports.refusal[refused[0]])
+    def _note_malformed(self, cell: Cells, reason: str) -> None:
+        """Call it after deciding the batch: a report that came before the lost one would end the excuse."""
+        self._dropped["malformed"] += len(cell)
+        np.add.at(self.malformed, cell, 1)
+        self._monitor.excuse_gap(np.unique(cell).tolist())
+        node = self._monitor.cell_names[cell[0]]
         self._intake.warn_at_times("malformed indication", node=node, reason=reason, so_far=self._dropped["malformed"])
 
 

@@ -7,6 +7,7 @@ import structlog
 
 from jamwatch.api.views import NodeState
 from xapp_sem.ric.request import Request
+from xapp_sem.ric.service_models import ServiceModels
 from xapp_sem.ric.subscription_manager import Outcome
 from xapp_sem.ric.takeover import Plan
 from xapp_sem.state.records import Subscription
@@ -23,7 +24,7 @@ class Node:
     name: str
     state: NodeState = "disconnected"
     problem: str | None = None
-    offered: tuple[str, ...] = ()
+    models: ServiceModels | None = None
     termination: str = ""  # The RMR address of its E2 termination.
     plan: Plan | None = None
     cell: int | None = None
@@ -36,6 +37,13 @@ class Node:
     failures: int = 0
     probed_s: float = 0.0
     is_crowded: bool = False  # Its reports have been near the size limit, so it is asked for the fewest names.
+    can_fall_back: bool = False  # Its KPM could show jamming.
+    mac_fault: str | None = None  # Why its MAC service model has been given up, until it reconnects.
+    waits_for_calm: bool = False  # It keeps the service model that it had until its incident ends.
+
+    @property
+    def offered(self) -> tuple[str, ...]:
+        return self.models.kpm.names if self.models and self.models.kpm else ()
 
     @property
     def request(self) -> Request | None:
@@ -45,21 +53,37 @@ class Node:
     def rest_id(self) -> str | None:
         return self.posted.rest_id if self.posted else None
 
+    @property
+    def why_unheard(self) -> str:
+        """The usual causes, for a node that has sent nothing."""
+        if self.request and self.request.service_model == "mac":
+            return "it has no UEs"
+        if self.models and self.models.stack == "srsran":
+            return "it has no UEs, or its RLC metrics are off, as they are by default"
+        return "it has no UEs, or none on the slice that `slice_sst` and `slice_sd` name"
+
     def caveat(self, e2_ids: set[int], is_near_limit: bool = False) -> str | None:
         """What is amiss with a subscription that works, given the E2 ids of all that the node has."""
         assert self.plan is not None
         request = self.plan.request
+        if is_near_limit and request.service_model == "mac":
+            return "its MAC reports are near the E2 termination's size limit, and a few more UEs will silence it"
         if is_near_limit:
             return (
                 f"its reports of {len(request.names)} names are near the E2 termination's size limit, and a few more "
                 "UEs will silence it; if fewer names will do, it is asked for those when it next connects to the RIC"
             )
+        if self.mac_fault:
+            return f"its MAC service model cannot be used, so it has no radio channel: {self.mac_fault}"
+        if self.waits_for_calm:
+            return "it changes to another service model when its incident ends"
         if self.plan.is_outdated:
+            content = f"{len(request.names)} names" if request.names else "MAC statistics"
             return (
-                f"it keeps an earlier request, of {len(request.names)} names every {request.period_ms} ms, until it "
+                f"it keeps an earlier request, of {content} every {request.period_ms} ms, until it "
                 "reconnects to the RIC: a deletion would abort an OAI gNB's E2 agent"
             )
-        if request.resets_samples and e2_ids - self.plan.other_slices - {self.e2_id}:
+        if request.resets_samples and e2_ids - self.plan.unused - {self.e2_id}:
             return "it has another subscriber; one that also reads RSRP takes samples away and causes zero counts"
         return None
 
@@ -75,9 +99,22 @@ class Node:
             log.info("waiting to subscribe", node=self.name, reason=reason)
         self.state, self.problem, self.retry_s = "subscribing", reason, time.monotonic() + retry_s
 
+    def disconnect(self) -> None:
+        self.state, self.problem = "disconnected", "it is not connected to the E2 manager"
+        self.retry_s, self.failures, self.mac_fault = 0.0, 0, None
+
+    def leave_unwatched(self) -> None:
+        """It is looked at again now and then, since it can return as other software between two rounds."""
+        if self.state != "no_radio":
+            log.info("the node has no radio to watch", node=self.name)
+        self.state, self.problem, self.plan = "no_radio", None, None
+        self.retry_s = time.monotonic() + LONGEST_RETRY_S
+
     def hear(self, outcome: Outcome) -> None:
         """Note what a notification says. It proves nothing: the subscription manager's own list decides."""
         if outcome.e2_id <= 0:
             self.refusal = f"{outcome.error_source or 'SUBMGR'}: {outcome.error_cause}"[:300]
+            if "RICSubscriptionFailure" in self.refusal and self.request and self.request.service_model == "mac":
+                self.mac_fault = self.refusal
         else:
             self.claimed_ids.add(outcome.e2_id)

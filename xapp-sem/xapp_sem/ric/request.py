@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from jamwatch.api.views import ServiceModel
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS, TRAFFIC_CHANNELS, Role
 from jamwatch.oran.kpm import Action, FunctionDefinition, decode_trigger, encode_trigger, slice_condition
+from jamwatch.oran.mac import rates, wire
 from xapp_sem.ric.e2_manager import RanFunction
 from xapp_sem.settings import XappSettings
 
@@ -31,17 +33,25 @@ _FEWEST_CHANNELS = frozenset({"rsrp_mean", "rsrp_count", "ul_snr", "dl_mcs", "dl
 
 @dataclass(frozen=True)
 class Request:
-    """`resets_samples` means that each report empties counters that all the node's subscribers share."""
+    """`resets_samples` means that each report empties counters that all the node's subscribers share.
+
+    Only KPM has a style and names.
+    """
 
     function_id: int
-    style: int
+    style: int | None
     names: tuple[str, ...]
     channels: tuple[str, ...]
     period_ms: int
     trigger: bytes
     action: bytes
-    prefers_ntp: bool
-    resets_samples: bool
+    prefers_ntp: bool = False
+    resets_samples: bool = False
+    service_model: ServiceModel = "kpm"
+
+    @property
+    def has_radio_channels(self) -> bool:
+        return not set(self.channels) <= set(TRAFFIC_CHANNELS)
 
 
 @dataclass(frozen=True)
@@ -87,7 +97,7 @@ def kpm_offer(functions: Sequence[RanFunction]) -> Offer:
         is_kpm = _KPM_OID.fullmatch(oid)
         if is_kpm or not oid.startswith(_ORAN_OID):
             try:
-                definition = FunctionDefinition.decode(bytes.fromhex("".join(function.ran_function_definition.split())))
+                definition = FunctionDefinition.decode(bytes.fromhex(function.definition_hex))
             except ValueError as error:
                 refusal = f"its function {function.ran_function_id} cannot be read as KPM: {error}"
                 continue
@@ -136,6 +146,11 @@ def request_from(offer: Offer, trigger: bytes, action: bytes, settings: XappSett
         prefers_ntp=offer.definition.prefers_ntp,
         resets_samples=offer.is_nist,
     )
+
+
+def mac_request(function_id: int, period_ms: int) -> Request:
+    trigger = wire.encode_trigger(period_ms)
+    return Request(function_id, None, (), rates.CHANNELS, period_ms, trigger, wire.ACTION, service_model="mac")
 
 
 def _choose(offered: set[str], offer: Offer, settings: XappSettings, is_crowded: bool) -> set[str]:

@@ -19,15 +19,16 @@ from xapp_sem.problems import Problems
 from xapp_sem.ric import e2_manager, subscription_manager
 from xapp_sem.ric.cleanups import Cleanups, HeldBackError
 from xapp_sem.ric.indications import IndicationReader
+from xapp_sem.ric.model_choice import ModelChoice
 from xapp_sem.ric.node import Node
 from xapp_sem.ric.peer import Peer, PeerError
-from xapp_sem.ric.request import kpm_offer, request_for
+from xapp_sem.ric.service_models import service_models_of
 from xapp_sem.ric.shard_transfer import ShardTransfer
 from xapp_sem.ric.shards import shard_of
 from xapp_sem.ric.silences import is_near_limit
 from xapp_sem.ric.subscription_list import ListedRequest, SubscriptionList
 from xapp_sem.ric.subscription_manager import Notification
-from xapp_sem.ric.takeover import Plan, plan_for, serves
+from xapp_sem.ric.takeover import Plan, plan_for
 from xapp_sem.ric.terminations import Terminations
 from xapp_sem.settings import XappSettings
 from xapp_sem.state.records import Subscription
@@ -63,6 +64,7 @@ class Subscriptions:
         self.verified_s = -math.inf
         self._settings, self._e2mgr, self._submgr = settings, e2mgr, submgr
         self._indications, self._saved, self._problems = indications, state.subscriptions, problems
+        self._choice = ModelChoice(settings, indications, state)
         self._awaiting: dict[str, Node] = {}  # by REST id
         self._list = SubscriptionList(submgr, settings.submgr_status_port)
         self._listed: dict[str, dict[str, ListedRequest]] = {}  # by node and REST id
@@ -162,8 +164,7 @@ class Subscriptions:
                 if node.rest_id and node.posted_s is not None and not (node.claimed_ids or node.refusal):
                     self._cleanups.expect(node.rest_id)
                 self._let_go(node)
-                node.state, node.problem = "disconnected", "it is not connected to the E2 manager"
-                node.retry_s, node.failures = 0.0, 0
+                node.disconnect()
             if node.cell is None and node.name not in self._attempts:
                 del self.nodes[node.name]
         new = sorted(
@@ -180,15 +181,18 @@ class Subscriptions:
 
     def _check(self, node: Node) -> None:
         e2_ids = {rest_id: each["InstanceIds"] or () for rest_id, each in self._listed[node.name].items()}
-        if node.e2_id in e2_ids.pop(node.rest_id or "", ()):
+        if node.e2_id not in e2_ids.pop(node.rest_id or "", ()):
+            self._lose(node)
+        elif self._choice.is_due_to_change(node):
+            self._let_go(node)
+            node.wait("it is changing to another service model", 0.0)
+        else:
             assert node.cell is not None
             is_near = is_near_limit(
                 int(self._indications.indication_bytes[node.cell]), self._settings.max_indication_bytes
             )
             node.is_crowded |= is_near
             node.problem = node.caveat({e2_id for others in e2_ids.values() for e2_id in others}, is_near)
-        else:
-            self._lose(node)
 
     def _lose(self, node: Node) -> None:
         self._let_go(node)
@@ -205,11 +209,12 @@ class Subscriptions:
             self._awaiting.pop(node.posted.rest_id, None)
             node.state, node.e2_id, node.posted_s, node.failures = "subscribed", proven[-1], None, 0
             node.problem = node.caveat(set())
-            self._saved.put(node.name, node.posted)
+            self._choice.settle(node)
             self._indications.attach(node.cell, proven[-1], node.plan.request)
-            log.info("subscribed", node=node.name, id=node.e2_id, names=node.plan.request.names)
+            request = node.plan.request
+            log.info("subscribed", node=node.name, id=node.e2_id, model=request.service_model, names=request.names)
             if node.problem:
-                log.warning("the settings do not apply to this node yet", node=node.name, reason=node.problem)
+                log.warning("the node is not read as the settings say", node=node.name, reason=node.problem)
         elif waited_s > _GIVE_UP_S or (node.refusal and not e2_ids and not (listed and listed["SubReqOngoing"])):
             self._let_go(node)
             silence = "the subscription manager sent no notification; check that it can reach `callback_host`"
@@ -225,6 +230,8 @@ class Subscriptions:
         try:
             async with self._calls:
                 plan, predecessors = await self._plan(node)
+                if plan is None:
+                    return node.leave_unwatched()
                 if not predecessors:
                     await self._subscribe(node, plan)
             if predecessors and plan.held:
@@ -241,20 +248,17 @@ class Subscriptions:
         finally:
             del self._attempts[node.name]
 
-    async def _plan(self, node: Node) -> tuple[Plan, list[str]]:
-        """Also returns the requests by which other shards hold the subscription that we want."""
+    async def _plan(self, node: Node) -> tuple[Plan | None, list[str]]:
+        """A CU needs none. Also returns the requests by which other shards hold the subscription that we want."""
         # The node may have come back with other software, so its offer is read anew each time.
         info = await e2_manager.node_info(self._e2mgr, node.name)
-        offer = kpm_offer(info.ran_functions)
-        node.offered, node.termination = offer.names, info.termination
-        fewest, saved = request_for(offer, self._settings, is_crowded=True), self._saved.get(node.name)
+        node.models, node.termination = service_models_of(node.name, info), info.termination
         answered = [rest_id for rest_id, each in self._listed[node.name].items() if each["InstanceIds"]]
         standing = [each for rest_id in answered for each in await self._list.e2_subscriptions(rest_id)]
-        # An earlier run may have found the node crowded, and more names could silence it at once.
-        node.is_crowded |= any(serves(each, fewest) for each in standing)
-        wanted = request_for(offer, self._settings, node.is_crowded)
-        saved_id = saved.rest_id if saved else None
-        plan = plan_for(offer, wanted, standing, saved_id, self._settings)
+        if (wanted := self._choice.wanted(node, standing)) is None:
+            return None, []
+        saved_id = saved.rest_id if (saved := self._saved.get(node.name)) else None
+        plan = plan_for(node.models, wanted, standing, saved_id, self._settings)
         node.plan, node.cell = plan, self._indications.expect(node.name, plan.request)
         for rest_id in plan.delete_first:
             await subscription_manager.unsubscribe(self._submgr, rest_id)
