@@ -4,18 +4,20 @@ import asyncio
 from collections import defaultdict
 from dataclasses import replace
 
+from jamwatch.api.views import ServiceModel
 from jamwatch.errors import InputError
-from jamwatch.logs.channels import TRAFFIC_CHANNELS
 from jamwatch.wording import some_of
 from xapp_sem.doctor.findings import Finding, variable
 from xapp_sem.ric import e2_manager
 from xapp_sem.ric.peer import Peer, PeerError
-from xapp_sem.ric.request import kpm_offer, request_for
+from xapp_sem.ric.service_models import best_of, service_models_of
 from xapp_sem.ric.subscription_list import SubscriptionList
 from xapp_sem.settings import XappSettings
 
 HOPS = {"e2mgr": "E2 manager", "submgr": "subscription manager", "appmgr": "application manager", "a1": "A1"}
+MODEL_TITLES: dict[ServiceModel, str] = {"kpm": "KPM", "mac": "OAI's MAC service model"}
 _CALLS_AT_ONCE = 8
+_NO_RADIO = Finding("E2 node", "ok", "a CU, with no radio to watch")
 
 
 def unreachable(peer: Peer, error: PeerError) -> Finding:
@@ -59,20 +61,30 @@ async def check_nodes(e2mgr: Peer, settings: XappSettings) -> list[Finding]:
 
     await asyncio.gather(*map(look_at, nodes))
     by_name = sorted(alike.items(), key=lambda item: min(item[1]))
-    return findings + [replace(found, text=f"{some_of(sorted(names))}: {found.text}") for found, names in by_name]
+    findings += [replace(found, text=f"{some_of(sorted(names))}: {found.text}") for found, names in by_name]
+    if alike.keys() == {_NO_RADIO}:
+        remedy = "Turn on the DU's E2 agent, unless a feed covers its cells."
+        findings.append(Finding("E2 node", "warning", "no connected node has a radio", remedy))
+    return findings
 
 
 async def _offer_of(node: str, e2mgr: Peer, settings: XappSettings) -> Finding:
+    models, remedy = None, "Turn on E2SM-KPM, 2.03 or 3.00, in the gNB's E2 agent."
     try:
-        offer = kpm_offer((await e2_manager.node_info(e2mgr, node)).ran_functions)
+        models = service_models_of(node, await e2_manager.node_info(e2mgr, node))
+        requests = models.requests(settings)
     except (PeerError, InputError) as error:
-        return Finding("E2 node", "failed", str(error), "Turn on E2SM-KPM, 2.03 or 3.00, in the gNB's E2 agent.")
-    try:
-        channels = request_for(offer, settings).channels
-    except InputError as error:
-        remedy = f"Its per-UE measurements are: {', '.join(offer.names) or 'none'}. See {variable('kpm_names')}."
+        if models and models.kpm:
+            names = ", ".join(models.kpm.names) or "none"
+            remedy = f"Its per-UE measurements are: {names}. See {variable('kpm_names')}."
         return Finding("E2 node", "failed", str(error), remedy)
-    text = f"offers {', '.join(channels)}"
-    if set(channels) <= set(TRAFFIC_CHANNELS):
-        return Finding("E2 node", "warning", text, "With no radio channel, only UEs with traffic can show jamming.")
-    return Finding("E2 node", "ok", text)
+    if not requests:
+        return _NO_RADIO
+    request = best_of(requests, settings)
+    text = f"by {MODEL_TITLES[request.service_model]}, offers {', '.join(request.channels)}"
+    if request.has_radio_channels:
+        return Finding("E2 node", "ok", text)
+    remedy = "With no radio channel, only UEs with traffic can show jamming."
+    if "mac" in requests:
+        remedy += f" Its MAC service model has them: unset {variable('service_model')}."
+    return Finding("E2 node", "warning", text, remedy)

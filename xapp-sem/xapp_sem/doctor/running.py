@@ -3,33 +3,21 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
 from jamwatch.api.on_call import DestinationView
-from jamwatch.api.views import CellView, FeedView, NodeView, PolicyView, SilenceCause, StatusView
+from jamwatch.api.views import CellView, FeedView, NodeView, PolicyView, StatusView
 from jamwatch.policy import POLICY_TYPE_ID
 from jamwatch.wording import some_of
-from xapp_sem.doctor.findings import Finding, Verdict, variable
-from xapp_sem.doctor.platform import HOPS, unreachable
+from xapp_sem.doctor.findings import Finding, variable
+from xapp_sem.doctor.platform import HOPS, MODEL_TITLES, unreachable
+from xapp_sem.doctor.silence import explain_silence
 from xapp_sem.ric.peer import Peer, PeerError
-from xapp_sem.ric.silences import EXPLANATIONS
 
 _NODES = TypeAdapter(list[NodeView])
 _FEEDS = TypeAdapter(list[FeedView])
-_SILENCE_REMEDIES: dict[SilenceCause, str] = {
-    "indication_size": (
-        f"Reconnect the node to the RIC, and it is asked for fewer names. {variable('measurements')}=fewest makes "
-        "that last. If it has them already, it has too many UEs for this E2 termination."
-    ),
-    "all_nodes": "Check the E2 termination and its log. Or the UEs have all left, as when the core restarts.",
-    "termination": "Check the E2 termination and its log, and restart it if it hangs.",
-}
-_TOO_LARGE = (
-    'If the E2 termination logs "Decoding (unpack) E2AP PDU" errors for the node, its reports are too large: '
-    f"set {variable('measurements')}=fewest, and reconnect it."
-)
 _OWN_PARTS = {
     "state": ("saved state", "Detection goes on, but a restart would lose it. Check Redis, or the disk."),
     "alarm_manager": ("alarm manager", f"Notices wait. Start it, or set {variable('alarm_url')} (`none` for off)."),
@@ -79,14 +67,17 @@ def check_attachment(seen: Observed) -> Iterator[Finding]:
             yield Finding("routes", "failed", "registered, but no route table has come", remedy)
         else:
             yield Finding("routes", "ok", f"registered as {status.instance}")
-    alike: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+    alike: defaultdict[tuple[str, str, str | None], list[str]] = defaultdict(list)
     for node in seen.nodes:
         # A silence is reported at the next hop.
-        alike[node.state, None if node.silence_cause else node.problem].append(node.node)
-    for (state, problem), names in alike.items():
-        text = f"{some_of(sorted(names))}: {state}" + (f"; {problem}" if problem else "")
+        model = f" by {MODEL_TITLES[node.service_model]}" if node.service_model and node.state == "subscribed" else ""
+        alike[node.state, model, None if node.silence_cause else node.problem].append(node.node)
+    for (state, model, problem), names in alike.items():
+        text = f"{some_of(sorted(names))}: {state}{model}" + (f"; {problem}" if problem else "")
         if state == "subscribed":
             yield Finding("subscription", "warning" if problem else "ok", text)
+        elif state == "no_radio":
+            yield Finding("subscription", "ok", f"{some_of(sorted(names))}: none is needed, since it is a CU")
         elif state == "subscribing":
             yield Finding("subscription", "warning", text, "Run this again in ten seconds.")
         else:
@@ -98,21 +89,12 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
     pairs = [(seen.earlier.get(node.node, node), node) for node in seen.nodes if node.state == "subscribed"]
     if heard := [now.node for then, now in pairs if now.indications > then.indications]:
         yield Finding("indications", "ok", f"{some_of(sorted(heard))}: arriving")
-    for cause, remedy in _SILENCE_REMEDIES.items():
-        if lost := [now.node for _, now in pairs if now.silence_cause == cause]:
-            yield Finding("indications", "failed", f"{some_of(sorted(lost))}: {EXPLANATIONS[cause]}", remedy)
-    quiet = [now for then, now in pairs if now.indications == then.indications and not now.silence_cause]
-    verdict: Verdict = "warning" if heard else "failed"
-    if unheard := [node.node for node in quiet if not node.indication_bytes]:
-        remedy = (
-            f"A node with no UE in the slice sends nothing: attach one, and check {variable('slice_sst')} and _SD. "
-            + _TOO_LARGE
-            + ("" if heard else " Otherwise the E2 termination cannot reach the xApp's RMR port.")
-        )
-        yield Finding("indications", verdict, f"{some_of(sorted(unheard))}: none since it was subscribed to", remedy)
-    if stopped := [node.node for node in quiet if node.indication_bytes]:
-        text = f"{some_of(sorted(stopped))}: reported earlier, but none in {watch_s:g} s"
-        yield Finding("indications", verdict, text, f"That is normal if its UEs have left. {_TOO_LARGE}")
+    alike: defaultdict[Finding, list[str]] = defaultdict(list)
+    for then, now in pairs:
+        if now.silence_cause or now.indications == then.indications:
+            alike[explain_silence(now, watch_s, are_others_heard=bool(heard))].append(now.node)
+    for found, names in sorted(alike.items(), key=lambda item: item[0].verdict != "failed"):
+        yield replace(found, text=f"{some_of(sorted(names))}: {found.text}")
     if bad := [now.node for then, now in pairs if now.malformed_indications > then.malformed_indications]:
         remedy = "The xApp's log gives the reason. `jamwatch decode` reads a captured one."
         yield Finding("indications", "failed", f"{some_of(sorted(bad))}: cannot be decoded", remedy)
