@@ -1,7 +1,7 @@
 # For `promtool test rules`. Each fault must raise its alert, and a healthy xApp none.
 rule_files: [../../helm/jamwatch-xapp/files/alerts.yml]
 tests:
-  - name: a healthy day, with a silenced incident, a suspect cell and a short restart of the E2 manager
+  - name: a healthy day, with a silenced incident, a suspect cell and a short restart of the E2 manager, beside two CUs
     interval: 1m
     input_series:
       - {series: 'up{job="j",instance="a"}', values: 1x60}
@@ -13,6 +13,7 @@ tests:
       - {series: 'jamwatch_xapp_alarms{kind="jamming"}', values: 0x60}
       - {series: 'jamwatch_xapp_alarms_raised_total{kind="jamming"}', values: 4x60}
       - {series: 'jamwatch_xapp_nodes{state="subscribed"}', values: 1x60}
+      - {series: 'jamwatch_xapp_nodes{state="no_radio"}', values: 2x60}
       - {series: jamwatch_xapp_reports_total, values: 0+180x60}
       - {series: 'jamwatch_xapp_model_cells{mode="deciding",state="running"}', values: 1x60}
       - {series: 'jamwatch_xapp_part_up{part="e2mgr"}', values: 1x37 0 0 0 0 1x20}
