@@ -27,7 +27,7 @@ NIST_CHANNELS = (*NIST_RADIO, *TRAFFIC_CHANNELS)
     [("nist", NIST_CHANNELS, UES), ("oai", TRAFFIC_CHANNELS, 0), ("srsran", TRAFFIC_CHANNELS, 0)],
 )
 async def test_a_burst_opens_an_incident_that_then_clears(tmp_path, stack, channels, discarded):
-    async with simulator(LOG, stack=stack) as sim, xapp_for(sim, tmp_path, lossless=False) as xapp:
+    async with simulator(LOG, stack=stack) as sim, xapp_for(sim, tmp_path, lossless=False, service_model="kpm") as xapp:
         witness = Witness(xapp, len(LOG))
         await xapp.subscribed(1)
         await sim.play()
@@ -57,7 +57,10 @@ async def test_the_xapps_request_gets_nists_nine_channels_in_step(tmp_path):
 
 @pytest.mark.parametrize(("xapps_slice", "reports"), [({}, 0), ({"slice_sd": "00a0b0"}, len(LOG))])
 async def test_oai_reports_only_the_slice_that_is_asked_for(tmp_path, xapps_slice, reports):
-    async with simulator(LOG, stack="oai", slice_sd="00A0B0") as sim, xapp_for(sim, tmp_path, **xapps_slice) as xapp:
+    async with (
+        simulator(LOG, stack="oai", slice_sd="00A0B0") as sim,
+        xapp_for(sim, tmp_path, service_model="kpm", **xapps_slice) as xapp,
+    ):
         witness = Witness(xapp, len(LOG))
         await xapp.subscribed(1)
         sent, link = [], sim.nodes[0].link

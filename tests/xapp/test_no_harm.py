@@ -101,7 +101,7 @@ async def test_srsran_gets_changed_settings_at_once(ric, ports):
 
 @pytest.mark.parametrize("keeps_state", [True, False])
 async def test_resharding_hands_each_subscription_over_and_sends_the_nodes_nothing(ric, keeps_state):
-    cells, platform = [await ric.add_cell("oai") for _ in range(6)], ric.platform
+    cells, platform = [await ric.add_cell(stack) for stack in ["oai", "nist"] * 3], ric.platform
     rmr_ports = defaultdict(free_port)
     for count in 1, 3, 2, 1:
         async with AsyncExitStack() as running:

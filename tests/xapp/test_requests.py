@@ -30,7 +30,7 @@ def asked(names, **settings):
 @pytest.mark.parametrize("stack", ["nist", "oai", "srsran"])
 async def test_each_stack_accepts_the_request_and_reports(ric, stack):
     cell = await ric.add_cell(stack, own_slice=(2, 0x00ABCD))
-    async with ric.xapp(slice_sst=2, slice_sd="00abcd", period_ms=500) as xapp:
+    async with ric.xapp(slice_sst=2, slice_sd="00abcd", period_ms=500, service_model="kpm") as xapp:
         await soon(xapp.subscribed(1))
         await cell.report(xapp, 3, dl_kbps=5000, dl_prbs=40, rsrp_mean=-80, rsrp_count=16)
 
