@@ -3,12 +3,15 @@
 import asyncio
 import json
 import subprocess
+import threading
+from smtplib import SMTP, SMTPRecipientsRefused
 
 import pytest
 from apprise import Apprise
 from fastapi import Response
 
 from jamwatch.errors import InputError
+from jamwatch.paging import failures
 from jamwatch.service.settings import load_settings
 from tests.support import receivers
 from tests.support.programs import eventually
@@ -119,6 +122,50 @@ async def test_a_notice_that_slack_refuses_is_set_aside_and_its_end_goes(tmp_pat
         await eventually(lambda: slack.taken)
         (view,) = shard.notifier.destinations.views()
         assert view.refused == 1 and "secret" not in view.problem
+
+
+async def test_one_wrong_recipient_neither_floods_nor_holds_up_the_others(tmp_path, mail, monkeypatch):
+    monkeypatch.setattr(outbox, "OFFER_AGAIN_S", 0.05)
+    send_mail, unknown, refused = SMTP.sendmail, ["gone@example.org"], []
+
+    def refuse_the_unknown(smtp, sender, recipients, letter):
+        if recipients == unknown:
+            refused.append(letter)
+            raise SMTPRecipientsRefused({})
+        return send_mail(smtp, sender, recipients, letter)
+
+    def subjects(recipient):
+        return sorted(letter["Subject"][:19] for letter in mail.taken if letter["To"] == recipient)
+
+    monkeypatch.setattr(SMTP, "sendmail", refuse_the_unknown)
+    async with running(tmp_path, apprise_urls={"mail": f"{mail.url},{unknown[0]}"}, telemetry_grace_s=0) as shard:
+        (result,) = await shard.notifier.destinations.send_test_page("ana")
+        assert "only some of its recipients" in result.problem
+        shard.jam()
+        shard.recover()
+        for cell in "abcdef":
+            shard.notifier.telemetry(cell, False)
+        await eventually(lambda: len(refused) > 10 and shard.notifier.destinations.views()[0].refused == 8)
+        jam = ["Jamming detected on", "Jamming on north ha"]
+        assert subjects("noc@example.org") == [*jam, "Telemetry from 6 ce", "Test page from jamw"]
+        unknown.clear()
+        await eventually(lambda: set(subjects("gone@example.org")) == set(jam))
+
+
+async def test_a_mail_server_that_is_slower_than_the_time_limit_gets_one_copy(tmp_path, mail, monkeypatch):
+    monkeypatch.setattr(failures, "SEND_TIMEOUT_S", 0.05)
+    monkeypatch.setattr(outbox, "FIRST_RETRY_S", 0.01)
+    send_mail, answered = SMTP.sendmail, threading.Event()
+    monkeypatch.setattr(SMTP, "sendmail", lambda *letter: (send_mail(*letter), answered.wait())[0])
+    async with running(tmp_path, apprise_urls={"mail": mail.url}) as shard:
+        try:
+            shard.jam()
+            await eventually(lambda: mail.taken and shard.notifier.problems)
+            await asyncio.sleep(0.5)
+        finally:
+            answered.set()
+        await eventually(lambda: not shard.state.notices)
+    assert len(mail.taken) == 1
 
 
 async def test_a_page_that_waits_for_a_wrong_address_goes_once_that_is_mended(tmp_path, mail):

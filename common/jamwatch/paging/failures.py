@@ -19,6 +19,7 @@ class Failure:
     is_refusal: bool = False  # the destination works, and will not take this notice
     is_unavailable: bool = False  # the destination takes nothing now
     pause_s: float = 0.0  # what it asked for with Retry-After
+    is_partial: bool = False  # a refusal by some of its recipients, while the others have the notice
 
 
 class SendError(Exception):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import structlog
 
+from jamwatch.paging.failures import Failure
 from jamwatch.paging.receiver import AlarmKey, alarm_key
 from xapp_sem.state.records import Notice
 from xapp_sem.state.tables import CellTable
@@ -86,14 +87,16 @@ class Backlog:
             self._last_refused.pop(subject_of(notice), None)
         self._table.remove(self.name_of(notice))
 
-    def refuse(self, notice: Notice, cause: str) -> None:
+    def refuse(self, notice: Notice, failure: Failure) -> None:
+        """What some recipients have is offered again only if it is a page or its end: a flood would merge anew."""
         self._dequeue(notice)
+        cause = failure.cause
         if notice.refusal is None:
             self.refusals += 1
             log.error(
                 "a notice was refused, and is set aside", destination=self._destination, id=notice.id, cause=cause
             )
-        is_superseded = notice.superseded or subject_of(notice) in self.queues
+        is_superseded = notice.superseded or failure.is_partial or subject_of(notice) in self.queues
         self._set_aside(notice.model_copy(update={"refusal": cause, "superseded": is_superseded}))
         if len(self.refused) > MAX_REFUSED:
             self.remove(next(iter(self.refused.values())))

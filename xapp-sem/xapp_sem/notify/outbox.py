@@ -111,7 +111,7 @@ class Outbox:
                 self.backlog.remove(notice)
                 self._end_again_if_late(notice)
             elif failure.is_refusal or self._is_in_the_way(notice, failure, time.monotonic() - began_s):
-                self.backlog.refuse(notice, failure.cause)
+                self.backlog.refuse(notice, failure)
                 failure = None
             self._note(subject, failure)
             if failure:
@@ -151,7 +151,7 @@ class Outbox:
                 return await self._request(send)
         if self.receiver.takes_merged:
             failure = await self._join_flood(notice)
-            if not (failure and failure.is_refusal):
+            if not (failure and failure.is_refusal) or failure.is_partial:
                 return failure
         async with self._other_notices:
             # Thousands may wait, and must not all try a destination that has just said it is unavailable.
