@@ -9,7 +9,7 @@ import pytest
 from jamwatch.paging import failures
 from tests.support.programs import eventually
 from tests.support.saving import CLEAN_DB, JAMMED_DB, routes_of, running
-from xapp_sem.notify import outbox
+from xapp_sem.notify import backlog, outbox
 
 
 def told(inbox):
@@ -151,3 +151,16 @@ async def test_past_the_limit_pages_are_the_last_to_be_dropped(tmp_path, inbox, 
         for cell in "abcd":
             shard.notifier.telemetry(cell, False)
         await eventually(lambda: [notice.cell for notice in shard.state.notices.values()] == ["north", "c", "d"])
+
+
+async def test_a_storm_of_refused_notices_does_not_push_out_a_refused_page(tmp_path, inbox, monkeypatch):
+    monkeypatch.setattr(backlog, "MAX_REFUSED", 3)
+    inbox.status_for = lambda _: 400
+    async with running(tmp_path, webhook_url=inbox.url, telemetry_grace_s=0) as shard:
+        kept = shard.notifier.destinations.outboxes[0].backlog
+        shard.jam("north")
+        await eventually(lambda: kept.refused)
+        for cell in "abcd":
+            shard.notifier.telemetry(cell, False)
+        await eventually(lambda: kept.refusals == 5)
+        assert "north" in [notice.cell for notice in kept.refused.values()] and kept.dropped == 2

@@ -14,6 +14,7 @@ log = structlog.get_logger()
 
 MAX_REFUSED = 1000
 KEEP_REFUSED_S = 86_400
+_PAGE_AND_END = ("incident.opened", "incident.closed")
 
 Subject = AlarmKey
 
@@ -59,10 +60,7 @@ class Backlog:
         self._table.put(self.name_of(ours), ours)
         self._enqueue(ours)
         while len(self) > self._limit:
-            oldest = next(iter((self._others or self._of_incidents).values()))
-            self.dropped += 1
-            log.error("too many notices wait; dropping one", destination=self._destination, id=oldest.id)
-            self.remove(oldest)
+            self._drop(next(iter((self._others or self._of_incidents).values())))
 
     def add_next(self, notice: Notice, after: Notice) -> None:
         """Put a notice at the head of its queue, in the place of one that has just left."""
@@ -99,7 +97,8 @@ class Backlog:
         is_superseded = notice.superseded or failure.is_partial or subject_of(notice) in self.queues
         self._set_aside(notice.model_copy(update={"refusal": cause, "superseded": is_superseded}))
         if len(self.refused) > MAX_REFUSED:
-            self.remove(next(iter(self.refused.values())))
+            lesser = (each for each in self.refused.values() if each.event not in _PAGE_AND_END)
+            self._drop(next(lesser, next(iter(self.refused.values()))))
 
     def offer_again(self, open_incidents: Mapping[str, str]) -> None:
         """Queue the refused notices that still matter, as the receiver may have been mended, and forget old ones.
@@ -109,18 +108,23 @@ class Backlog:
         """
         oldest_ns = time.time_ns() - KEEP_REFUSED_S * 10**9
         for notice in [notice for notice in self.refused.values() if notice.queued_ns < oldest_ns]:
-            self.remove(notice)
+            self._drop(notice)
         overtaken = [
             notice
             for notice in self.refused.values()
             if notice.incident
-            and notice.event in ("incident.opened", "incident.closed")
+            and notice.event in _PAGE_AND_END
             and open_incidents.get(notice.cell) in (None, notice.incident.id)
             and subject_of(notice) not in self.queues
         ]
         for notice in sorted({*overtaken, *self._last_refused.values()}, key=lambda notice: notice.queued_ns):
             self._enqueue(notice)
         self._last_refused.clear()
+
+    def _drop(self, notice: Notice) -> None:
+        self.dropped += 1
+        log.error("a notice is past a limit, and is dropped", destination=self._destination, id=notice.id)
+        self.remove(notice)
 
     def _set_aside(self, notice: Notice) -> None:
         self.refused[notice.id] = notice

@@ -75,6 +75,9 @@ class Destinations:
     def reload(self) -> None:
         """Take in the saved notices, and forget those for destinations that the settings no longer have."""
         names = {outbox.destination for outbox in self.outboxes}
+        waiting = Counter(notice.destination for notice in self._state.notices.values())
+        for gone in waiting.keys() - names:
+            log.error("a destination is no longer set; its notices are dropped", destination=gone, count=waiting[gone])
         self._state.notices.remove_where(lambda notice: notice.destination not in names)
         for outbox in self.outboxes:
             outbox.reload()
