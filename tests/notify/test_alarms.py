@@ -94,3 +94,13 @@ async def test_a_leftover_telemetry_alarm_stands_until_the_cell_is_heard(tmp_pat
         assert manager.active
         shard.notifier.telemetry("north", True)
         await eventually(lambda: not manager.active)
+
+
+async def test_a_working_alarm_manager_does_not_hide_that_pages_reach_nobody(tmp_path, manager, inbox):
+    inbox.status_for = lambda _: 503
+    async with running(tmp_path, alarm_url=manager.url, webhook_url=inbox.url) as shard:
+        shard.jam()
+        await eventually(lambda: manager.active and shard.notifier.problems)
+        assert not shard.notifier.can_page
+        inbox.status_for = lambda _: 200
+        await eventually(lambda: shard.notifier.can_page)

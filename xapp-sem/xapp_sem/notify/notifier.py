@@ -17,6 +17,7 @@ from jamwatch.paging.events import Trouble, trouble_of
 from jamwatch.paging.receiver import AlarmHolder
 from jamwatch.sem.results import Incident, Outcome
 from jamwatch.service.lifecycle import background
+from xapp_sem.notify.alarm_manager import AlarmManager
 from xapp_sem.notify.alarm_repair import AlarmRepair
 from xapp_sem.notify.destinations import Destinations
 from xapp_sem.notify.lapses import LapseWatch
@@ -79,8 +80,12 @@ class Notifier:
 
     @property
     def can_page(self) -> bool:
-        """With no destination, people are told through the metrics."""
+        """With no destination, people are told through the metrics.
+
+        The alarm manager accepts what it passes on to nobody, so it counts only where there is nothing else.
+        """
         outboxes = self.destinations.outboxes
+        outboxes = [each for each in outboxes if not isinstance(each.receiver, AlarmManager)] or outboxes
         return not self.has_failed and (not outboxes or any(outbox.can_page for outbox in outboxes))
 
     def incident(self, incident: Incident) -> None:
