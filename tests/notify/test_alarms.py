@@ -91,7 +91,7 @@ async def test_a_leftover_telemetry_alarm_stands_until_the_cell_is_heard(tmp_pat
         await eventually(lambda: manager.active)
     async with running(tmp_path / "new", alarm_url=manager.url) as shard:
         await eventually(lambda: shard.state.outages)
-        assert manager.active
+        assert manager.active and shard.detector.cell_names == ["north"]
         shard.notifier.telemetry("north", True)
         await eventually(lambda: not manager.active)
 

@@ -5,6 +5,7 @@ from jamwatch.paging import failures
 from tests.support.programs import eventually
 from tests.support.saving import CLEAN_DB, routes_of, running
 from xapp_sem.notify import outbox
+from xapp_sem.state.records import KEEP_S, Outage
 
 
 async def test_an_incident_is_told_as_it_opens_and_ends(tmp_path, inbox):
@@ -86,6 +87,18 @@ async def test_lost_telemetry_is_told_after_the_grace_period_and_its_end_after_a
         ("north", "telemetry.lost"),
         ("north", "telemetry.restored"),
     ]
+
+
+async def test_what_was_told_long_ago_outlasts_a_restart_and_is_ended(tmp_path, inbox):
+    since_s = time.time() - 2 * KEEP_S
+    async with running(tmp_path) as first:
+        first.state.outages.put("north", Outage(cell="north", since_s=since_s, told=True))
+        first.state.outages.put("south", Outage(cell="south", since_s=since_s, retired=True))
+        first.notifier.lapses.adopt("unattached", "", since_s)
+    async with running(tmp_path, webhook_url=inbox.url, lapse_grace_s=0.1) as second:
+        assert list(second.state.outages) == second.detector.cell_names == ["north"]
+        second.notifier.telemetry("north", True)
+        await eventually(lambda: {"telemetry.restored", "nodes.subscribed"} <= set(inbox.events()))
 
 
 async def test_a_retired_cell_stays_quiet_until_it_has_come_back(tmp_path, inbox):

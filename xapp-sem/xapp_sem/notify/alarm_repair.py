@@ -61,6 +61,7 @@ class AlarmRepair:
                 return True
             if self._state.loaded.is_set() and not (outage and outage.told):
                 self._state.outages.put(cell, Outage(cell=cell, since_s=since_s, told=True))
+                self._notifier.list_cell(cell)
         elif trouble in LAPSE_KINDS and self._state.loaded.is_set():
             self._notifier.lapses.adopt(LAPSE_KINDS[trouble], cell, since_s)
         return False

@@ -168,9 +168,12 @@ class Notifier:
         if earlier := self.unverified.get(incident.cell):
             self._supersede(earlier)
         self._open[incident.cell], self.unverified[incident.cell] = incident.id, incident
-        # The cell has to be listed, so that an operator can see the incident and end it.
+        self.list_cell(incident.cell)
+
+    def list_cell(self, cell: str) -> None:
+        """A cell that people were told about has to be listed, so that an operator can see its trouble and end it."""
         with suppress(InputError):
-            self.state.detector.cell_index(incident.cell)
+            self.state.detector.cell_index(cell)
 
     def _supersede(self, incident: Incident) -> None:
         """End an incident that a later one replaces. The cell's alarm stays raised."""
@@ -252,9 +255,11 @@ class Notifier:
             self._record(incident)
         for cell in list(self._heard):
             self.telemetry(cell, True)
+        for notice in self.standing():
+            if notice.cell:
+                self.list_cell(notice.cell)
         known, oldest_s = set(detector.cell_names), time.time() - KEEP_S
         state.outages.remove_where(lambda outage: outage.cell not in known and outage.since_s < oldest_s)
-        state.lapses.remove_where(lambda lapse: lapse.cell not in known and lapse.since_s < oldest_s)
 
     def standing(self) -> list[Notice]:
         """The beginnings that have been told, and have not ended."""
