@@ -9,6 +9,7 @@ from jamwatch.paging.events import Event, Trouble, trouble_of
 from jamwatch.sem.live.status import CELL_STATES
 from jamwatch.sem.results import JUDGED_STATES
 from xapp_sem.notify.notices import trouble_notice
+from xapp_sem.notify.silenced import Silenced
 from xapp_sem.state.records import Lapse, LapseKind, Notice
 
 if TYPE_CHECKING:
@@ -31,11 +32,13 @@ class LapseWatch:
     def __init__(self, notifier: "Notifier", grace_s: float, expects_nodes: bool) -> None:
         self._notifier, self._state, self._tell = notifier, notifier.state, notifier.destinations.tell
         self._grace_s, self._expects_nodes = grace_s, expects_nodes
+        self._silenced = Silenced(())
         self._bad_s: dict[tuple[LapseKind, str], float] = {}
         self._well_s: dict[tuple[LapseKind, str], float] = {}
 
     def review(self, elapsed_s: float) -> None:
         """Only the cells in trouble are visited, since reports wait while this runs."""
+        self._silenced = Silenced(self._state.silences.values())
         detector, has_telemetry = self._state.detector, self._notifier.has_telemetry
         names, summary = detector.cell_names, detector.summary()
         # One cell with no UEs is normal. A wrong slice, or a route that leads nowhere, silences them all.
@@ -72,7 +75,7 @@ class LapseWatch:
         self._well_s.pop((kind, cell), None)
         bad_s = self._bad_s[kind, cell] = self._bad_s.get((kind, cell), 0.0) + elapsed_s
         name = f"{kind}/{cell}"
-        if bad_s >= self._grace_s and name not in self._state.lapses and not self._notifier.silence_of(cell):
+        if bad_s >= self._grace_s and name not in self._state.lapses and cell not in self._silenced:
             lapse = Lapse(cell=cell, kind=kind, since_s=time.time() - bad_s)
             self._state.lapses.put(name, lapse)
             self._tell(trouble_notice(lapse, _EVENTS[kind][0]))

@@ -24,6 +24,7 @@ from xapp_sem.notify.lapses import LapseWatch
 from xapp_sem.notify.metrics import NoticeMetrics
 from xapp_sem.notify.notices import follow_up_notice, incident_notice, trouble_notice
 from xapp_sem.notify.settings import NotifySettings
+from xapp_sem.notify.silenced import Silenced
 from xapp_sem.state.records import KEEP_S, IncidentRecord, Notice, Outage
 from xapp_sem.state.saved import SavedState
 
@@ -146,9 +147,9 @@ class Notifier:
     def _record(self, incident: Incident) -> None:
         cell, incidents = incident.cell, self.state.incidents
         known = incidents.get(incident.id)
-        record = known or IncidentRecord(cell=cell, incident=incident, silenced_by=self.silence_of(cell))
+        record = known or IncidentRecord(cell=cell, incident=incident, silenced_by=self._silence_of(cell))
         record = record.model_copy(update={"incident": incident})
-        if not record.told and not self.silence_of(cell) and (incident.closed_s is None or not record.silenced_by):
+        if not record.told and not self._silence_of(cell) and (incident.closed_s is None or not record.silenced_by):
             record = record.model_copy(update={"told": True, "last_told_s": time.time()})
             self._tell(incident_notice(replace(incident, closed_s=None, outcome=None)))
         if incident.closed_s is None:
@@ -182,7 +183,7 @@ class Notifier:
         if record.told:
             self._tell(incident_notice(ended), keeps_alarm=True)
 
-    def silence_of(self, cell: str) -> str | None:
+    def _silence_of(self, cell: str) -> str | None:
         now_s = time.time()
         return next((silence.id for silence in self.state.silences.values() if silence.covers(cell, now_s)), None)
 
@@ -215,20 +216,21 @@ class Notifier:
         if self._stores_resumed != self.state.stores_restored:
             self._stores_resumed = self.state.stores_restored
             self._resume()
-        for record in [self.state.incidents[name] for name in self._open.values()]:
+        silenced = Silenced(self.state.silences.values())
+        for record in [self.state.incidents[name] for cell, name in self._open.items() if cell not in silenced]:
             if not record.told:
                 self._record(record.incident)
             elif self._settings.remind_s and not record.acknowledgement:
                 self._remind_if_due(record)
         overdue_s = time.time() - self._settings.telemetry_grace_s
         for cell, outage in list(self.state.outages.items()):
-            if not (outage.told or outage.retired) and outage.since_s <= overdue_s and not self.silence_of(cell):
+            if not (outage.told or outage.retired) and outage.since_s <= overdue_s and cell not in silenced:
                 self.state.outages.put(cell, outage.model_copy(update={"told": True}))
                 self._tell(trouble_notice(outage, "telemetry.lost"))
 
     def _remind_if_due(self, record: IncidentRecord) -> None:
         now_s, last_s = time.time(), record.last_told_s
-        is_due = last_s is not None and now_s - last_s >= self._settings.remind_s and not self.silence_of(record.cell)
+        is_due = last_s is not None and now_s - last_s >= self._settings.remind_s
         # With no time saved, or one that is ahead since the clock was set back, the wait begins now.
         if is_due or last_s is None or last_s > now_s:
             self.state.incidents.put(record.incident.id, record.model_copy(update={"last_told_s": now_s}))
