@@ -1,10 +1,13 @@
 """Against the real Alertmanager. What it passes on to its own webhook is what people would get."""
 
 import asyncio
+import time
+from dataclasses import replace
 
 import pytest
 
 from jamwatch.paging.alertmanager import Alertmanager
+from jamwatch.sem.results import Incident
 from tests.support.programs import eventually
 from tests.support.receivers import AlertmanagerProgram
 from tests.support.saving import CLEAN_DB, routes_of, running
@@ -59,6 +62,40 @@ async def test_an_alert_that_alertmanager_forgets_in_a_restart_is_raised_again(t
         manager.kill()
         manager.start()
         await eventually(manager.firing)
+
+
+async def test_a_jam_that_ends_while_alertmanager_restarts_is_resolved(tmp_path, manager, inbox):
+    async with running(tmp_path, alertmanager_urls=[manager.url], alertmanager_hold_s=0) as shard:
+        shard.jam()
+        await eventually(lambda: inbox.accepted)
+        await asyncio.sleep(0.5)
+        # Stopped in good order, it saves whom it has told.
+        manager.process.terminate()
+        await asyncio.to_thread(manager.process.wait)
+        shard.recover()
+        manager.start()
+        await eventually(lambda: len(inbox.accepted) == 2)
+    assert [status for status, *_ in passed_on(inbox)] == ["firing", "resolved"]
+
+
+async def test_a_short_jam_that_alertmanager_forgot_before_its_group_was_due_reaches_people(tmp_path, manager, inbox):
+    incident = Incident("north", time.time(), time.time(), 2, 2, "uplink", "a test", ())
+    async with running(tmp_path) as before_the_restart:
+        before_the_restart.notifier.incident(incident)
+    async with running(tmp_path, alertmanager_urls=[manager.url]) as shard:
+        shard.notifier.incident(replace(incident, closed_s=time.time(), outcome="cleared"))
+        await eventually(lambda: inbox.accepted)
+    assert passed_on(inbox) == [("firing", "JamwatchCellJammed", 1)]
+
+
+@pytest.mark.parametrize("cell", ["lab-pci.1", 'nörth "1" \\ (a|b),'])
+async def test_an_end_resolves_its_own_cell_alone_whatever_its_name(tmp_path, manager, cell):
+    async with running(tmp_path, alertmanager_urls=[manager.url], alertmanager_hold_s=0) as shard:
+        shard.jam(cell)
+        shard.jam("lab-pci-1")
+        shard.recover(cell)
+        await eventually(lambda: not shard.state.notices)
+        assert [alert["labels"]["cell"] for alert in await manager.firing()] == ["lab-pci-1"]
 
 
 async def test_an_xapp_that_lost_its_state_takes_back_its_own_alerts_and_no_other_rics(tmp_path, manager):

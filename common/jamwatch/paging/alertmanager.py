@@ -1,5 +1,6 @@
 """Prometheus Alertmanager's API v2. An alert's labels name its trouble and its cell, and never change."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -15,6 +16,8 @@ from jamwatch.paging.webhook import post
 
 # Prometheus lets an alert lapse within minutes of its last repeat. Ours must not read as resolved when the xApp dies.
 _LIFETIME = timedelta(days=7)
+# Releases differ in how a filter is escaped, so only a name that needs no escape goes into one.
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 _ALERT_NAMES: dict[Trouble, str] = {
     "incident": "JamwatchCellJammed",
     "telemetry": "JamwatchCellTelemetryLost",
@@ -60,7 +63,10 @@ class Alertmanager(AlarmHolder):
 
     async def send(self, message: Message) -> None:
         if phase_of(message.event) == "end":
-            await self._resolve({self._alert(part).key: part.summary for part in message.each})
+            alerts = [(self._alert(part), part) for part in message.each]
+            for alert, part in alerts:
+                alert.startsAt = min(alert.startsAt, datetime.fromtimestamp(int(part.since_s), UTC))
+            await self._resolve({alert.key: part.summary for alert, part in alerts}, [alert for alert, _ in alerts])
         else:
             lifetime = self._hold + timedelta(seconds=1) if message.event == "test.page" else _LIFETIME
             await self._post(alert.until(alert.startsAt + lifetime) for alert in map(self._alert, message.each))
@@ -101,18 +107,31 @@ class Alertmanager(AlarmHolder):
             generatorURL=message.link,
         )
 
-    async def _resolve(self, texts: Mapping[AlarmKey, str]) -> None:
-        """A firing alert's end can be moved only later, or into the past. So a held one is ended and raised again."""
-        firing, their_now = await self._firing()
+    async def _resolve(self, texts: Mapping[AlarmKey, str], stand_ins: Iterable[_Alert] = ()) -> None:
+        """A firing alert's end can be moved only later, or into the past. So a held one is ended and raised again.
+
+        Alertmanager forgets its alerts in a restart, and would then tell nobody of the end, or of a short trouble at
+        all. `stand_ins` take the place of those that it lacks.
+        """
+        trouble, cell = next(iter(texts))
+        firing, their_now = await self._firing(cell if len(texts) == 1 and trouble != "xapp" else "")
         ended = [alert for alert in firing if alert.key in texts]
+        held = {alert.key for alert in ended}
+        ended += [alert for alert in stand_ins if alert.key not in held]
         for alert in ended:
             alert.annotations["description"] = alert.annotations["ended"] = texts[alert.key]
         await self._post(alert.until(max(their_now, alert.startsAt)) for alert in ended)
         await self._post(alert.until(end) for alert in ended if (end := alert.startsAt + self._hold) > their_now)
 
-    async def _firing(self) -> tuple[list[_Alert], datetime]:
-        """Our alerts, and the time by Alertmanager's clock, which is the one that says whether an end is past."""
-        answer = await self._client.get(self._url, params={"filter": f'service="{self._service}"'})
+    async def _firing(self, cell: str = "") -> tuple[list[_Alert], datetime]:
+        """Our alerts, and the time by Alertmanager's clock, which is the one that says whether an end is past.
+
+        With `cell`, those of other cells may be left out, or each end of a wide jam would read all of its alerts.
+        """
+        filters = [f'service="{self._service}"']
+        if _PLAIN_NAME.fullmatch(cell):
+            filters.append(f'cell="{cell}"')
+        answer = await self._client.get(self._url, params={"filter": filters})
         alerts = _ALERTS.validate_json(answer.raise_for_status().content)
         ours = [alert for alert in alerts if alert.labels.get("alertname") in _TROUBLES]
         return ours, parsedate_to_datetime(answer.headers.get("Date", "")).replace(tzinfo=UTC)
