@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, insert, select
 
 from jamwatch.api.on_call import CellDetails, DatedCellDetails
 from jamwatch.errors import InputError
@@ -60,9 +60,9 @@ class CellDirectory:
             ]:
                 raise InputError(f"more than one row is for {some_of(repeated)}")
             after: dict[str, CellDetails] = {**self._held, **{each.cell: each for each in given}}
-            if len(after) > MAX_CELLS:
-                raise InputError(f"more than the limit of {MAX_CELLS:,} cells would have details")
             described = {cell for cell, details in after.items() if not details.is_empty}
+            if len(described) > MAX_CELLS:
+                raise InputError(f"more than the limit of {MAX_CELLS:,} cells would have details")
             lookup = _lookup({*listed, *described}, after.values())
             changed = [dated for each in given if (dated := self._dated_if_new(each, lookup))]
             self._store(changed)
@@ -95,7 +95,7 @@ class CellDirectory:
         if changed:
             with self._database.writing() as session:
                 session.execute(delete(CellDetailsRow).where(CellDetailsRow.cell.in_([each.cell for each in changed])))
-                session.add_all(CellDetailsRow(**each.model_dump(mode="json")) for each in changed)
+                session.execute(insert(CellDetailsRow), [each.model_dump(mode="json") for each in changed])
             # Replaced and not changed in place, since other threads read it.
             self._held = self._held | {each.cell: each for each in changed}
 

@@ -81,7 +81,8 @@ def _value(name: str, text: str) -> Any:
     if name == "neighbours":
         # A name may hold a comma, so commas separate only where nothing else does.
         parts = re.split(r"[;|\n]" if re.search(r"[;|\n]", text) else ",", text)
-        return [part.strip() for part in parts if part.strip().casefold() not in MISSING_WORDS]
+        # In a list, a word such as NA is a cell's name.
+        return [] if text.casefold() in MISSING_WORDS else [part.strip() for part in parts if part.strip()]
     if name not in _HEMISPHERES:
         return text
     if text.casefold() in MISSING_WORDS:
