@@ -1,6 +1,5 @@
 """Test pages, silences, and the names and places of cells."""
 
-import time
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -59,8 +58,10 @@ def silence(
         raise InputError("name the cells to silence, or give --all")
     if (for_s is None) == (end is None):
         raise InputError("say how long, with --for 2h or with --end TIME")
-    rapp, start_s = remote(context), time.time() if start is None else start
-    body = rapp.signed(cells=cells or None, start_s=start_s, end_s=end or start_s + (for_s or 0), reason=reason)
+    rapp = remote(context)
+    start_s = _now_s(rapp) if start is None else start
+    end_s = start_s + (for_s or 0) if end is None else end
+    body = rapp.signed(cells=cells or None, start_s=start_s, end_s=end_s, reason=reason)
     _show_silences(rapp, rapp.api.post("/silences", body))
 
 
@@ -78,9 +79,13 @@ def end_silence(context: typer.Context, silence_id: Annotated[str, typer.Argumen
     _show_silences(rapp, rapp.api.delete(f"/silences/{quote(silence_id, safe='')}"))
 
 
+def _now_s(rapp: Remote) -> float:
+    """The service's clock says when a silence runs, and this machine's may differ."""
+    return float(rapp.api.get("/status")["now_s"])
+
+
 def _show_silences(rapp: Remote, answer: Any) -> None:
-    # The service's clock says whether one has ended, and this machine's may differ.
-    now_s = rapp.api.get("/status")["now_s"]
+    now_s = _now_s(rapp)
 
     def row(found: dict[str, Any]) -> dict[str, Any]:
         state = "ended" if found["end_s"] <= now_s else "planned" if found["start_s"] > now_s else "running"
