@@ -1,9 +1,11 @@
 """What operators call each cell, and where it is. The database keeps it, and each xApp gets a copy for its pages."""
 
+import heapq
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from os.path import commonprefix
 
 from sqlalchemy import delete, insert, select
 
@@ -19,6 +21,7 @@ from rapp_optimizer.store.tables import CellDetailsRow
 MAX_CELLS = 20_000
 # An xApp takes a body of 1 MiB, and one cell's neighbours can take 16 KiB.
 _CELLS_PER_REQUEST = 50
+_NAMES_COMPARED = 200
 
 
 class CellDirectory:
@@ -43,7 +46,7 @@ class CellDirectory:
         for text in texts:
             if (cell := lookup(text)) is None:
                 names = [*listed, *(details.name for details in self.all() if details.cell in listed)]
-                raise NotFoundError(f"no xApp has a cell {text!r}: {unknown_name(text, names)}")
+                raise NotFoundError(f"no xApp has a cell {text!r}: {unknown_name(text, _most_like(text, names))}")
             found.append(cell)
         return list(dict.fromkeys(found))
 
@@ -102,6 +105,15 @@ class CellDirectory:
 
 def _is_later(details: DatedCellDetails, other: DatedCellDetails | None) -> bool:
     return other is None or details.changed_s > other.changed_s
+
+
+def _most_like(text: str, names: Iterable[str]) -> list[str]:
+    """A slip leaves the start and the end alike. To compare thousands of like ids in full would take seconds."""
+
+    def shared_characters(name: str) -> int:
+        return len(commonprefix([text, name])) + len(commonprefix([text[::-1], name[::-1]]))  # noqa: RUF071
+
+    return heapq.nlargest(_NAMES_COMPARED, names, key=shared_characters)
 
 
 def _lookup(cells: Collection[str], described: Iterable[CellDetails]) -> Callable[[str], str | None]:
