@@ -125,6 +125,8 @@ class Watchdog:
                 if failure and not (failure.is_refusal and loss.ending):
                     failures[loss.xapp] = failure
                 elif untold:
+                    if failure:
+                        log.error("a refused notice is given up", destination=destination, notice=event, xapp=loss.xapp)
                     loss.told.setdefault(destination, []).append(event)
                     self._save()
         return next(iter(failures.values()), None)
