@@ -44,6 +44,7 @@ async def test_a_page_has_the_cells_name_and_its_incident_is_shown_and_acknowled
     assert (page["details"]["latitude_deg"], page["details"]["neighbours"]) == (39.123456, [neighbour])
 
     first, second, _ = sorted(incident["id"] for incident in await network.api.until("/incidents", lambda x: x[2:]))
+    assert first in (listed := await network.run("incidents --cell gate")) and second not in listed
     await network.run(f"--author ana acknowledge {first}")
     await network.run(f"--author bo verdict {second} confirmed")
     await eventually(lambda: {body["author"] for body in inbox.accepted} == {None, "ana", "bo"})

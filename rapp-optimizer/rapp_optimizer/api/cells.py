@@ -31,7 +31,9 @@ def cell_history(
     parts: TheParts, times: TimeRange, page: Page, cell: Name | None = None, state: CellState | None = None
 ) -> list[CellSpan]:
     """The times that cells spent in each state, oldest first. Time with no span was not watched."""
-    return parts.cells.history(cell, times.start_s, times.end_s, page.limit, page.offset, state)
+    return parts.cells.history(
+        cell and parts.directory.id_of(cell), times.start_s, times.end_s, page.limit, page.offset, state
+    )
 
 
 @router.post("/cells/accept-level")
@@ -55,7 +57,9 @@ def list_incidents(
     is_open: Annotated[bool | None, Query(alias="open")] = None,
 ) -> list[JudgedIncident]:
     """The incidents that overlap a time range, newest first, with their verdicts."""
-    return parts.incidents.find(cell, times.start_s, times.end_s, is_open, page.limit, page.offset)
+    return parts.incidents.find(
+        cell and parts.directory.id_of(cell), times.start_s, times.end_s, is_open, page.limit, page.offset
+    )
 
 
 @router.put("/incidents/{incident_id:path}/verdict")

@@ -50,6 +50,10 @@ class CellDirectory:
             found.append(cell)
         return list(dict.fromkeys(found))
 
+    def id_of(self, text: str) -> str:
+        """The id of the cell that has this name, also if it is retired. Any other text is taken for an id."""
+        return text if text in self._held else _lookup(self._held, self._held.values())(text) or text
+
     def set(self, given: Sequence[CellDetails], listed: Collection[str]) -> tuple[list[str], int]:
         """Replace these cells' details, all or none. Returns their ids, and how many changed.
 

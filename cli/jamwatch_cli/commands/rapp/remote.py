@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from rapp_optimizer.client import RappClient
 
 POLL_S = 0.5
+# Folding to the width of a terminal takes a second for every 2,000 rows.
+_MOST_ROWS_FOLDED = 1000
 
 
 Cell = Annotated[str | None, typer.Option("--cell", help="This cell only.")]
@@ -66,18 +69,19 @@ class Remote:
             self.table(rows if rows is not None else answer if isinstance(answer, list) else [answer], columns)
 
     def table(self, rows: list[dict[str, Any]], columns: str) -> None:
-        from rich.console import Console
-        from rich.table import Column, Table
-
+        if self.as_json:
+            return
         names = columns.split()
-        table = Table(*(Column(name.removesuffix("_s").replace("_", " "), overflow="fold") for name in names), box=None)
-        for row in rows:
-            table.add_row(*(_printable(_text(name, row[name])) for name in names))
-        # Piped, nothing is wrapped, so that an id can be copied whole.
-        console = Console(markup=False, emoji=False, highlight=False)
-        console.width = console.width if console.is_terminal else 10_000
-        if not self.as_json:
-            console.print(table if rows else "none")
+        headings = [name.removesuffix("_s").replace("_", " ") for name in names]
+        texts = [[_printable(_text(name, row[name])) for name in names] for row in rows]
+        if not rows:
+            print("none")
+        elif sys.stdout.isatty() and len(rows) <= _MOST_ROWS_FOLDED:
+            _print_folded(headings, texts)
+        else:
+            # Nothing is folded, so that an id can be copied whole.
+            widths = [max(map(len, column)) for column in zip(headings, *texts, strict=True)]
+            print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in (headings, *texts)))
 
     def fields(self, answer: Any, shown: dict[str, Any]) -> None:
         """Print the answer as JSON, or else one thing's fields, a line each."""
@@ -95,6 +99,16 @@ class Remote:
 def remote(context: typer.Context) -> Remote:
     found: Remote = context.obj
     return found
+
+
+def _print_folded(headings: list[str], rows: list[list[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None)
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, emoji=False, highlight=False).print(table)
 
 
 def _text(name: str, value: Any) -> str:
