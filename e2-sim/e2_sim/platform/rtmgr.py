@@ -29,6 +29,9 @@ class RoutingManager(Part):
     """Pushes to xApps over RMR, and hands the same text to the platform's own parts in process.
 
     In srsRAN's RIC it is a stub that agrees to everything and pushes nothing; routes come from one static file.
+
+    The real one sends each table from a thread of its own, so a later update can overtake one and be wiped out by it.
+    With `late_table_s`, the table that a registration brings reaches the E2 termination a second time, that much later.
     """
 
     name = "rtmgr"
@@ -39,6 +42,7 @@ class RoutingManager(Part):
         self.parts: Mapping[str, Part] = {}
         self.subscribers: Callable[[], Mapping[int, Sequence[str]]] = dict
         self.connected_nodes: Callable[[], Sequence[str]] = list
+        self.late_table_s = 0.0
         self._is_stub = settings.profile == "srsran"
         self._appmgr = appmgr
         self._xapps: dict[str, Xapp] = {}
@@ -85,6 +89,12 @@ class RoutingManager(Part):
         else:
             self._xapps.pop(instance, None)
         self._distribute(None)
+        if self.late_table_s:
+            self.spawn(self._arrive_late(_text(self._table())))
+
+    async def _arrive_late(self, table: str) -> None:
+        await self.wait(self.late_table_s)
+        self.parts["e2term"].rmr.routes.apply(table)
 
     async def _refresh(self) -> None:
         while True:

@@ -168,6 +168,7 @@ class SubscriptionManager(Part):
             raise HTTPException(500, "the real one hangs until restarted: it was asked while it changed a route")
 
     def _accept(self, request: SubscriptionRequest) -> str:
+        self.counters["RestSubReqFromXapp"] += 1
         client = request.client_endpoint
         if not self._e2mgr.is_connected(request.meid):
             raise HTTPException(503, "the E2 node is unknown or not connected")
@@ -240,30 +241,40 @@ class SubscriptionManager(Part):
         return instance_id, f"RICSubscriptionResponse partially accepted: not admitted {left_out}" if left_out else " "
 
     async def _ask_node(self, instance_id: int, wanted: Subscription, request: SubscriptionRequest) -> list[int]:
-        """Does not suspend on success, so that the route exists before the node's first indication."""
-        patience_s = request.directives.timeout_s * (1 + request.directives.retries)
-        is_late = not await self._e2term.runs_within(patience_s)
-        if link := self._e2term.links.get(wanted.meid):
-            if wanted.kind != "report":
-                raise _FailureError("E2Node", "RICSubscriptionFailure: action not supported")
-            try:
-                admitted = link.node.subscribe(
-                    REQUESTOR_ID, instance_id, wanted.function_id, wanted.trigger, wanted.actions
-                )
-                if is_late:
-                    link.node.unsubscribe(REQUESTOR_ID, instance_id, _DELETION_CRITICALITY)
-                    raise _FailureError("E2Node", "E2 subscription response timeout", "E2-Timeout")
-                if link.connected:
+        """Does not suspend on success, so that the route exists before the node's first indication.
+
+        Each try goes to whichever connection the node has by then, and so does the deletion that follows the last.
+        """
+        timeout_s, tries = request.directives.timeout_s, 1 + request.directives.retries
+        if await self._e2term.runs_within(timeout_s * tries):
+            for _ in range(tries):
+                if (admitted := await self._try_node(instance_id, wanted)) is not None:
                     return admitted
-                await self.wait(_LATE_ANSWER_S)
-                await self._keep_locked(_ROUTE_CLEANUP_S)
-                raise _FailureError("E2Node", "E2 interface down")
-            except Refused as refusal:
-                raise _FailureError("E2Node", f"RICSubscriptionFailure: {refusal}") from None
-            except NodeStopped:
-                link.disconnect()
-        await self.wait(patience_s)
+                await self.wait(timeout_s)
+        self._send_deletion(wanted.meid, instance_id)
         raise _FailureError("E2Node", "E2 subscription response timeout", "E2-Timeout")
+
+    async def _try_node(self, instance_id: int, wanted: Subscription) -> list[int] | None:
+        """Return the ids of the admitted actions, or None if there is no answer."""
+        link = self._e2term.links.get(wanted.meid)
+        if link is None:
+            return None
+        if wanted.kind != "report":
+            raise _FailureError("E2Node", "RICSubscriptionFailure: action not supported")
+        try:
+            admitted = link.node.subscribe(
+                REQUESTOR_ID, instance_id, wanted.function_id, wanted.trigger, wanted.actions
+            )
+        except Refused as refusal:
+            raise _FailureError("E2Node", f"RICSubscriptionFailure: {refusal}") from None
+        except NodeStopped:
+            link.disconnect()
+            return None
+        if link.connected:
+            return admitted
+        await self.wait(_LATE_ANSWER_S)
+        await self._keep_locked(_ROUTE_CLEANUP_S)
+        raise _FailureError("E2Node", "E2 interface down")
 
     async def _keep_locked(self, real_s: float) -> None:
         self.locked_subscriptions += 1
@@ -301,10 +312,13 @@ class SubscriptionManager(Part):
             self._rtmgr.route_subscription(instance_id, subscription.routed)
 
     def _delete_on_node(self, instance_id: int) -> None:
-        link = self._e2term.links.get(self.subscriptions[instance_id].meid)
+        meid = self.subscriptions[instance_id].meid
         self._remove(instance_id)
+        self._send_deletion(meid, instance_id)
+
+    def _send_deletion(self, meid: str, instance_id: int) -> None:
         self.counters["SubDelReqToE2"] += 1
-        if link:
+        if link := self._e2term.links.get(meid):
             try:
                 link.node.unsubscribe(REQUESTOR_ID, instance_id, _DELETION_CRITICALITY)
             except NodeStopped:
