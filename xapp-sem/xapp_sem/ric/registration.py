@@ -12,6 +12,10 @@ from xapp_sem.descriptor import CONFIG_PATH, VERSION, descriptor
 from xapp_sem.ric.peer import Peer, PeerError
 from xapp_sem.settings import XappSettings
 
+# Each change of registration makes the routing manager send a whole table. It can arrive after one that was sent
+# later, and wipe out our routes until the refresh a minute on. So the next change, or subscription, waits for it.
+_TABLE_ARRIVES_WITHIN_S = 0.5
+
 log = structlog.get_logger()
 
 
@@ -56,6 +60,7 @@ class Registration:
         if listed:
             # An earlier run's entry: registering over it would keep that run's policy types.
             await self.withdraw()
+            await self._let_table_arrive()
         self.registered = False
         entry = self._names | {
             "appVersion": VERSION,
@@ -67,4 +72,8 @@ class Registration:
         await self._appmgr.call("POST", "/ric/v1/register", entry)
         self.registered = True
         log.info("registered", name=settings.instance_name)
+        await self._let_table_arrive()
         self._on_registered()
+
+    async def _let_table_arrive(self) -> None:
+        await asyncio.sleep(min(_TABLE_ARRIVES_WITHIN_S, self._settings.poll_s))
