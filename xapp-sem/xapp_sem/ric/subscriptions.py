@@ -36,7 +36,7 @@ from xapp_sem.state.saved import SavedState
 
 # After this, the list stands in for a notification.
 ANSWER_WAIT_S = 10.0
-# Longer than the subscription manager's two tries of 10 s, and the deletion that follows them.
+# For a request that the subscription manager does not list as ongoing.
 _GIVE_UP_S = 30.0
 _CALLS_AT_ONCE = 4
 _QUIET_PERIODS = 2
@@ -215,10 +215,15 @@ class Subscriptions:
             log.info("subscribed", node=node.name, id=node.e2_id, model=request.service_model, names=request.names)
             if node.problem:
                 log.warning("the node is not read as the settings say", node=node.name, reason=node.problem)
-        elif waited_s > _GIVE_UP_S or (node.refusal and not e2_ids and not (listed and listed["SubReqOngoing"])):
+        elif not self._is_ongoing(node) and (waited_s > _GIVE_UP_S or (node.refusal and not e2_ids)):
             self._let_go(node)
             silence = "the subscription manager sent no notification; check that it can reach `callback_host`"
             node.fail("failed", node.refusal or silence, self._settings.poll_s)
+
+    def _is_ongoing(self, node: Node) -> bool:
+        """The manager goes on repeating our last request, even if the node has reconnected since."""
+        listed = self._listed[node.name].get(node.rest_id or "")
+        return listed is not None and listed["SubReqOngoing"]
 
     def _let_go(self, node: Node) -> None:
         self._awaiting.pop(node.rest_id or "", None)
@@ -271,6 +276,9 @@ class Subscriptions:
             # It is ours already, and every request that is not posted is one that cannot hang the manager.
             self._await_proof(node, Subscription(cell=node.name, rest_id=held.rest_id), {held.e2_id})
             return
+        if self._is_ongoing(node):
+            raise HeldBackError("the subscription manager is still repeating an earlier request")
+        await self.terminations.check_now(node.termination)
         async with self._cleanups.turn_to_post():
             if node.termination in self.terminations.stalled():
                 raise HeldBackError("its E2 termination does not answer, and a request that timed out would be deleted")
