@@ -4,7 +4,7 @@ import asyncio
 import json
 import shutil
 from collections import defaultdict
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 
 import httpx
 import pytest
@@ -15,7 +15,7 @@ from tests.support.programs import free_port
 from tests.support.rmr import soon, until
 from tests.support.xapp import client, running_ric
 from xapp_sem.doctor.walk import walk
-from xapp_sem.ric import cleanups, subscription_manager
+from xapp_sem.ric import cleanups, subscription_manager, terminations
 from xapp_sem.ric.request import Offer
 from xapp_sem.ric.shards import shard_of
 
@@ -179,16 +179,90 @@ async def test_oai_is_not_asked_for_a_period_that_aborts_it(ric, stack, period_m
         assert xapp.ric.subscriptions.nodes[cell.name].request.period_ms == period_ms
 
 
-@pytest.mark.parametrize(("stall_s", "aborts"), [(8, False), (25, True)])
-async def test_a_request_outlasts_a_short_stall_of_the_termination(ric, stall_s, aborts):
+def after_the_first_post(monkeypatch, submgr, act):
+    """The request is accepted, and `act` runs before the manager has sent it to the node."""
+    accept = submgr._accept
+
+    def accept_and_act(request):
+        rest_id = accept(request)
+        monkeypatch.setattr(submgr, "_accept", accept)
+        act()
+        return rest_id
+
+    monkeypatch.setattr(submgr, "_accept", accept_and_act)
+
+
+@pytest.mark.parametrize(("stall_s", "aborts"), [(40, False), (115, True)])
+async def test_a_request_outlasts_a_stall_that_begins_as_it_is_posted(tmp_path, monkeypatch, stall_s, aborts):
+    async with running_ric(tmp_path, time_scale=0.02) as ric:
+        cell, platform, stall = await ric.add_cell("oai"), ric.platform, ExitStack()
+        after_the_first_post(monkeypatch, platform.submgr, lambda: stall.enter_context(platform.e2term.stalled()))
+        async with ric.xapp():
+            with stall:
+                await until(lambda: platform.submgr.requests)
+                await platform.submgr.wait(stall_s)
+            await soon(platform.submgr.settled())
+        assert (cell.node.stop_reason is not None) == aborts
+
+
+async def test_an_xapp_that_starts_during_a_stall_posts_nothing_until_it_ends(ric):
     cell, platform = await ric.add_cell("oai"), ric.platform
     async with AsyncExitStack() as running:
         with platform.e2term.stalled():
-            await running.enter_async_context(ric.xapp())
-            await until(lambda: platform.submgr.requests)
-            await platform.submgr.wait(stall_s)
-        await soon(platform.submgr.settled())
-    assert (cell.node.stop_reason is not None) == aborts
+            xapp = await running.enter_async_context(ric.xapp())
+            nodes = xapp.ric.subscriptions.nodes
+            await until(lambda: platform.submgr.requests or any(each.problem for each in nodes.values()))
+            assert not platform.submgr.requests
+            assert "does not answer" in nodes[cell.name].problem
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+
+
+async def test_nothing_is_posted_into_a_stall_that_has_only_just_begun(ric):
+    await ric.add_cell("oai")
+    async with ric.xapp() as xapp:
+        await soon(xapp.subscribed(1))
+        with ric.platform.e2term.stalled():
+            late, nodes = await ric.add_cell("oai"), xapp.ric.subscriptions.nodes
+            await until(lambda: late.name in nodes and (nodes[late.name].problem or nodes[late.name].posted))
+            assert len(ric.platform.submgr.requests) == 1
+        await soon(xapp.subscribed(2))
+        await assert_heard(late, xapp)
+
+
+async def test_a_termination_that_never_answers_checks_does_not_hold_requests_for_ever(ric, monkeypatch):
+    monkeypatch.setattr(terminations, "_KEEP_ALIVE_S", 3.0)
+    cell = await ric.add_cell("oai")
+    monkeypatch.setattr(ric.platform.e2term.rmr.connections, "deliver", lambda *_: None)
+    async with ric.xapp() as xapp:
+        await soon(xapp.subscribed(1))
+        await assert_heard(cell, xapp)
+
+
+@pytest.mark.parametrize("away_s", [12, 45])
+async def test_a_node_that_restarts_with_a_request_unanswered_gets_it_again(ric, monkeypatch, away_s):
+    monkeypatch.setattr(cleanups, "LONGEST_S", 0.1)
+    cell, submgr = await ric.add_cell("oai"), ric.platform.submgr
+    after_the_first_post(monkeypatch, submgr, cell.link.disconnect)
+    async with ric.xapp() as xapp:
+        await soon(cell.link.wait_closed())
+        await submgr.wait(away_s)
+        await cell.connect()
+        await soon(xapp.subscribed(1))
+        await soon(submgr.settled())
+        await assert_heard(cell, xapp)
+        assert not submgr.counters["SubDelReqToE2"]
+        assert submgr.counters["RestSubReqFromXapp"] == 1
+
+
+async def test_the_table_that_a_registration_brings_wipes_out_no_route(tmp_path):
+    async with running_ric(tmp_path, time_scale=1) as ric:
+        cell, rtmgr = await ric.add_cell("oai"), ric.platform.rtmgr
+        rtmgr.late_table_s = 0.3
+        async with ric.xapp(poll_s=1) as xapp:
+            await soon(xapp.subscribed(1))
+            await rtmgr.wait(rtmgr.late_table_s)
+            await assert_heard(cell, xapp)
 
 
 @pytest.mark.parametrize("cause", ["another xApp", "delete required"])

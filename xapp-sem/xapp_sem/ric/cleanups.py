@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager
 
 from xapp_sem.ric.subscription_list import ListedRequest, SubscriptionList
 
-# The manager tries a request and then a deletion twice each, 2 s apart, and cleans up for 5 s.
+# By default, the manager tries a request and then a deletion twice each, 2 s apart, and cleans up for 5 s.
 LONGEST_S = 14.0
 
 

@@ -15,8 +15,9 @@ NOTIFICATION_PATH = "/ric/v1/subscriptions/response"
 _PATH = "/ric/v1/subscriptions"
 _MAX_OUTCOMES = 16
 # When a node does not answer in time, the manager repeats the request and then deletes it, which aborts OAI's agent.
-# By default that takes a stall of 4 s. This is the longest wait allowed, and one repeat in case the first was lost.
-_PATIENCE = {"E2TimeoutTimerValue": 10, "E2RetryCount": 1}
+# By default that takes a stall of 4 s. The deletion also reaches a node that has restarted since the last repeat.
+# These are the most that it allows, so a node that is back within 100 s gets the request and not the deletion.
+_PATIENCE = {"E2TimeoutTimerValue": 10, "E2RetryCount": 10}
 
 
 class PascalCased(BaseModel):
