@@ -267,7 +267,7 @@ async def test_the_table_that_a_registration_brings_wipes_out_no_route(tmp_path)
 
 @pytest.mark.parametrize("cause", ["another xApp", "delete required"])
 async def test_a_new_node_waits_for_the_end_of_a_clean_up(tmp_path, monkeypatch, cause):
-    monkeypatch.setattr(cleanups, "LONGEST_S", 2.0)
+    monkeypatch.setattr(cleanups, "LONGEST_S", cleanups.LONGEST_S * 0.3)
     async with running_ric(tmp_path, time_scale=0.3) as ric:
         first, submgr = await ric.add_cell(), ric.platform.submgr
         async with ric.xapp() as xapp, ric.xapp(name="other", period_ms=500, data_dir=tmp_path / "other") as other:
