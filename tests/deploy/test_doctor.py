@@ -127,12 +127,14 @@ async def test_no_node_is_the_first_failure(ric):
 
 
 async def test_the_command_shows_what_each_stack_offers_before_any_xapp_runs(ric):
-    for stack in ("nist", "oai", Stack(names=("Vendor.Sinr",))):
+    for stack in ("nist", "oai", "srsran", Stack(names=("Vendor.Sinr",))):
         await ric.add_cell(stack)
     env = environment("JAMWATCH_XAPP_", **ric.settings(http_port=free_port()))
     done = await asyncio.to_thread(subprocess.run, [*JAMWATCH, "doctor"], env=env, capture_output=True, text=True)
-    nist, oai, unknown = (next(line for line in done.stdout.splitlines() if cell.name in line) for cell in ric.cells)
+    lines = done.stdout.splitlines()
+    nist, oai, srsran, unknown = (next(line for line in lines if cell.name in line) for cell in ric.cells)
     assert nist.startswith("ok") and "rsrp_count, ul_snr" in nist
-    assert oai.startswith("warning") and oai.endswith("offers dl_kbps, ul_kbps, dl_prbs, ul_prbs")
+    assert oai.startswith("ok") and "MAC" in oai and "ul_snr" in oai
+    assert srsran.startswith("warning") and "dl_kbps, ul_kbps, dl_prbs, ul_prbs" in srsran
     assert unknown.startswith("failed") and "Vendor.Sinr" in done.stdout
     assert done.returncode == 1 and done.stdout.endswith("The first hop that fails: E2 node.\n")
