@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from e2_sim.node.stock import Meter, OaiMeter, SrsranMeter
 from jamwatch.logs.channels import CHANNELS
 from jamwatch.oran.kpm import OID_V2, OID_V3, Stamp, UeKind
 
@@ -13,6 +14,10 @@ class Stack:
 
     A stack that `asserts` stops on a request that it cannot serve and on a deletion as OSC's RIC words it, and takes
     no condition but its slice. One that `keeps_rsrp_state` has NIST's patch.
+
+    A `meter` gives throughput and PRBs as the stock gNB does, from rows whose PRBs are counts if it `is_given_counts`.
+    `percentages` are then derived from its PRBs per slot. Without `has_rlc_metrics`, srsRAN knows no throughput, and
+    finds no UE for a condition.
     """
 
     names: tuple[str, ...]
@@ -28,6 +33,10 @@ class Stack:
     asserts: bool = False
     keeps_rsrp_state: bool = False
     offers_mac: bool = False  # FlexRIC's MAC service model
+    meter: type[Meter] | None = None
+    is_given_counts: bool = False
+    percentages: tuple[str, ...] = ()
+    has_rlc_metrics: bool = True
 
     @property
     def is_du(self) -> bool:
@@ -52,6 +61,7 @@ OAI = Stack(
     sender_name="ngran_gNB",
     asserts=True,
     offers_mac=True,
+    meter=OaiMeter,
 )
 
 _NIST_PATCH = _names(
@@ -69,6 +79,7 @@ NIST = replace(
     oid=OID_V3,
     stamp="microseconds",
     keeps_rsrp_state=True,
+    meter=None,
 )
 
 _SRSRAN_REALS = _names("DRB.AirIfDelayUl DRB.RlcDelayUl DRB.RlcSduDelayDl DRB.UEThpDl DRB.UEThpUl")
@@ -87,6 +98,8 @@ SRSRAN = Stack(
     stamp="ntp",
     real_bits=32,
     missing="no_value",
+    meter=SrsranMeter,
+    percentages=("RRU.PrbTotDl", "RRU.PrbTotUl"),
 )
 
 STACKS = {"lossless": LOSSLESS, "nist": NIST, "oai": OAI, "srsran": SRSRAN}
