@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from e2_sim.node.errors import Refused
 from e2_sim.node.nist import RsrpState
 from e2_sim.node.stacks import Stack
+from e2_sim.node.stock import KBPS, percent_of_carrier
 from jamwatch.logs.channels import CHANNEL_INDEX, CHANNELS
 from jamwatch.oran.e2ap import IndicationIds
 from jamwatch.oran.kpm import MESSAGE_FORMAT_OF_STYLE, Action, Condition, IndicationEncoder
@@ -43,6 +44,8 @@ class Subscription:
         self.action = action
         self._stack, self._ids = stack, ids
         self._matches_ues = not stack.asserts or own_slice in action.conditions
+        self._matches_ues &= stack.has_rlc_metrics or action.style not in (3, 4)
+        self._meter = stack.meter(stack.is_given_counts) if stack.meter else None
         self._stamp_lag_s = period_ms / 1000 if stack.is_du else 0.0
         self._sequence = None if stack.is_du else 0
         names = action.names
@@ -50,6 +53,7 @@ class Subscription:
         self._zeros = [column for column, name in enumerate(names) if name not in _CHANNEL_OF]
         self._integers = [column for column, name in enumerate(names) if name in stack.integers]
         self._placeholders = [column for column, name in enumerate(names) if name in stack.placeholders]
+        self._percentages = [column for column, name in enumerate(names) if name in stack.percentages]
         self._stateful = {column: name for column, name in enumerate(names) if name in RsrpState.NAMES}
         self._encoder = IndicationEncoder(
             names,
@@ -91,7 +95,13 @@ class Subscription:
     def _measure(
         self, ue: NDArray[np.int64], values: NDArray[np.float64], rsrp: RsrpState | None
     ) -> NDArray[np.float64]:
+        if self._meter:
+            values = self._meter.read(ue, values)
+            if not self._stack.has_rlc_metrics:
+                values[:, KBPS] = np.nan
         measured = values.take(self._channels, axis=1)
+        if self._percentages:
+            measured[:, self._percentages] = percent_of_carrier(measured[:, self._percentages])
         if self._zeros:
             measured[:, self._zeros] = 0
         if self._placeholders:
