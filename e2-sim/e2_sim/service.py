@@ -1,10 +1,10 @@
 """The simulator: a node for each cell of a log, kept attached to the stand-in platform or to a real RIC."""
 
 import asyncio
-import signal
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import Self
 
 import structlog
@@ -12,10 +12,10 @@ import structlog
 from e2_sim.e2ap.pcap import Capture, PcapWriter
 from e2_sim.node.node import E2Node, Send
 from e2_sim.node.player import FLAT_OUT, Player
-from e2_sim.node.stacks import STACKS
+from e2_sim.node.stacks import SRSRAN, STACKS, Stack
+from e2_sim.node.stock import counts_prbs
 from e2_sim.platform import Link, Platform, RanFunction
-from e2_sim.scenarios.catalogue import named
-from e2_sim.scenarios.generator import generate
+from e2_sim.playing import log_of, until_signalled
 from e2_sim.settings import SimSettings
 from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
@@ -37,12 +37,13 @@ class Simulator:
 
     def __init__(self, settings: SimSettings, log: Log | None = None) -> None:
         self.settings = settings
-        self.log = log = _log_of(settings) if log is None else log
+        self.log = log = log_of(settings) if log is None else log
         if len(log.cell_names) > MAX_NODES:
             raise InputError(f"the log has {len(log.cell_names):,} cells, and a RIC takes {MAX_NODES:,} nodes at most")
         own_slice = slice_condition(settings.slice_sst, int(settings.slice_sd, 16) if settings.slice_sd else None)
+        stack = _stack_of(settings, log)
         self.nodes = [
-            E2Node(settings.first_gnb_id + cell, STACKS[settings.stack], own_slice, settings.max_indication_bytes)
+            E2Node(settings.first_gnb_id + cell, stack, own_slice, settings.max_indication_bytes)
             for cell in range(len(log.cell_names))
         ]
         self.player = Player(log, self.nodes, settings.loop)
@@ -110,6 +111,14 @@ class Simulator:
         node.link = None
 
 
+def _stack_of(settings: SimSettings, log: Log) -> Stack:
+    stack = STACKS[settings.stack]
+    if stack is SRSRAN and not settings.rlc_metrics:
+        logger.warning("like a default srsRAN, the nodes will list no UE; give --rlc-metrics to have reports")
+        stack = replace(stack, has_rlc_metrics=False)
+    return replace(stack, is_given_counts=counts_prbs(log.values)) if stack.meter else stack
+
+
 def _captured(node: E2Node, send: Send, capture: Capture) -> Send:
     """The stand-in needs no E2 Setup on the wire, but Wireshark needs one to know the indications for KPM."""
     from e2_sim.e2ap.messages import setup_request
@@ -127,20 +136,7 @@ async def run_to_the_end(settings: SimSettings) -> None:
     async with Simulator(settings) as sim:
         for cell, node in zip(sim.log.cell_names, sim.nodes, strict=True):
             logger.info("waiting for a subscription", node=node.name, cell=cell, stack=settings.stack)
-        playing = asyncio.create_task(sim.play())
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, playing.cancel)
-        with suppress(asyncio.CancelledError):
-            await playing
-            if sim.platform.e2term.running:
-                # The stand-in ends with this process, and a short log would otherwise never be decided.
-                await sim.platform.submgr.checked()
+        if await until_signalled(sim.play()) and sim.platform.e2term.running:
+            # The stand-in ends with this process, and a short log would otherwise never be decided.
+            await sim.platform.submgr.checked()
         logger.info("ended", rows_played=sim.player.rows_played)
-
-
-def _log_of(settings: SimSettings) -> Log:
-    if settings.log is None:
-        return generate(named(settings.scenario), settings.seed)
-    from jamwatch.logs.reader import read_log  # Slow to load, and only needed here.
-
-    return read_log(settings.log)

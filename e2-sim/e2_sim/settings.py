@@ -18,7 +18,11 @@ class SimSettings(BaseSettings):
     log: Path | None = Field(None, description="The log to play. Without one, the scenario is generated and played.")
     scenario: str = Field("demo", description="A name from `jamwatch sim scenarios`.")
     seed: int = Field(0, ge=0, description="The scenario's seed.")
+    cell: str | None = Field(None, description="The one cell of the log to play. Without it, all are played.")
     stack: Literal["lossless", "nist", "oai", "srsran"] = Field("lossless", description="The gNB to act as.")
+    rlc_metrics: bool = Field(
+        False, description="Turn on the `srsran` stack's RLC metrics. Without them it lists no UE, as a default srsRAN."
+    )
     speed: float = Field(1.0, ge=0, description="A multiple of real time; 0 is flat out, without loss.")
     loop: bool = Field(False, description="Start again at the end, with the stamps running on.")
     keep_times: bool = Field(False, description="Stamp reports with the log's own times, not from the present on.")

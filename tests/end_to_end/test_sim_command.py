@@ -49,7 +49,8 @@ def pdus_in(capture):
 
 async def test_a_log_is_played_to_its_end_and_captured(tmp_path):
     write_log(LOG, tmp_path / "log.csv")
-    sim, xapp = sim_and_xapp(tmp_path, "run", "log.csv", "--speed", "0", "--stack", "srsran", "--pcap", "e2.pcap")
+    srsran = ("--stack", "srsran", "--rlc-metrics")
+    sim, xapp = sim_and_xapp(tmp_path, "run", "log.csv", "--speed", "0", *srsran, "--pcap", "e2.pcap")
     witness = Witness(xapp, len(LOG))
     with sim:
         async with xapp:

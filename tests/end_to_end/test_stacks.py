@@ -27,7 +27,10 @@ NIST_CHANNELS = (*NIST_RADIO, *TRAFFIC_CHANNELS)
     [("nist", NIST_CHANNELS, UES), ("oai", TRAFFIC_CHANNELS, 0), ("srsran", TRAFFIC_CHANNELS, 0)],
 )
 async def test_a_burst_opens_an_incident_that_then_clears(tmp_path, stack, channels, discarded):
-    async with simulator(LOG, stack=stack) as sim, xapp_for(sim, tmp_path, lossless=False, service_model="kpm") as xapp:
+    async with (
+        simulator(LOG, stack=stack, rlc_metrics=True) as sim,
+        xapp_for(sim, tmp_path, lossless=False, service_model="kpm") as xapp,
+    ):
         witness = Witness(xapp, len(LOG))
         await xapp.subscribed(1)
         await sim.play()

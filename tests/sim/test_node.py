@@ -124,7 +124,7 @@ async def test_srsran_refuses_unknown_names_and_applies_no_condition():
         bench.subscribe("PUSCH_SNR")
     bench.subscribe("DRB.UEThpDl", "RRU.PrbUsedDl", conditions=(RSRP_CONDITION,))
     [(_, values)] = await bench.period({"dl_kbps": 0.1, "dl_prbs": 2.6})
-    assert values == {"DRB.UEThpDl": float(np.float32(0.1)), "RRU.PrbUsedDl": 3}
+    assert values == {"DRB.UEThpDl": float(np.float32(0.1)), "RRU.PrbUsedDl": 2}
 
 
 async def test_srsrans_rsrp_is_the_first_ues_snr_and_breaks_when_negative():

@@ -1,4 +1,4 @@
-"""`jamwatch sim`: generate logs, and play them as E2 nodes."""
+"""`jamwatch sim`: generate logs, and play them as E2 nodes or as a gNB's own feed."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -23,21 +23,33 @@ class Channels(StrEnum):
     traffic = "traffic"
 
 
+LogFile = Annotated[Path | None, typer.Argument(help="The log to play. Without one, a scenario is played.")]
+Scenario = Annotated[str | None, typer.Option(help="See `jamwatch sim scenarios`; `demo` by default.")]
+Seed = Annotated[int | None, typer.Option(help="The scenario's seed.")]
+Cell = Annotated[str | None, typer.Option(help="Play only the cell of this name.")]
+Speed = Annotated[float | None, typer.Option(help="A multiple of real time, 1 by default; 0 is flat out.")]
+Loop = Annotated[bool | None, typer.Option("--loop/--once", help="Start again at the end.")]
+
+
 @group.callback(invoke_without_command=True)
 def run_by_default(context: typer.Context) -> None:
-    """The E2 simulator: generate logs, and play them as E2 nodes. Alone, it does what `run` does."""
+    """The E2 simulator: generate logs, and play them as E2 nodes or feeds. Alone, it does what `run` does."""
     if context.invoked_subcommand is None:
         run()
 
 
 @group.command()
 def run(
-    log: Annotated[Path | None, typer.Argument(help="The log to play. Without one, a scenario is played.")] = None,
-    scenario: Annotated[str | None, typer.Option(help="See `jamwatch sim scenarios`; `demo` by default.")] = None,
-    seed: Annotated[int | None, typer.Option(help="The scenario's seed.")] = None,
+    log: LogFile = None,
+    scenario: Scenario = None,
+    seed: Seed = None,
+    cell: Cell = None,
     stack: Annotated[str | None, typer.Option(help="lossless (the default), nist, oai or srsran.")] = None,
-    speed: Annotated[float | None, typer.Option(help="A multiple of real time, 1 by default; 0 is flat out.")] = None,
-    loop: Annotated[bool | None, typer.Option("--loop/--once", help="Start again at the end.")] = None,
+    rlc_metrics: Annotated[
+        bool | None, typer.Option(help="The srsran stack sends no report without them, like a default srsRAN.")
+    ] = None,
+    speed: Speed = None,
+    loop: Loop = None,
     e2: Annotated[str | None, typer.Option(help="A real RIC's HOST:PORT, in place of the stand-in.")] = None,
     pcap: Annotated[Path | None, typer.Option(help="Also write the E2AP messages to this capture file.")] = None,
 ) -> None:
@@ -54,7 +66,9 @@ def run(
         log=log,
         scenario=scenario,
         seed=seed,
+        cell=cell,
         stack=stack,
+        rlc_metrics=rlc_metrics,
         speed=speed,
         loop=loop,
         e2_address=e2,
@@ -62,6 +76,31 @@ def run(
     )
     configure_logging(settings.log_level)
     asyncio.run(run_to_the_end(settings))
+
+
+@group.command()
+def feed(
+    feed: Annotated[str, typer.Argument(help="srsran+udp://HOST:PORT, srsran+ws://HOST:PORT or oai+file://PATH.")],
+    log: LogFile = None,
+    scenario: Scenario = None,
+    seed: Seed = None,
+    cell: Cell = None,
+    speed: Speed = None,
+    loop: Loop = None,
+) -> None:
+    """Play a log as a gNB's own metrics, with no RIC. Name the feed as its reader does."""
+    import asyncio
+
+    from e2_sim.feeds.gnb import feed_to_the_end
+    from e2_sim.settings import SimSettings
+    from jamwatch.feeds.address import FeedAddress
+    from jamwatch.service.logging import configure_logging
+    from jamwatch.service.settings import load_settings
+
+    address = FeedAddress.parse(feed)
+    settings = load_settings(SimSettings, log=log, scenario=scenario, seed=seed, cell=cell, speed=speed, loop=loop)
+    configure_logging(settings.log_level)
+    asyncio.run(feed_to_the_end(address, settings))
 
 
 @group.command()
