@@ -77,7 +77,7 @@ def test_a_restored_cell_goes_on_as_the_original(seed, cut):
     ("damage", "cause"),
     [
         (lambda saved: saved.pop("tracks"), "lacks tracks"),
-        (lambda saved: saved.update(format_version=np.array([3])), r"format \[3\]"),
+        (lambda saved: saved.update(format_version=np.array([4])), r"format \[4\]"),
         (lambda saved: saved.update(format_version=np.array([1])), "format 1 is damaged"),
         (lambda saved: saved["ues"]["place"].fill(200), "impossible values"),
         (lambda saved: saved.update(runs=saved["runs"][1:]), "runs of the wrong type or size"),

@@ -126,14 +126,18 @@ def _note_power(ue: Ue, report: Values, now_s: float, settings: Settings) -> boo
 
 
 @inlined
-def _read_efficiency(reading: Reading, kbps: float, prbs: float) -> None:
-    """Bits per PRB. Their unit does not matter, since only changes are judged."""
-    reading.db = math.nan
+def _read_efficiency(reading: Reading, kbps: float, prbs: float, settings: Settings) -> None:
+    """Bits per PRB, in whatever unit the PRBs have."""
+    reading.db, reading.prbs = math.nan, prbs
     if prbs > 0:
         reading.load_db = SINR_DB_PER_RATE_DB * _db(prbs)
         reading.db = SINR_DB_PER_RATE_DB * _db(max(kbps, 1.0)) - reading.load_db
         if prbs % 1 == 0:
             reading.rounding_db = SINR_DB_PER_RATE_DB * _db(prbs / max(prbs - 1, 0.5))
+    elif prbs == 0 and kbps >= settings.idle_kbps:
+        # Traffic on less than one PRB shows how good the link is at least, and never that it is poor.
+        reading.db, reading.load_db, reading.rounding_db = SINR_DB_PER_RATE_DB * _db(kbps), 0.0, math.inf
+    reading.is_coarse = reading.rounding_db > settings.collapse_db
 
 
 @inlined
@@ -154,11 +158,11 @@ def _read_link(ue: Ue, link: int, report: Values, settings: Settings, readings: 
         reading.has_power = has_rsrp or (by_received and link == UP)
         # The received power is per subcarrier, so it shows the spreading itself.
         reading.load_db = math.nan if by_received else spreading_db
-        reading.rounding_db, reading.has_load = 0.0, has_load
+        reading.rounding_db, reading.is_coarse, reading.has_load = 0.0, False, has_load
         reading.may_be_idle = role == MCS and not has_load and bler < settings.target_bler
         reading.is_learnable = is_measured(role) or not is_idle
         if role == EFFICIENCY:
-            _read_efficiency(reading, kbps, report[PRBS[link]])
+            _read_efficiency(reading, kbps, report[PRBS[link]], settings)
         elif role == ERRORS and not has_load:
             reading.db = max(value, settings.target_bler) * DB_PER_UNIT[gauge]
         elif role == ERRORS and is_idle and value < 0.5:

@@ -47,6 +47,10 @@ class Reading:
     power_db: Real  # the signal power that may explain a change, or NaN
     load_db: Real  # the load that may explain a change, or NaN
     rounding_db: Real  # how much higher the gauge may truly be
+    prbs: Real  # for bits per PRB: the UE's, and those of the cell's other UEs in the last round
+    others_prbs: Real
+    may_be_mixed_up: Truth  # whether they may be another UE's
+    is_coarse: Truth  # whether rounding or a mix-up could hide a collapse
     has_power: Truth  # whether `power_db` is sure to fall if the gauge falls with distance
     has_load: Truth  # whether the source reports this link's throughput
     may_be_idle: Truth  # an MCS with no load known, and too few errors to have lowered it
@@ -54,6 +58,8 @@ class Reading:
     baseline_db: Real  # what the loss is measured from
     loss_db: Real  # that nothing explains
     depth_db: Real  # the same, from the higher of the two levels
+    throughput_loss_db: Real  # of a loss of bits per PRB, the part that is lost throughput and not added PRBs
+    baseline_prbs: Real  # that went with the baseline
     sigma_db: Real  # how far the gauge usually moves; NaN if it cannot be judged
     z: Real  # the loss in sigmas
 
@@ -85,6 +91,7 @@ class Finding:
     """What the gauges of one link show together, in the report at hand."""
 
     is_judged: Truth
+    is_coarse: Truth  # whether it is judged only on gauges that could hide a collapse
     has_power: Truth  # known, and steady
     score: Real
     depth_db: Real  # of the loss, however slowly it came
@@ -101,6 +108,9 @@ class Link:
     alone_s: Real  # the time in this spell for which it could be this UE's own doing
     depth_db: Real  # the loss of the last few seconds
     step_db: Real  # the largest loss in this spell that came as a step
+    previous_kbps: Real  # in the UE's last report
+    previous_prbs: Real
+    others_prbs: Real  # that the cell's other UEs used before this spell; NaN until it is learnt
     has_fired: Truth  # in this spell
     is_firing: Truth
     is_struck: Truth  # whether a step in this spell was harmful
@@ -131,6 +141,7 @@ class Ue:
     place: Code  # its place in the cell's memory, if that still holds its key
     origin: Code  # of its baselines; see below
     is_flagged: Truth
+    has_stuck_prbs: Truth  # whether its PRBs have not changed since another UE left
     is_singled_out: Truth  # whether it has been flagged for some time while other UEs were clean
     is_in_step: Truth  # whether its flag rose together with those of several other UEs
 
@@ -178,6 +189,16 @@ class Cell:
     last_loaded: Whole
     weight: Real  # of flagged UEs; 1 speaks for the cell
     last_weight: Real
+    uplink_prbs: Real  # of all its UEs
+    last_uplink_prbs: Real
+    downlink_prbs: Real
+    last_downlink_prbs: Real
+    ues_without_prbs: Whole  # that have a throughput
+    has_traffic_without_prbs: Truth  # whether one of those is not idle
+    has_stuck_prbs: Truth  # whether a UE that is not idle has
+    had_stuck_prbs: Truth  # in the last round
+    has_shrunk: Truth  # whether the last round had fewer UEs than the one before
+    is_mixed_up: Truth  # whether it showed that UEs have each other's PRBs
 
 
 class Table:
@@ -219,6 +240,8 @@ REPORT, LATE, NEW_UE, NEW_ROUND, ACCEPTED = 1, 2, 4, 8, 16
 JUDGED, HARMFUL, COLLAPSED = 32, 64, 128
 # Steady traffic has stopped dead; quality is too poor for the signal power; the UE is known to have no traffic.
 STALLED, IMPLAUSIBLE, IDLE = 256, 512, 1024
+# The report was JUDGED, but so coarsely that it cannot show that the UE is clear.
+COARSE = 2048
 
 
 class Run:

@@ -38,6 +38,8 @@ class Rule(NamedTuple):
     stale_s: float = 60.0
     # With this many dB fewer PRBs than usual, a link carries other traffic.
     lighter_db: float = 3.0
+    # A load of this many times the last report's may be a counter that was mixed up, and is not learnt.
+    load_leap_ratio: float = 4.0
 
     # Stage 3: the detectors.
     # A gauge is often this far out, so that much is no evidence.
@@ -54,6 +56,11 @@ class Rule(NamedTuple):
     harm_db: float = 4.5
     # SNR and headroom have about this much to spare before the link loses any throughput.
     spare_db: float = 4.0
+    # kbit/s per PRB a slot, or per percent: a tenth of what one layer carries. Under this a downlink is poor, however
+    # its node times throughput. An uplink has a quarter of the slots.
+    poor_kbps_per_prb: float = 100.0
+    # With this share more PRBs in use, a cell is busier than it was.
+    busier_share: float = 0.1
     # Half of the link's span. No ordinary change is this large in one report.
     collapse_db: float = 12.5
     # A healthy UE does not miss this many RSRP samples running.

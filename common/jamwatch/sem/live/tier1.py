@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from jamwatch.compiled import inlined, kernel
 from jamwatch.sem import ensemble
-from jamwatch.sem.live import census, gauges, rounds, ues
+from jamwatch.sem.live import cell_load, census, gauges, rounds, ues
 from jamwatch.sem.live.detectors.verdict import judge
 from jamwatch.sem.live.gauges import DOWN, GAUGE_COUNT, UP, Values
 from jamwatch.sem.live.records import LATE, NEW_ROUND, NEW_UE, REPORT, Records, Settings
@@ -79,6 +79,7 @@ def observe(
         evidence.slot, evidence.kind = slot, LATE if is_late else REPORT + NEW_UE * is_new
         if not is_late and rounds.is_round_over(cell, now_s, ue.round == cell.round):
             evidence.kind |= NEW_ROUND
+            cell_load.end_round(cell)
             rounds.start_round(cell, cell.last_s)
         step_s = max(cell.period_s if is_late else min(now_s - ue.last_s, 2 * cell.period_s), _REPEAT_S)
         if now_s - ue.last_s > step_s:
@@ -88,6 +89,7 @@ def observe(
         if gauges.read(ue, report, now_s, settings, readings) and ue.reports > ues.ATTACHING_REPORTS and not is_late:
             for gauge in range(GAUGE_COUNT):
                 learning.forget_power(tracks[gauge])
+        cell_load.add_to_readings(ue, links, cell, report, settings, readings)
         if not is_late and memory.is_due_to_recall(ue, cell):
             memory.recall(
                 ue, tracks, links, readings, cell, kept_ues[index], kept_tracks[index], kept_links[index], settings
@@ -99,6 +101,7 @@ def observe(
             _trace(readings, settings, trace[row])
         if not is_late:
             cell.channels |= present
+            cell_load.count_in(ue, links, cell, report, present, settings)
             census.count_in(ue, links, cell, is_flagged, settings, evidence)
             if not gauges.is_frozen(ue, now_s, settings.stale_s) or ue.is_flagged:
                 ues.learn(ue, tracks, links, cell, readings, report, step_s, settings)

@@ -3,8 +3,19 @@
 import math
 
 from jamwatch.compiled import inlined
+from jamwatch.sem.live import cell_load
 from jamwatch.sem.live.detectors import abrupt, baseline, count
-from jamwatch.sem.live.gauges import COUNT, DOWN, FIRST_GAUGE, GAUGE_COUNT, ROLE, UP, Values, is_reported
+from jamwatch.sem.live.gauges import (
+    COUNT,
+    DOWN,
+    EFFICIENCY_GAUGE,
+    FIRST_GAUGE,
+    GAUGE_COUNT,
+    ROLE,
+    UP,
+    Values,
+    is_reported,
+)
 from jamwatch.sem.live.records import BORROWED, OWN, Cell, Link, Records, Settings, Ue
 from jamwatch.sem.live.residuals import learning
 from jamwatch.sem.live.residuals.loss import READY_REPORTS
@@ -29,7 +40,7 @@ def forget_baselines(ue: Ue, tracks: Records, links: Records) -> None:
         learning.forget(tracks[gauge])
     for index in (UP, DOWN):
         baseline.end_spell(links[index])
-        links[index].depth_db = 0
+        links[index].depth_db, links[index].others_prbs = 0, math.nan
 
 
 @inlined
@@ -39,6 +50,9 @@ def start_afresh(ue: Ue, tracks: Records, links: Records, cell: Cell, now_s: flo
     ue.checksum = ue.uplink_power_db = ue.downlink_power_db = ue.previous_count = ue.older_count = math.nan
     ue.uplink_power_s = ue.downlink_power_s = now_s
     ue.loaded_s = ue.stalled_s = 0
+    ue.has_stuck_prbs = False
+    for index in (UP, DOWN):
+        links[index].previous_kbps = links[index].previous_prbs = 0
     forget_baselines(ue, tracks, links)
 
 
@@ -64,11 +78,13 @@ def _learn_link(
 ) -> None:
     # A step that fired may be a jammer, and so may a slope that the cell shares. Any other spell is movement.
     may_be_jammed = (link.has_fired and (baseline.is_sudden(link, settings) or link.alone_s == 0)) or link.is_struck
+    if link.sum_s == 0:
+        cell_load.learn(link, readings[EFFICIENCY_GAUGE[index]], step_s, settings)
     for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
         if not is_reported(cell, gauge):
             continue
         reading, track, role = readings[gauge], tracks[gauge], ROLE[gauge]
-        is_learnable = not math.isnan(reading.db) and reading.is_learnable
+        is_learnable = learning.can_learn(track, reading, settings)
         if link.sum_s == 0 and is_learnable:
             if is_relearnt and reading.z > 0:
                 learning.start_from(track, reading)

@@ -1,4 +1,4 @@
-"""Carries a cell that was saved in format 1 over to the present records: its clock, baselines and open incident."""
+"""Carries a cell that was saved in format 1 or 2 to the present records: its clock, baselines and open incident."""
 
 import math
 from collections.abc import Mapping
@@ -19,6 +19,13 @@ from jamwatch.sem.live.rule import RULE
 from jamwatch.sem.live.ues import WARMUP_REPORTS
 
 Snapshot = Mapping[str, NDArray[Any]]
+
+FORMAT_VERSION = 3
+_WIDER_IN_FORMAT_3 = {
+    "cells": records.CELL,
+    **dict.fromkeys(("ues", "kept_ues"), records.UE),
+    **dict.fromkeys(("links", "kept_links"), records.LINK),
+}
 
 # Format 1 has a track for each of these, in the channel's unit. Throughput is in dB per PRB, and PRBs are in dB.
 _TRACKED = (
@@ -104,7 +111,7 @@ def _watches(old: Records) -> Records:
     return watches
 
 
-def _upgraded(old: Snapshot) -> dict[str, NDArray[Any]]:
+def _from_format_1(old: Snapshot) -> dict[str, NDArray[Any]]:
     cells = _with_shared_fields(old["cells"], records.CELL)
     channels, is_open = int(cells["channels"][0]), bool(old["watches"]["open"][0])
     cells["covered_s"], cells["onset_s"], cells["weight"] = cells["judged_s"], -np.inf, is_open
@@ -132,10 +139,25 @@ def _upgraded(old: Snapshot) -> dict[str, NDArray[Any]]:
     }
 
 
-def from_format_1(snapshot: Snapshot) -> dict[str, NDArray[Any]]:
-    """The caller checks the result as it does any snapshot."""
+def _from_format_2(old: Snapshot) -> dict[str, NDArray[Any]]:
+    """Format 3 adds what `cell_load` keeps, which is learnt again within a few reports."""
+    new = dict(old)
+    for name, layout in _WIDER_IN_FORMAT_3.items():
+        if not old[name].dtype.names:
+            raise TypeError(f"{name} holds no records")
+        new[name] = _with_shared_fields(old[name], layout)
+    new["links"]["others_prbs"] = new["kept_links"]["others_prbs"] = np.nan
+    return new
+
+
+def upgraded(snapshot: Snapshot) -> Snapshot:
+    """A snapshot of an earlier format in the present one, and any other as it is. The caller checks the result."""
+    version = snapshot["format_version"].tolist() if "format_version" in snapshot else None
+    if version not in ([1], [2]):
+        return snapshot
     try:
         with np.errstate(all="ignore"):
-            return {"format_version": np.array([2], np.int64), **_upgraded(snapshot)}
+            arrays = _from_format_2(_from_format_1(snapshot) if version == [1] else snapshot)
     except (LookupError, ValueError, TypeError) as error:
-        raise InputError(f"the saved detector state of format 1 is damaged: {error!r:.100}") from None
+        raise InputError(f"the saved detector state of format {version[0]} is damaged: {error!r:.100}") from None
+    return arrays | {"format_version": np.array([FORMAT_VERSION], np.int64)}

@@ -35,6 +35,7 @@ def find_score(
 ) -> None:
     """Measure a link's gauges, and find its score and its loss."""
     finding.is_judged = finding.has_power = False
+    finding.is_coarse = True
     finding.score = finding.depth_db = finding.harm_db = finding.powered_harm_db = finding.beyond_upload_db = 0
     scheduler_db = 0.0
     for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
@@ -48,6 +49,7 @@ def find_score(
         if reading.may_be_idle and finding.score == 0:
             reading.z = reading.loss_db = reading.depth_db = 0
         finding.is_judged |= not reading.may_be_idle
+        finding.is_coarse &= reading.is_coarse or reading.may_be_idle
         finding.has_power |= loss.has_steady_power(tracks[gauge], reading, settings)
         finding.score += max(reading.z - settings.ignored_sigmas, 0.0) / settings.z_threshold
         # The scheduler trades MCS for errors, so the link has lost their sum.

@@ -14,11 +14,14 @@ from jamwatch.sem.live.gauges import (
     MCS,
     QUALITY,
     ROLE,
+    SINR_DB_PER_RATE_DB,
     UP,
     is_measured,
 )
-from jamwatch.sem.live.records import Finding, Records, Settings
+from jamwatch.sem.live.records import Finding, Link, Reading, Records, Settings
 from jamwatch.sem.live.residuals.loss import has_steady_power, have_acknowledgements_thinned, walked_db
+
+_UPLINK_SHARE_OF_SLOTS = 0.25
 
 
 @inlined
@@ -40,8 +43,37 @@ def _goodput_loss_db(index: int, readings: Records, settings: Settings) -> float
 
 
 @inlined
+def _may_be_load(index: int, link: Link, reading: Reading, settings: Settings) -> bool:
+    """Whether traffic alone could cause this loss of bits per PRB.
+
+    A standard node divides a UE's data by the time of its bursts. Then more traffic takes more PRBs at the same
+    throughput, and other UEs' traffic lowers the throughput; but neither can make a good link read as a poor one.
+    """
+    own_rise_prbs, others_rise_prbs = reading.prbs - reading.baseline_prbs, reading.others_prbs - link.others_prbs
+    least_prbs: float = settings.busier_share * (reading.baseline_prbs + link.others_prbs)
+    has_kept_throughput = reading.throughput_loss_db < float(settings.harm_db)
+    poor_kbps: float = settings.poor_kbps_per_prb * (_UPLINK_SHARE_OF_SLOTS if index == UP else 1.0)
+    if reading.db < SINR_DB_PER_RATE_DB * 10 * math.log10(poor_kbps):
+        # PRBs that a UE gains while its cell gains none may be another UE's.
+        return has_kept_throughput and own_rise_prbs + others_rise_prbs <= least_prbs
+    return has_kept_throughput or others_rise_prbs > least_prbs
+
+
+@inlined
+def _says_nothing(index: int, link: Link, tracks: Records, readings: Records, settings: Settings) -> bool:
+    """Whether a link's loss of bits per PRB has an innocent cause. Its other gauges may rule that out."""
+    if index == UP and have_acknowledgements_thinned(tracks, readings, settings):
+        return True
+    efficiency = EFFICIENCY_GAUGE[index]
+    for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
+        if gauge != efficiency and readings[gauge].z > settings.z_threshold:
+            return False
+    return bool(readings[efficiency].may_be_mixed_up) or _may_be_load(index, link, readings[efficiency], settings)
+
+
+@inlined
 def find_harm(
-    index: int, tracks: Records, readings: Records, other: Finding, settings: Settings, finding: Finding
+    index: int, link: Link, tracks: Records, readings: Records, other: Finding, settings: Settings, finding: Finding
 ) -> None:
     """Find a link's harm. `other` is what the UE's other link shows."""
     goodput_db = _goodput_loss_db(index, readings, settings)
@@ -49,9 +81,7 @@ def find_harm(
     is_path_steady = other.is_judged and other.score <= settings.staying_score
     for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
         reading, role = readings[gauge], ROLE[gauge]
-        if reading.z <= 0 or (
-            gauge == EFFICIENCY_GAUGE[UP] and have_acknowledgements_thinned(tracks, readings, settings)
-        ):
+        if reading.z <= 0 or (role == EFFICIENCY and _says_nothing(index, link, tracks, readings, settings)):
             continue
         harm_db = reading.loss_db if reading.loss_db > settings.z_threshold * reading.sigma_db else 0.0
         if is_measured(role):

@@ -6,6 +6,7 @@ from jamwatch.sem.live import rounds
 from jamwatch.sem.live.detectors import abrupt, baseline, count, doubts, harm, paging, signs
 from jamwatch.sem.live.gauges import CHANNEL_OF, COUNT, DOWN, UP, Values
 from jamwatch.sem.live.records import (
+    COARSE,
     IMPLAUSIBLE,
     JUDGED,
     STALLED,
@@ -44,8 +45,8 @@ def _find(
         down.is_judged = links[DOWN].is_firing = False
         down.score = down.depth_db = 0
     if up.score + down.score > settings.staying_score:
-        harm.find_harm(UP, tracks, readings, down, settings, up)
-        harm.find_harm(DOWN, tracks, readings, up, settings, down)
+        harm.find_harm(UP, links[UP], tracks, readings, down, settings, up)
+        harm.find_harm(DOWN, links[DOWN], tracks, readings, up, settings, down)
         signs.name_links(findings, readings, report, settings, evidence)
 
     # A UE that has just attached has not had time to send its samples.
@@ -59,6 +60,7 @@ def _find(
             evidence.signs |= 1 << COUNT
         # A healthy count clears a report only if the link has not fired on something that this report lacks.
         up.is_judged |= share > 0 or not links[UP].is_firing or ue.previous_count <= ue.usual_count / 2
+        up.is_coarse = False
 
 
 @inlined
@@ -108,12 +110,13 @@ def judge(
     evidence.kind |= traffic if doubts.has_steady_traffic(ue, settings) else traffic & ~STALLED
     _find(ue, tracks, links, readings, report, settings, findings, evidence)
 
-    is_flagged = is_carried = False
+    is_flagged = is_carried = is_fine = False
     for index in (UP, DOWN):
         link, finding = links[index], findings[index]
         # The values of a stalled UE are stale, and cannot show that it is clean.
         if finding.is_judged and (finding.score > settings.staying_score or not traffic & STALLED):
             evidence.kind |= JUDGED
+            is_fine |= not finding.is_coarse
             evidence.score = max(evidence.score, finding.score)
             is_flagged |= _test_link(ue, link, finding, cell, step_s, settings, evidence)
         else:
@@ -122,6 +125,8 @@ def judge(
     # A report that lacks what the flag rose on neither bears it out nor clears it.
     if is_carried and not is_flagged:
         is_flagged, evidence.kind = True, evidence.kind & ~JUDGED
+    if evidence.kind & JUDGED and not (is_fine or is_flagged):
+        evidence.kind |= COARSE
 
     evidence.detectors |= ensemble.BASELINE * is_flagged | ensemble.ABRUPT * abrupt.fires(tracks, readings, settings)
     if evidence.score > settings.staying_score:

@@ -40,9 +40,21 @@ def start_from(track: Track, reading: Reading) -> None:
 
 
 @inlined
-def _towards(level: float, value: float, weight: float) -> float:
+def towards(level: float, value: float, weight: float) -> float:
     """A level that is NaN is of something that the source has only now reported."""
     return value if math.isnan(level) else level + weight * (value - level)
+
+
+@inlined
+def can_learn(track: Track, reading: Reading, settings: Settings) -> bool:
+    """A lower bound far under the level says nothing new, and a reading far over it may have another UE's PRBs."""
+    if math.isnan(reading.db) or not reading.is_learnable:
+        return False
+    is_bound = reading.rounding_db == math.inf
+    if track.reports == 0:
+        return not (is_bound and reading.may_be_mixed_up)
+    rise_db = reading.db - track.recent_db
+    return not (abs(rise_db) > settings.collapse_db and (reading.may_be_mixed_up if rise_db > 0 else is_bound))
 
 
 @inlined
@@ -99,9 +111,9 @@ def _learn_recent(track: Track, reading: Reading, step_s: float, is_settling: bo
     following_s = min(track.settled_s, settings.recent_s / 2) if is_settling else settings.recent_s
     weight = 1.0 if track.unseen_s > settings.recent_s else min((step_s + track.unseen_s) / following_s, 0.5)
     before_db, before_power_db, before_load_db = track.recent_db, track.recent_power_db, track.recent_load_db
-    track.recent_db = _towards(before_db, reading.db, weight)
-    track.recent_power_db = _towards(before_power_db, reading.power_db, weight)
-    track.recent_load_db = _towards(before_load_db, reading.load_db, weight)
+    track.recent_db = towards(before_db, reading.db, weight)
+    track.recent_power_db = towards(before_power_db, reading.power_db, weight)
+    track.recent_load_db = towards(before_load_db, reading.load_db, weight)
     if is_settling:
         # The UE may be elsewhere now, or another UE. The normal level moves along, but never past the recent one.
         track.following_db = track.recent_db
@@ -127,8 +139,8 @@ def _learn_normal(track: Track, reading: Reading, role: int, step_s: float, sett
     fall_db = under_normal_db(track, reading, role)
     ignored_db = fall_db - min(max(fall_db, -settings.pull_db), settings.pull_db)
     track.normal_db += weight * (reading.db + ignored_db - track.normal_db)
-    track.normal_power_db = _towards(track.normal_power_db, reading.power_db, weight)
-    track.normal_load_db = _towards(track.normal_load_db, reading.load_db, weight)
+    track.normal_power_db = towards(track.normal_power_db, reading.power_db, weight)
+    track.normal_load_db = towards(track.normal_load_db, reading.load_db, weight)
 
 
 @inlined

@@ -119,6 +119,12 @@ def have_acknowledgements_thinned(tracks: Records, readings: Records, settings: 
 
 
 @inlined
+def _of_the_link_db(loss_db: float) -> float:
+    """The logarithm of a vanishing throughput grows without end, and a link cannot lose more than all of it."""
+    return LINK_SPAN_DB * (1 - math.exp(-loss_db / LINK_SPAN_DB))
+
+
+@inlined
 def measure(track: Track, reading: Reading, role: int, held_s: float, settings: Settings) -> None:
     """Fill in the reading's baseline, loss, sigma and z. Sigma stays NaN if the gauge cannot be judged."""
     if track.reports < READY_REPORTS or (role == EFFICIENCY and _carries_other_traffic(track, reading, settings)):
@@ -130,6 +136,10 @@ def measure(track: Track, reading: Reading, role: int, held_s: float, settings: 
     may_follow_load = not (is_measured(role) or reading.has_load)
     step_db -= min(better_db(track, role), math.inf if may_follow_load else settings.collapse_db)
     allowance_db = reading.rounding_db + min(walked_db(track, settings), settings.shadow_db)
+    if role == EFFICIENCY and reading.may_be_mixed_up:
+        # Added PRBs may be another UE's, so only lost throughput counts.
+        step_db -= positive(reading.load_db - track.recent_load_db)
+        ramp_db -= positive(reading.load_db - track.normal_load_db)
     step_db, ramp_db = positive(step_db - allowance_db), positive(ramp_db - allowance_db)
 
     usual_db = usual_sigma_db(track, role, settings)
@@ -137,10 +147,13 @@ def measure(track: Track, reading: Reading, role: int, held_s: float, settings: 
     staleness_db2 = usual_db**2 * held_s / settings.stale_s
     step_sigma_db, ramp_sigma_db = math.sqrt(usual_db**2 + staleness_db2), math.sqrt(drift_db**2 + staleness_db2)
     if ramp_db * step_sigma_db > step_db * ramp_sigma_db:
-        loss_db, reading.sigma_db, reading.baseline_db = ramp_db, ramp_sigma_db, track.normal_db
+        loss_db, reading.sigma_db = ramp_db, ramp_sigma_db
+        reading.baseline_db, load_db = track.normal_db, track.normal_load_db
     else:
-        loss_db, reading.sigma_db, reading.baseline_db = step_db, step_sigma_db, track.recent_db
+        loss_db, reading.sigma_db = step_db, step_sigma_db
+        reading.baseline_db, load_db = track.recent_db, track.recent_load_db
     reading.z, reading.loss_db, reading.depth_db = loss_db / reading.sigma_db, loss_db, max(step_db, ramp_db)
     if role == EFFICIENCY and loss_db > 0:
-        # The logarithm of a vanishing throughput grows without end, and a link cannot lose more than all of it.
-        reading.loss_db = LINK_SPAN_DB * (1 - math.exp(-loss_db / LINK_SPAN_DB))
+        reading.loss_db, reading.baseline_prbs = _of_the_link_db(loss_db), 10 ** (load_db / SINR_DB_PER_RATE_DB / 10)
+        added_prbs_db = positive(reading.load_db - load_db - reading.rounding_db)
+        reading.throughput_loss_db = _of_the_link_db(positive(loss_db - added_prbs_db))
