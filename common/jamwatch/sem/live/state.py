@@ -12,9 +12,8 @@ from jamwatch.sem.live.cell.machine import JAMMED
 from jamwatch.sem.live.gauges import GAUGE_COUNT, LINKS
 from jamwatch.sem.live.residuals.memory import PLACES
 from jamwatch.sem.live.ue_table import exchange
-from jamwatch.sem.live.upgrade import Snapshot, from_format_1
+from jamwatch.sem.live.upgrade import FORMAT_VERSION, Snapshot, upgraded
 
-FORMAT_VERSION = 2
 _PER_CELL = ("cells", "kept_ues", "kept_tracks", "kept_links", "watches")
 _PER_UE = ("ues", "tracks", "links", "runs")
 _TIMES = {
@@ -58,12 +57,11 @@ class State:
 
         The kernels check no index, so every index in it is checked here.
         """
-        if "format_version" in snapshot and snapshot["format_version"].tolist() == [1]:
-            snapshot = from_format_1(snapshot)
+        snapshot = upgraded(snapshot)
         if missing := {"format_version", *_PER_CELL, *_PER_UE} - snapshot.keys():
             raise InputError(f"the saved detector state lacks {', '.join(sorted(missing))}")
         if (version := snapshot["format_version"].tolist()) != [FORMAT_VERSION]:
-            raise InputError(f"the saved state has format {version!s:.20}; this release reads 1 and {FORMAT_VERSION}")
+            raise InputError(f"the saved state has format {version!s:.20}; this release reads 1 to {FORMAT_VERSION}")
         ue_count = snapshot["ues"].size
         for name in _PER_CELL + _PER_UE:
             room, rows = getattr(self, name), 1 if name in _PER_CELL else ue_count
