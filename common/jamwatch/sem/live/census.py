@@ -6,7 +6,7 @@ from jamwatch.compiled import inlined
 from jamwatch.sem.live import rounds
 from jamwatch.sem.live.detectors.doubts import has_steady_traffic
 from jamwatch.sem.live.gauges import DOWN, UP, is_frozen
-from jamwatch.sem.live.records import JUDGED, STALLED, Cell, Evidence, Records, Settings, Ue
+from jamwatch.sem.live.records import COARSE, JUDGED, STALLED, Cell, Evidence, Records, Settings, Ue
 from jamwatch.sem.live.ues import WARMUP_REPORTS
 
 
@@ -41,7 +41,7 @@ def count_in(ue: Ue, links: Records, cell: Cell, is_flagged: bool, settings: Set
         cell.firing += is_firing
         cell.in_step += is_firing and ue.is_in_step
         cell.witnesses += ue.reports >= WARMUP_REPORTS and not is_firing and evidence.score <= settings.staying_score
-    if evidence.kind & JUDGED and now_s - ue.changed_s < settings.stale_s:
+    if evidence.kind & (JUDGED | COARSE) == JUDGED and now_s - ue.changed_s < settings.stale_s:
         cell.live += 1
         cell.judged_s = now_s
     elif ue.reports < WARMUP_REPORTS:

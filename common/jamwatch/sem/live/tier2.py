@@ -10,6 +10,7 @@ from jamwatch.sem import ensemble
 from jamwatch.sem.live.cell import machine, tally, triggers
 from jamwatch.sem.live.records import (
     ACCEPTED,
+    COARSE,
     HARMFUL,
     JUDGED,
     LATE,
@@ -98,7 +99,8 @@ def decide(
         if kind & REPORT:
             written = _count_report(watch, run, settings, evidence, kind, jammed, events, written)
 
-        decision.jammed, decision.sem_jammed, decision.judged = jammed, sem_jammed, evidence.kind & JUDGED != 0
+        decision.jammed, decision.sem_jammed = jammed, sem_jammed
+        decision.judged = evidence.kind & (JUDGED | COARSE) == JUDGED
         decision.detectors, decision.vote, decision.masks = detectors, vote, masks
         decision.score, decision.signs = evidence.score, evidence.signs
         decision.incident_opened_s = watch.opened_s if watch.state == machine.JAMMED else math.nan
