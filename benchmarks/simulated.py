@@ -47,4 +47,5 @@ def burst_figures(logs, channels, detect=detect_log):
         jammed_s = log.time_s[log.label != 0]
         for opened_s, _ in incidents:
             false_incidents += not np.any((jammed_s <= opened_s) & (jammed_s >= opened_s - AFTERMATH_S))
-    return {"bursts": len(paged), "paged": np.mean(paged), "noticed": np.mean(noticed), "false": false_incidents}
+    shares = {"paged": np.mean(paged), "noticed": np.mean(noticed)} if paged else {}
+    return {"bursts": len(paged), **shares, "false": false_incidents}
