@@ -14,6 +14,7 @@ from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.oran.e2ap import MESSAGE_ID, encode_indication, indication_elements
 from jamwatch.oran.mac import rates, wire
 from jamwatch.oran.mac.rates import Rates
+from jamwatch.sem.live import LiveDetector
 from tests.support.e2 import FLEXRIC_MAC, IDS, TIME_S
 
 LINK_CHANNELS = [f"{link}_{name}" for link in wire.LINKS for name in ("mcs", "bler", "kbps", "prbs")]
@@ -131,6 +132,30 @@ def test_an_idle_link_has_no_mcs_or_bler_and_one_that_only_retransmits_has():
     node, adaptation = Rates(), {"dl_mcs": 20, "dl_bler": 0.25, "ul_mcs": 9, "ul_bler": 0.5}
     assert channels(node, 0, *LINK_CHANNELS, **adaptation) == [nan] * 8
     assert channels(node, 1, *LINK_CHANNELS, **adaptation, ul_round_4=1) == [nan, nan, 0, 0, 9, 0.5, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("stops_s", "errors", "state"),
+    [
+        pytest.param((30, 30, 31), 4, "jammed", id="a jammer breaks every link"),
+        pytest.param((30, 30, 30), 0, "suspect", id="nothing more is sent, with no failure"),
+        pytest.param((30,), 4, "suspect", id="the only phone is switched off"),
+        pytest.param((20, 26, 32), 4, "suspect", id="phones are switched off in turn"),
+    ],
+)
+def test_links_that_fail_together_and_are_then_frozen_page(stops_s, errors, state):
+    node, detector = Rates(), LiveDetector()
+    cell = np.full(len(stops_s), detector.cell_index("oai"), np.int32)
+    for second in range(40):
+        ues = []
+        for number, stop_s in enumerate(stops_s):
+            sent = min(second, stop_s)
+            link = {"bytes": 125_000 * sent, "prbs": 1700 * sent, "round_1": 90 * sent, "mcs": 28}
+            link["errors"] = errors * (second >= stop_s)
+            ue = {f"{each}_{name}": value for each in wire.LINKS for name, value in link.items()}
+            ues.append(ue | {"rnti": 1 + number, "pusch_snr_db": 25 + sent % 2})
+        detector.step(np.full(len(cell), TIME_S + second), cell, *node.rows(TIME_S + second, records(*ues)))
+    assert detector.status()[0].state == state
 
 
 def test_a_zero_is_missing_until_the_ue_has_been_measured():

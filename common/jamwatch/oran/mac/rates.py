@@ -11,6 +11,7 @@
 """
 
 from collections import OrderedDict
+from itertools import pairwise
 from math import isnan, nan
 from typing import NamedTuple
 
@@ -28,24 +29,32 @@ LONGEST_GAP_S = 30.0
 MAX_UES = 4096
 
 _COLUMNS = np.array([CHANNEL_INDEX[name] for name in _ROW])
-_LINK_FIELDS = ("mcs", "bler", "bytes", "prbs", "round_1", "round_2", "round_3", "round_4")
+_BLER_COLUMNS = [CHANNEL_INDEX[f"{link}_bler"] for link in LINKS]
+_LINK_FIELDS = ("mcs", "bler", "bytes", "prbs", "errors", "round_1", "round_2", "round_3", "round_4")
 _FIELDS = ["rnti", "pusch_snr_db", "cqi", "phr_db", *(f"{link}_{name}" for link in LINKS for name in _LINK_FIELDS)]
+_AT_ONCE_S = 2.5
 _WRAP = 1 << 32
 # No carrier has more than 275 PRBs in each of 8,000 slots a second. A counter that seems to grow faster went back.
 _MOST_PER_GAP = 275 * 8000 * LONGEST_GAP_S
 _UNKNOWN = (nan,) * (len(LINKS) * len(_LINK_CHANNELS))
 
 _Link = tuple[float, ...]  # the values of _LINK_FIELDS
-_MCS, _BLER, _BYTES, _PRBS, _ROUNDS = 0, 1, 2, 3, slice(4, None)
+_MCS, _BLER, _BYTES, _PRBS, _ERRORS, _ROUNDS = 0, 1, 2, 3, 4, slice(5, None)
 
 
 class _Ue(NamedTuple):
-    """`measured` has the SNR, the CQI and the headroom, each NaN if the gNB has yet to measure it."""
+    """`measured` has the SNR, the CQI and the headroom, each NaN if the gNB has yet to measure it.
+
+    `has_failed` says that the gNB gave up on a block in the last period in which it sent any. If nothing has been sent
+    since, not even the grants that an idle uplink gets, `cut_off_s` is when that was.
+    """
 
     stamp_s: float
     measured: tuple[float, ...]
     dl: _Link
     ul: _Link
+    has_failed: bool = False
+    cut_off_s: float = nan
 
 
 _NEW_UE = _Ue(nan, (nan, nan, nan), (), ())
@@ -63,12 +72,13 @@ class Rates:
         for record in records[_FIELDS].tolist():
             # OAI counts its UEs before it lists them, so one that leaves in between becomes a record of zeros.
             if 0 < record[0] <= LAST_RNTI and record[0] not in rows:
-                rows[record[0]] = self._row(record[0], _Ue(stamp_s, record[1:4], record[4:12], record[12:]))
-        self._forget_departed(stamp_s)
+                rows[record[0]] = self._row(record[0], _Ue(stamp_s, record[1:4], record[4:13], record[13:]))
         values = np.full((len(rows), CHANNEL_COUNT), nan)
         if rows:
             values[:, _COLUMNS] = list(rows.values())
             values[np.isinf(values)] = nan
+            self._mark_broken_links(list(rows), values)
+        self._forget_departed(stamp_s)
         return np.fromiter(rows, np.int64, len(rows)), values
 
     def _row(self, rnti: int, now: _Ue) -> tuple[float, ...]:
@@ -83,13 +93,33 @@ class Rates:
             # Each is 0 until it is first measured, which for the CQI is never with one antenna port. Later, 0 is real.
             pairs = zip(measured, before.measured, strict=True)
             measured = tuple(nan if value == 0 and isnan(earlier) else value for value, earlier in pairs)
-        self._ues[rnti] = _Ue(now.stamp_s, measured, now.dl, now.ul)
+        self._ues[rnti] = _Ue(now.stamp_s, measured, now.dl, now.ul, *_failure(now, before))
         return measured + links
+
+    def _mark_broken_links(self, rntis: list[int], values: NDArray[np.float64]) -> None:
+        """OAI stops scheduling a broken link and freezes its values, so it would read as idle: say that it fails.
+
+        A phone that is switched off looks the same, so it takes two at once.
+        """
+        cut_off = sorted((at_s, row) for row, rnti in enumerate(rntis) if not isnan(at_s := self._ues[rnti].cut_off_s))
+        pairs = (pair for pair in pairwise(cut_off) if pair[1][0] - pair[0][0] <= _AT_ONCE_S)
+        if broken := [row for pair in pairs for _, row in pair]:
+            values[broken] = nan
+            values[np.ix_(broken, _BLER_COLUMNS)] = 1.0
 
     def _forget_departed(self, now_s: float) -> None:
         ues = self._ues
         while ues and (len(ues) > MAX_UES or abs(now_s - next(iter(ues.values())).stamp_s) > LONGEST_GAP_S):
             ues.popitem(last=False)
+
+
+def _failure(now: _Ue, before: _Ue) -> tuple[bool, float]:
+    """The UE's `has_failed` and `cut_off_s`."""
+    if before is _NEW_UE:
+        return False, nan
+    if now.dl[_ROUNDS] == before.dl[_ROUNDS] and now.ul[_ROUNDS] == before.ul[_ROUNDS]:
+        return before.has_failed, before.stamp_s if before.has_failed and isnan(before.cut_off_s) else before.cut_off_s
+    return now.dl[_ERRORS] != before.dl[_ERRORS] or now.ul[_ERRORS] != before.ul[_ERRORS], nan
 
 
 def _continues(now: _Link, before: _Link) -> bool:
