@@ -41,3 +41,17 @@ def test_a_right_clock_gives_its_own_stamps_even_after_a_backlog():
 def test_a_step_of_the_clock_is_neither_a_silence_nor_a_change_of_date(step_s):
     dates_s, detector_s = run((NOW_S + n + step_s * (n >= 50), n) for n in range(100))
     assert (dates_s, detector_s) == ([NOW_S + n for n in range(100)], list(range(100)))
+
+
+@pytest.mark.parametrize("stamp_at", [lambda n: 0, lambda n: NOW_S + min(n, 20), lambda n: NOW_S - n / 2])
+def test_time_goes_on_when_the_clock_stops_or_runs_backwards(stamp_at):
+    dates_s, detector_s = run((stamp_at(n), n) for n in range(100))
+    assert [each - detector_s[25] for each in detector_s[25:]] == pytest.approx(list(range(75)))
+    assert dates_s[-1] == pytest.approx(NOW_S + 99, abs=2.01)
+
+
+def test_stamps_that_only_repeat_stand():
+    whole_seconds = [(NOW_S + n // 10, n / 10) for n in range(100)]
+    with_a_late_part = [(NOW_S, 0), (NOW_S, 3), (NOW_S + 1, 3), (NOW_S + 2, 3)]
+    for pairs in whole_seconds, with_a_late_part:
+        assert run(pairs)[0] == [stamp_s for stamp_s, _ in pairs]

@@ -1,7 +1,7 @@
 """Times a gNB's reports by its own clock, so that a feed is decided as its file is, and dates them by ours.
 
 The gNB's clock may be set wrong, may step, or may be a count of radio frames that a simulator runs at any pace.
-The detector always sees the gNB's own intervals. Where the dates have to be corrected, it is told of the shift.
+The detector sees its intervals for as long as it runs. Where the dates have to be corrected, it is told of the shift.
 """
 
 import math
@@ -15,6 +15,8 @@ _STEP_BACK_S, _STEP_AHEAD_S = 2.0, 5.0
 # Dates that run ahead are slowed to this share of their pace, since turning them back would disorder the records.
 _SLOWEST_PACE = 0.1
 _MOST_AHEAD_S = 600.0
+# Stamps in whole seconds repeat, and so do those of a report that comes in parts, but neither this often for this long.
+_STOPPED_AFTER_REPORTS, _STOPPED_AFTER_S = 3, 2.0
 
 
 class Timing(NamedTuple):
@@ -34,6 +36,8 @@ class GnbClock:
         self._keeps_dates = keeps_dates
         self._offset_s = self._stamp_s = self._steady_s = self._right_s = math.nan
         self._has_own_pace = False
+        self._highest_stamp_s = self._advanced_s = math.nan
+        self._reports_since_advance = 0
 
     def time(self, stamp_s: float, arrival_s: float, steady_s: float) -> Timing:
         """`arrival_s` and `steady_s` are when the report came, on the system clock and on the monotonic one."""
@@ -44,9 +48,13 @@ class GnbClock:
             if not math.isnan(step_s):
                 self.steps, step_s = self.steps + 1, waited_s
                 shift_s = stamp_s + self._offset_s - (self.latest_s + waited_s)
-        elif not self._keeps_dates:
-            shift_s = self._correction_s(stamp_s + self._offset_s, step_s, arrival_s, steady_s)
-            self._offset_s += shift_s
+        else:
+            if self._has_stopped(stamp_s, steady_s):
+                # No jam would ever last long enough to page, so our own intervals stand in.
+                self._offset_s, step_s = self._offset_s + waited_s - step_s, waited_s
+            if not self._keeps_dates:
+                shift_s = self._correction_s(stamp_s + self._offset_s, step_s, arrival_s, steady_s)
+                self._offset_s += shift_s
         self._stamp_s, self._steady_s, self.latest_s = stamp_s, steady_s, stamp_s + self._offset_s
         return Timing(self.latest_s, shift_s, step_s)
 
@@ -55,6 +63,18 @@ class GnbClock:
         is_right = self._keeps_dates or abs(arrival_s - stamp_s) <= _RIGHT_WITHIN_S
         self._offset_s = 0.0 if is_right else float(math.floor(arrival_s - stamp_s))
         self._right_s, self._has_own_pace = steady_s, False
+        self._note_advance(stamp_s, steady_s)
+
+    def _note_advance(self, stamp_s: float, steady_s: float) -> None:
+        self._highest_stamp_s, self._advanced_s, self._reports_since_advance = stamp_s, steady_s, 0
+
+    def _has_stopped(self, stamp_s: float, steady_s: float) -> bool:
+        """Call it once for each report. A clock that runs backwards counts as stopped."""
+        if stamp_s > self._highest_stamp_s:
+            self._note_advance(stamp_s, steady_s)
+            return False
+        self._reports_since_advance += 1
+        return self._reports_since_advance >= _STOPPED_AFTER_REPORTS and steady_s - self._advanced_s > _STOPPED_AFTER_S
 
     def _correction_s(self, time_s: float, step_s: float, arrival_s: float, steady_s: float) -> float:
         if abs(time_s - arrival_s) <= _RIGHT_WITHIN_S:

@@ -9,7 +9,6 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
-import structlog
 
 from jamwatch.feeds.reports import NO_CELL, Parser, Reports
 from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
@@ -21,8 +20,6 @@ from xapp_sem.feeds.names import cell_name, cell_number
 
 # The messages of one period come closer together than this.
 _SAME_PERIOD_S = 0.05
-
-log = structlog.get_logger()
 
 
 @dataclass(slots=True)
@@ -115,7 +112,7 @@ class Gnb:
             for hearing in self._hearings.values():
                 hearing.time_s += timing.shift_s
         if self.clock.steps != steps:
-            log.warning("a gNB's clock stepped; its baselines carry on", gnb=self.name)
+            self._shared.intake.warn_at_times("a gNB's clock stepped; its baselines carry on", gnb=self.name)
         if self.clock.steps != steps or timing.gap_s > self.hearing.silence_s:
             self.excuse_gap()
         self.hearing.note(timing.time_s, steady_s)
