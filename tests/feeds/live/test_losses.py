@@ -75,6 +75,32 @@ async def test_a_collapse_that_empties_the_cell_pages(tmp_path):
         await eventually(xapp.incidents)
 
 
+@pytest.mark.parametrize(("cells", "strays"), [(1, 1), (1, 4), (2, 1)])
+async def test_stray_datagrams_do_not_hide_a_collapse(tmp_path, cells, strays):
+    async with xapp_on(tmp_path, "srsran+udp://:0") as xapp:
+        gnb = udp_gnb(xapp)
+        await play(gnb, [0] * (cells - 1), pci=9)
+        await play(gnb, range(30))
+        await play(gnb, range(30, 33), -5)
+        for second in range(33, 45):
+            await play(gnb, [second], count=0)
+            if second < 33 + strays:
+                await gnb.send(b"hello")
+        await eventually(xapp.incidents)
+
+
+async def test_a_cell_whose_reports_cannot_be_read_has_not_lost_its_ues(tmp_path):
+    async with xapp_on(tmp_path, "srsran+udp://:0?name=du") as xapp:
+        gnb = udp_gnb(xapp)
+        await play(gnb, [0], pci=9)
+        await play(gnb, range(30), count=5)
+        for second in range(30, 45):
+            await gnb.send(as_bytes(udp_report(second, *ues(second, count=5)))[:-9])
+            await play(gnb, [second], count=0)
+        await eventually(lambda: states(xapp)["du-pci-4"] != "clear")
+        assert xapp.monitor.suspect_spells == 0
+
+
 async def test_a_du_with_two_cells_is_two_cells(tmp_path):
     async with xapp_on(tmp_path, "srsran+udp://:0?name=du") as xapp:
         for second in range(50):

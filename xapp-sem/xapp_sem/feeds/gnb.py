@@ -59,14 +59,15 @@ class Gnb:
         self._monitor, self._coverage, self._batch = shared.intake.monitor, shared.intake.coverage, shared.batch
         self._hearings: dict[int, Hearing] = {NO_CELL: Hearing()}
         self._has_telemetry: dict[int, bool] = {}
+        self._unreadable_s = -math.inf
 
     def take(self, parser: Parser) -> None:
         """Take over what the parser has read, and the count of what it could not."""
         reports, faults = parser.take(), parser.faults
         if faults.count:
             self._shared.note_malformed(self.name, faults)
-            self.dropped, faults.count = self.dropped + faults.count, 0
-            self.excuse_gap()
+            self._note_unreadable(faults.count)
+            faults.count = 0
         if not reports.heard_s:
             return
         if math.isnan(self.hearing.time_s):
@@ -83,11 +84,6 @@ class Gnb:
         for number in reports.heard_s:
             self._hear(number, steady_s)
 
-    def excuse_gap(self) -> None:
-        """Reports were lost on the way, so the gap that they leave says nothing about the air."""
-        self._batch.decide()
-        self._monitor.excuse_gap(self.watched)
-
     @property
     def watched(self) -> list[int]:
         return [index for index in self.cells.values() if index != NOT_WATCHED]
@@ -103,6 +99,20 @@ class Gnb:
                 if self._has_telemetry[index] and speakers[index] == Rank.FEED and index < len(heard_until_s):
                     heard_until_s[index] = latest.time_s
 
+    def _note_unreadable(self, messages: int) -> None:
+        """A run of them can pass for UEs that have gone. One alone cannot, and must not hide a collapse."""
+        steady_s = time.monotonic()
+        is_run = messages > 1 or steady_s - self._unreadable_s <= self.hearing.silence_s
+        self.dropped, self._unreadable_s = self.dropped + messages, steady_s
+        # A cell's time must pass without its UEs: by OAI's other lines, or by the empty reports of another cell.
+        if is_run and (self._is_oai or (len(self.cells) > 1 and self._hearings[NO_CELL].is_recent(steady_s))):
+            self._excuse_gap()
+
+    def _excuse_gap(self) -> None:
+        """Reports were lost on the way, so the gap that they leave says nothing about the air."""
+        self._batch.decide()
+        self._monitor.excuse_gap(self.watched)
+
     def _time(self, stamp_s: float, arrival_s: float, steady_s: float) -> float:
         steps, timing = self.clock.steps, self.clock.time(stamp_s, arrival_s, steady_s)
         if timing.shift_s:
@@ -114,7 +124,7 @@ class Gnb:
         if self.clock.steps != steps:
             self._shared.intake.warn_at_times("a gNB's clock stepped; its baselines carry on", gnb=self.name)
         if self.clock.steps != steps or timing.gap_s > self.hearing.silence_s:
-            self.excuse_gap()
+            self._excuse_gap()
         self.hearing.note(timing.time_s, steady_s)
         return timing.time_s
 
