@@ -110,6 +110,26 @@ async def test_a_du_with_two_cells_is_two_cells(tmp_path):
         assert states(xapp) == {"du-pci-1": "clear", "du-pci-2": "jammed"}
 
 
+async def test_empty_reports_do_not_bring_back_a_cell_that_has_gone(tmp_path, impatient):
+    async with xapp_on(tmp_path, "srsran+udp://:0?name=du") as xapp:
+        gnb, seconds = udp_gnb(xapp), iter(range(10_000))
+
+        async def report_until(condition, **cell):
+            async def holds():
+                await play(gnb, [next(seconds)], **cell)
+                return condition()
+
+            await eventually(holds, lambda: states(xapp))
+
+        await report_until(lambda: states(xapp).get("du-pci-1") == "clear", pci=1)
+        await report_until(lambda: states(xapp) == {"du-pci-1": "silent", "du-pci-2": "clear"}, pci=2)
+        last_row = len(xapp.rows) + 20
+        await report_until(lambda: len(xapp.rows) > last_row, pci=2)
+        await report_until(lambda: states(xapp)["du-pci-2"] == "idle", count=0)
+        assert states(xapp)["du-pci-1"] == "silent"
+        await report_until(lambda: states(xapp)["du-pci-1"] != "silent", pci=1)
+
+
 async def test_a_restart_keeps_the_baselines_and_finds_the_cells_of_an_empty_gnb(tmp_path):
     async with xapp_on(tmp_path, "srsran+udp://:0?name=lab") as xapp:
         await play(udp_gnb(xapp), range(30))

@@ -46,6 +46,9 @@ class Hearing:
         return steady_s - self.steady_s <= self.silence_s
 
 
+_NEVER = Hearing()
+
+
 class Gnb:
     """`cells` leads from the gNB's own number for a cell to the detector's index."""
 
@@ -60,6 +63,8 @@ class Gnb:
         self._hearings: dict[int, Hearing] = {NO_CELL: Hearing()}
         self._has_telemetry: dict[int, bool] = {}
         self._unreadable_s = -math.inf
+        self._gone: set[int] = set()  # cells that the gNB went on reporting without
+        self._unbroken_since_s = math.nan
 
     def take(self, parser: Parser) -> None:
         """Take over what the parser has read, and the count of what it could not."""
@@ -73,6 +78,8 @@ class Gnb:
         if math.isnan(self.hearing.time_s):
             self._meet_saved_cells()
         now_s, steady_s = time.time(), time.monotonic()
+        if not self.hearing.is_recent(steady_s):
+            self._unbroken_since_s = steady_s
         arrival_s = float(reports.arrival_s[0]) if len(reports) else now_s
         stamp_s = math.nan
         for rows in _runs(reports.time_s):
@@ -89,15 +96,21 @@ class Gnb:
         return [index for index in self.cells.values() if index != NOT_WATCHED]
 
     def review(self, heard_until_s: Floats) -> None:
-        steady_s, speakers, unnamed = time.monotonic(), self._coverage.speakers, self._hearings[NO_CELL]
+        steady_s, speakers = time.monotonic(), self._coverage.speakers
         for number, index in self.cells.items():
             if index != NOT_WATCHED:
-                # srsRAN up to 25.04 does not say which cell an empty report is of, so it may be this one's.
-                own = self._hearings.get(number, unnamed)
-                latest = own if own.steady_s >= unnamed.steady_s else unnamed
+                latest = self._latest_hearing(number)
                 self._set_telemetry(index, latest.is_recent(steady_s))
                 if self._has_telemetry[index] and speakers[index] == Rank.FEED and index < len(heard_until_s):
                     heard_until_s[index] = latest.time_s
+
+    def _latest_hearing(self, number: int) -> Hearing:
+        """srsRAN up to 25.04 does not say which cell an empty report is of, so it may be any that has not gone."""
+        own, unnamed = self._hearings.get(number, _NEVER), self._hearings[NO_CELL]
+        latest = own if own.steady_s >= unnamed.steady_s or number in self._gone else unnamed
+        if self.hearing.steady_s - max(latest.steady_s, self._unbroken_since_s) > self.hearing.silence_s:
+            self._gone.add(number)
+        return latest
 
     def _note_unreadable(self, messages: int) -> None:
         """A run of them can pass for UEs that have gone. One alone cannot, and must not hide a collapse."""
@@ -142,6 +155,7 @@ class Gnb:
     def _hear(self, number: int, steady_s: float) -> None:
         if number != NO_CELL or self._is_oai:
             self._index(number)
+        self._gone.discard(number)
         # OAI lists all its cells in every report.
         number = NO_CELL if self._is_oai else number
         if number not in self._hearings:
