@@ -12,6 +12,7 @@ from jamwatch.logs.reader import read_log
 from jamwatch.sem.live import detect_log
 from tests.feeds.live.gnbs import CLEAN_DB, JAMMED_DB, WebSocketGnb, decided, udp_gnb, ues, xapp_on
 from tests.feeds.texts import START_S, json_lines, oai_frame, oai_ue, udp_report, websocket_report
+from tests.support.programs import eventually
 
 
 def snr_db(second):
@@ -87,10 +88,11 @@ async def test_reports_are_dated_by_our_clock_unless_the_stamps_are_asked_for(tm
             assert xapp.rows[0][0] == pytest.approx(expected_s, abs=300)
 
 
-async def test_a_log_is_followed_from_its_end_and_through_rotation_and_truncation(tmp_path):
-    def frames(first, last):
-        return "".join(oai_frame(n, oai_ue(n + 1, snr_db=snr_db(n))) for n in range(first, last))
+def frames(first, last):
+    return "".join(oai_frame(n, oai_ue(n + 1, snr_db=snr_db(n))) for n in range(first, last))
 
+
+async def test_a_log_is_followed_from_its_end_and_through_rotation_and_truncation(tmp_path):
     (path := tmp_path / "gnb.log").write_text(frames(0, 70))
     async with xapp_on(tmp_path, f"oai+file://{path}?name=lab") as xapp:
         with path.open("a") as file:
@@ -101,6 +103,32 @@ async def test_a_log_is_followed_from_its_end_and_through_rotation_and_truncatio
         path.write_text(frames(30, 35))
         await decided(xapp, 35)
         assert (xapp.monitor.cell_names, xapp.incidents(), xapp.intake.dropped.total()) == (["lab"], [], 0)
+
+
+@pytest.mark.parametrize("way", ["becomes readable", "is moved here"])
+async def test_a_jam_that_is_over_does_not_page_when_its_log_is_opened_late(tmp_path, way):
+    path, old = tmp_path / "gnb.log", tmp_path / "old.log"
+    old.write_text(frames(0, 70))
+    if way == "becomes readable":
+        path.symlink_to(path)  # Not even root can open this.
+    else:
+        os.utime(old, (START_S, START_S))
+    async with xapp_on(tmp_path, f"oai+file://{path}") as xapp:
+        await eventually(lambda: xapp.feeds[0].failure)
+        old.replace(path)
+        await eventually(lambda: not xapp.feeds[0].failure)
+        with path.open("a") as file:
+            file.write(frames(70, 75))
+        await decided(xapp, 5)
+
+
+async def test_a_log_that_is_replaced_by_a_longer_copy_is_read_once(tmp_path):
+    (path := tmp_path / "gnb.log").write_text(frames(0, 70))
+    async with xapp_on(tmp_path, f"oai+file://{path}") as xapp:
+        for last in 72, 75:
+            (copy := tmp_path / "copy").write_text(frames(0, last))
+            copy.replace(path)
+            await decided(xapp, last - 70)
 
 
 async def test_a_pipe_is_read_like_a_log(tmp_path):

@@ -20,6 +20,9 @@ MAX_SNAPSHOT_BYTES = 4 << 20
 _PIECE_BYTES = 1 << 16
 # The gNB writes a snapshot in several parts, which follow each other well within this time.
 _WRITTEN_WITHIN_S = 0.01
+# A log that appears, and was last written longer ago than this, was moved or mounted here.
+_OLD_AFTER_S = 10.0
+_COMPARED_BYTES = 1024
 
 
 class _FileFeed(Feed):
@@ -53,9 +56,10 @@ class LogFeed(_FileFeed):
     def __init__(self, address: FeedAddress, shared: FeedCells) -> None:
         super().__init__(address, shared)
         self._descriptor: int | None = None
+        self._may_predate_us = True
+        self._read_to, self._last_bytes = 0, b""
         with suppress(OSError):
             self._descriptor = self._open()
-            os.lseek(self._descriptor, 0, os.SEEK_END)
 
     def close(self) -> None:
         descriptor, self._descriptor = self._descriptor, None
@@ -71,7 +75,24 @@ class LogFeed(_FileFeed):
         return bool(piece)
 
     def _open(self) -> int:
-        return os.open(self.address.path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            descriptor = os.open(self.address.path, os.O_RDONLY | os.O_NONBLOCK)
+        except FileNotFoundError:
+            self._may_predate_us = False
+            raise
+        # A pipe has no past, and no place to seek to.
+        with suppress(OSError):
+            self._read_to = os.lseek(descriptor, self._start_of_news(descriptor), os.SEEK_SET)
+            self._last_bytes = _bytes_before(descriptor, self._read_to)
+        self._may_predate_us = False
+        return descriptor
+
+    def _start_of_news(self, descriptor: int) -> int:
+        held = os.fstat(descriptor)
+        # rsync puts a longer copy of the log in its place.
+        if self._last_bytes and _bytes_before(descriptor, self._read_to) == self._last_bytes:
+            return self._read_to
+        return held.st_size if self._may_predate_us or held.st_mtime < time.time() - _OLD_AFTER_S else 0
 
     def _next_piece(self) -> bytes:
         if self._descriptor is None:
@@ -80,12 +101,19 @@ class LogFeed(_FileFeed):
         named = os.stat(self.address.path) if os.path.exists(self.address.path) else None
         with suppress(BlockingIOError):
             if piece := os.read(self._descriptor, _PIECE_BYTES):
+                self._read_to += len(piece)
+                self._last_bytes = (self._last_bytes + piece)[-_COMPARED_BYTES:]
                 return piece
         held = os.fstat(self._descriptor)
-        is_cut = stat.S_ISREG(held.st_mode) and held.st_size < os.lseek(self._descriptor, 0, os.SEEK_CUR)
+        is_cut = stat.S_ISREG(held.st_mode) and held.st_size < self._read_to
         if is_cut or (named and not os.path.samestat(named, held)):
             self.close()
         return b""
+
+
+def _bytes_before(descriptor: int, offset: int) -> bytes:
+    count = min(offset, _COMPARED_BYTES)
+    return os.pread(descriptor, count, offset - count)
 
 
 class SnapshotFeed(_FileFeed):
