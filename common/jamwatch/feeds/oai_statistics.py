@@ -20,14 +20,19 @@ _FRAME_S, _FRAMES = 0.01, 1024
 _CELL = re.compile(r"=== Cell (\d\d?) ===")
 _FURTHER_LINE = re.compile(r"UE ([0-9a-fA-F]{1,4}): ")
 _STATISTICS = re.compile(r"sch_|bytes|BLER|meas\)|PCMAX|goodput|NPRB|PMI")
+_SWITCHED_OFF = "periodical UE stats deactivated"
 _REMEMBERED_S = 10.0
 
 
 class OaiStatistics(LineParser):
-    """Give it either the log, with `feed`, or snapshots. Snapshots joined in one text are a second apart."""
+    """Give it either the log, with `feed`, or snapshots. Snapshots joined in one text are a second apart.
+
+    `is_switched_off` says that the gNB has announced the end of the statistics in its log.
+    """
 
     def __init__(self) -> None:
         super().__init__()
+        self.is_switched_off = False
         self._rounds = Rounds(SNAPSHOT_PERIOD_S)
         self._cell = NO_CELL
         self._block: Block | None = None
@@ -81,6 +86,8 @@ class OaiStatistics(LineParser):
             self._is_stale = True
         elif further and "ulsch_rounds" in line and self._last_blocks:
             self._fault("has statistics of a UE whose first line is missing")
+        elif _SWITCHED_OFF in line:
+            self.is_switched_off = True
 
     def _note_stamp(self, prefix: str) -> None:
         if self._frame is None and not isnan(time_s := stamp_s(prefix)):
@@ -96,7 +103,7 @@ class OaiStatistics(LineParser):
         # Frame numbers come round again, so only a stamp can show a longer gap.
         self._radio_s += time_s - self._frame_s if time_s - self._frame_s > _FRAMES * _FRAME_S else step_s
         self._frame, self._frame_s, self._stamp_s = frame, time_s, nan
-        self._is_past_list = self._is_stale = False
+        self._is_past_list = self._is_stale = self.is_switched_off = False
         self._rounds.period_s = LOG_PERIOD_S
         self._rounds.start(time_s)
         self._heard_s[self._cell] = time_s

@@ -17,7 +17,7 @@ from tests.feeds.live.gnbs import (
     ues,
     xapp_on,
 )
-from tests.feeds.texts import udp_report, websocket_report
+from tests.feeds.texts import oai_frame, oai_ue, udp_report, websocket_report
 from tests.support.programs import eventually
 from tests.support.saving import webhook
 from tests.support.xapp import client, metric_values
@@ -225,6 +225,17 @@ async def test_the_doctor_has_a_hop_for_each_feed_and_none_for_a_ric(tmp_path):
     ]
     causes = ["enable_json", "no MAC statistics", "No such file", "Unknown command type", "cannot connect"]
     assert all(cause in text for cause, (_, _, text) in zip(causes, found[1:6], strict=True))
+
+
+async def test_the_doctor_says_when_oai_has_stopped_logging_for_too_many_ues(tmp_path):
+    async with xapp_on(tmp_path, f"oai+file://{tmp_path}/gnb.log") as xapp:
+        with (tmp_path / "gnb.log").open("w", buffering=1) as log:
+            log.write(oai_frame(0, oai_ue(1)) + "[NR_MAC] W periodical UE stats deactivated after reaching 8 UEs\n")
+            await decided(xapp, 1)
+            [text] = [text for hop, verdict, text in await diagnosis(xapp) if (hop, verdict) == ("feed", "failed")]
+            assert "more UEs than its stats_max_ue" in text
+            log.write(oai_frame(1, oai_ue(2)))
+            await eventually(lambda: not xapp.feeds[0].failure)
 
 
 async def test_the_doctor_names_a_destination_that_fails(tmp_path):

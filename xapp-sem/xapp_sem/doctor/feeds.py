@@ -20,7 +20,8 @@ def check_feeds(feeds: Sequence[FeedView], earlier: Mapping[str, FeedView], sile
         elif now.reports > then.reports:
             yield Finding("feed", "ok", f"{now.feed}: arriving for {some_of(now.cells) or 'other shards'}")
         else:
-            yield Finding("feed", "warning", f"{now.feed}: the gNB reports, with no UE", "Attach one.")
+            remedy = "Attach one. OCUDU also lists none with `metrics.layers.enable_sched_ue: false`."
+            yield Finding("feed", "warning", f"{now.feed}: the gNB reports, with no UE", remedy)
         if now.malformed_messages > then.malformed_messages:
             remedy = "`jamwatch detect` on a saved copy says which parts it can read."
             yield Finding("feed", "failed", f"{now.feed}: some of it cannot be read: {now.latest_fault}", remedy)
@@ -43,4 +44,7 @@ def remedy_for(address: FeedAddress) -> str:
         )
     if address.is_snapshot:
         return "Check that the gNB runs. It writes nrMAC_stats.log in the folder that it was started from."
-    return "Check that the gNB runs, and that its output goes to this file, with `mac_log_level` at `info`."
+    return (
+        "Check that the gNB runs, and that its output goes to this file, with `nr_mac_log_level` at `info`. Newer "
+        "versions stop these lines past `stats_max_ue` UEs, 8 by default: raise that, or read nrMAC_stats.log."
+    )

@@ -23,6 +23,7 @@ _WRITTEN_WITHIN_S = 0.01
 # A log that appears, and was last written longer ago than this, was moved or mounted here.
 _OLD_AFTER_S = 10.0
 _COMPARED_BYTES = 1024
+_SWITCHED_OFF = "the gNB has more UEs than its stats_max_ue, and has stopped logging their statistics"
 
 
 class _FileFeed(Feed):
@@ -40,7 +41,7 @@ class _FileFeed(Feed):
         while True:
             try:
                 has_more = await self._poll()
-                self.failure = None
+                self.failure = _SWITCHED_OFF if self._parser.is_switched_off else None
             except OSError as error:
                 has_more, self.failure = False, f"cannot read the file: {error.strerror}"
             await asyncio.sleep(0 if has_more else POLL_S)
