@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -93,6 +94,35 @@ async def test_the_usual_commands_find_it_and_a_policy_reaches_its_cell(tmp_path
         await watch.api.post(f"/rollouts/{rollout['id']}/approve")
         await watch.api.until("/cells", lambda cells: cells[0]["policy_revision"] > 0)
         reporting.cancel()
+
+
+async def jam(gnb):
+    for second in range(50):
+        await gnb.send(udp_report(second, *ues(second, JAMMED_DB if second > 35 else CLEAN_DB)))
+
+
+async def test_a_restart_in_mid_jam_prints_the_open_incident(tmp_path):
+    gnb = UdpGnb(free_port())
+    async with watching(tmp_path, f"srsran+udp://:{gnb.port}") as watch:
+        await jam(gnb)
+        await eventually(lambda: "JAMMED" in watch.output())
+    (tmp_path / "watch.log").unlink()
+    async with watching(tmp_path, f"srsran+udp://:{gnb.port}") as watch:
+        await eventually(lambda: "JAMMED" in watch.output())
+
+
+async def test_it_pages_when_nothing_reads_its_output(tmp_path):
+    gnb = UdpGnb(free_port())
+    async with webhook() as inbox:
+        pipeline = f"{shlex.join(JAMWATCH)} watch srsran+udp://:{gnb.port} | (head -n 2; exec <&-; echo closed)"
+        env = environment("JAMWATCH_XAPP_", http_port=0, grpc_port=0, webhook_url=inbox.url)
+        with Program(["sh", "-c", pipeline], tmp_path / "watch.log", env | {"JAMWATCH_RAPP_PORT": "0"}) as watch:
+            await eventually(lambda: "closed" in watch.output(), watch.output)
+            await jam(gnb)
+            await eventually(lambda: "incident.opened" in inbox.events(), watch.output)
+            for second in range(50, 70):
+                await gnb.send(udp_report(second, *ues(second)))
+            await eventually(lambda: "incident.closed" in inbox.events(), watch.output)
 
 
 @pytest.mark.parametrize(("feeds", "cause"), [([], "name at least one feed"), (["gnb.log"], "'gnb.log' is not a feed")])
