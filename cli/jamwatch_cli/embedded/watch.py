@@ -1,8 +1,9 @@
 """The xApp and the rApp in one process, on their usual ports, settings and data folders, with no RIC."""
 
 import os
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import signal
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -32,8 +33,11 @@ async def watching(
     of_xapp = load_settings(XappSettings, profile="none", feeds=feeds, data_dir=data_dir and data_dir / "xapp")
     of_rapp = load_settings(RappSettings, host=host, port=port, data_dir=data_dir and data_dir / "rapp")
     configure_logging(of_xapp.log_level if "log_level" in of_xapp.model_fields_set else "warning")
-    say("Starting; the first run also compiles the kernels.", "dim")
-    async with as_own_process(of_xapp) as xapp, Rapp(_beside(xapp, of_rapp)) as rapp:
+    async with AsyncExitStack() as exits:
+        with _ending_at_once_on_a_signal():
+            say("Starting; the first run also compiles the kernels.", "dim")
+            xapp = await exits.enter_async_context(as_own_process(of_xapp))
+        rapp = await exits.enter_async_context(Rapp(_beside(xapp, of_rapp)))
         xapp.handover.rapp_url = rapp.url
         if "console_url" not in of_xapp.model_fields_set:
             of_xapp.console_url = rapp.settings.console_url = rapp.url
@@ -46,6 +50,17 @@ async def watching(
         xapp.monitor.incident_listeners.append(print_incident)
         async with background(print_feeds(xapp.feeds)):
             yield xapp, rapp
+
+
+@contextmanager
+def _ending_at_once_on_a_signal() -> Iterator[None]:
+    """An orderly stop would wait a minute for the thread that compiles, and there is nothing to save yet."""
+    usual = {each: signal.signal(each, lambda *_: os._exit(0)) for each in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
 
 
 def _beside(xapp: Xapp, settings: RappSettings) -> RappSettings:

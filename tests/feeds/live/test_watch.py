@@ -125,6 +125,16 @@ async def test_it_pages_when_nothing_reads_its_output(tmp_path):
             await eventually(lambda: "incident.closed" in inbox.events(), watch.output)
 
 
+async def test_ctrl_c_does_not_wait_for_the_kernels(tmp_path):
+    env = environment("JAMWATCH_XAPP_", http_port=0, grpc_port=0) | {"JAMWATCH_RAPP_PORT": "0"}
+    env["NUMBA_CACHE_DIR"] = str(tmp_path / "empty")
+    with Program([*JAMWATCH, "watch", "srsran+udp://:0"], tmp_path / "watch.log", env) as watch:
+        await eventually(lambda: "Starting" in watch.output())
+        watch.process.send_signal(signal.SIGINT)
+        assert await asyncio.to_thread(watch.process.wait) == 0
+    assert watch.output().count("\n") == 1
+
+
 @pytest.mark.parametrize(("feeds", "cause"), [([], "name at least one feed"), (["gnb.log"], "'gnb.log' is not a feed")])
 def test_a_mistake_is_one_line(tmp_path, feeds, cause):
     with Program([*JAMWATCH, "watch", *feeds], tmp_path / "watch.log") as watch:
