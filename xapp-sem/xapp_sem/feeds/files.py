@@ -57,7 +57,7 @@ class LogFeed(_FileFeed):
     def __init__(self, address: FeedAddress, shared: FeedCells) -> None:
         super().__init__(address, shared)
         self._descriptor: int | None = None
-        self._may_predate_us = True
+        self._may_hold_the_past = True
         self._read_to, self._last_bytes = 0, b""
         with suppress(OSError):
             self._descriptor = self._open()
@@ -78,14 +78,15 @@ class LogFeed(_FileFeed):
     def _open(self) -> int:
         try:
             descriptor = os.open(self.address.path, os.O_RDONLY | os.O_NONBLOCK)
-        except FileNotFoundError:
-            self._may_predate_us = False
+        except OSError as error:
+            # A file that we cannot open may be growing all the while.
+            self._may_hold_the_past = not isinstance(error, FileNotFoundError)
             raise
         # A pipe has no past, and no place to seek to.
         with suppress(OSError):
             self._read_to = os.lseek(descriptor, self._start_of_news(descriptor), os.SEEK_SET)
             self._last_bytes = _bytes_before(descriptor, self._read_to)
-        self._may_predate_us = False
+        self._may_hold_the_past = False
         return descriptor
 
     def _start_of_news(self, descriptor: int) -> int:
@@ -93,7 +94,7 @@ class LogFeed(_FileFeed):
         # rsync puts a longer copy of the log in its place.
         if self._last_bytes and _bytes_before(descriptor, self._read_to) == self._last_bytes:
             return self._read_to
-        return held.st_size if self._may_predate_us or held.st_mtime < time.time() - _OLD_AFTER_S else 0
+        return held.st_size if self._may_hold_the_past or held.st_mtime < time.time() - _OLD_AFTER_S else 0
 
     def _next_piece(self) -> bytes:
         if self._descriptor is None:
