@@ -4,6 +4,7 @@ import socket
 import sys
 
 import pytest
+from websockets.asyncio.server import serve
 
 from jamwatch.errors import InputError
 from tests.feeds.live.gnbs import (
@@ -199,6 +200,20 @@ async def test_shards_split_the_cells_of_a_feed(tmp_path):
             await play(gnb, [0], pci=pci)
         await eventually(lambda: len(first.rows) + len(second.rows) == 24)
         assert states(first) and states(second) and states(first).keys().isdisjoint(states(second))
+
+
+async def test_a_server_that_redirects_to_nowhere_is_a_failure_of_its_feed_alone(tmp_path):
+    def redirect(connection, _):
+        response = connection.respond(302, "")
+        response.headers["Location"] = "ws://127.0.0.1:no-port/"
+        return response
+
+    async with (
+        serve(None, "127.0.0.1", 0, process_request=redirect) as server,
+        xapp_on(tmp_path, f"srsran+ws://127.0.0.1:{server.sockets[0].getsockname()[1]}") as xapp,
+    ):
+        await eventually(lambda: xapp.feeds[0].failure or xapp.has_lost_a_job)
+        assert not xapp.has_lost_a_job
 
 
 async def test_a_port_that_is_taken_is_refused_at_the_start(tmp_path):

@@ -38,7 +38,7 @@ class WebSocketFeed(Feed):
                 if error.sent and error.sent.code == CloseCode.MESSAGE_TOO_BIG:
                     self._parser.faults.add(f"a message is longer than the limit of {MAX_REPORT_BYTES:,} bytes")
                     self._take(self._parser)
-            except (OSError, WebSocketException) as error:
+            except (OSError, ValueError, WebSocketException) as error:  # ValueError is a redirect to no valid address.
                 self.failure = f"cannot connect: {str(error) or 'no answer'}"
             await asyncio.sleep(RETRY_S)
 
