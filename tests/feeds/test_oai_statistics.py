@@ -112,6 +112,12 @@ def test_snapshots_live_and_joined_in_a_file_agree_and_leave_out_stale_lines():
     assert [row.get("rsrp_count") for row in samples(reports)] == [None] * 5 + [14, 14, None, 0]
 
 
+@pytest.mark.parametrize(("count", "sync", "read"), [(3, "in-sync", None), (0, "in-sync", None), (0, "out-of-sync", 0)])
+def test_the_count_of_a_stalled_radio_is_no_reading_but_that_of_a_broken_link_is(count, sync, read):
+    text = "".join(map(snapshot, range(6))) + snapshot(6, count).replace("in-sync", sync) * 7
+    assert [row.get("rsrp_count") for row in samples(parsed(OaiStatistics(), text))][-6:] == [read] * 6
+
+
 def test_snapshots_that_name_their_cells_or_have_no_ue():
     parser = OaiStatistics()
     parser.snapshot(f"=== Cell 0 ===\n{oai_ue(1)}\n gNB_scheduler: 9 us\n=== Cell 1 ===\n{oai_ue(1)}\n".encode(), 5)

@@ -46,6 +46,7 @@ class Block:
     key: str
     rnti: int
     headroom_db: float
+    is_in_sync: bool = False
     radio_s: float = nan
     rsrp_dbm: float = nan
     rsrp_count: float = nan
@@ -60,6 +61,7 @@ class Block:
         index, rnti, headroom, most_power = header.groups()
         # Both are 0 until the UE's first report of headroom.
         block = cls(index or rnti, int(rnti, 16), nan if headroom == most_power == "0" else float(headroom))
+        block.is_in_sync = " in-sync" in header[0]
         block._read_means(header.string)
         return block
 
@@ -121,6 +123,10 @@ class Block:
         earlier = before.recent_counts if before else ()
         # Newer versions leave the RSRP out when it has no sample.
         count = 0.0 if isnan(self.rsrp_count) and earlier else self.rsrp_count
+        if is_snapshot and before and self._has_stalled_since(before):
+            # The count stands wherever the radio left it, which is no loss of reports.
+            self.recent_counts = earlier
+            return nan
         if count > 0 or earlier:
             self.recent_counts = (*earlier, count)[-_SNAPSHOTS_PER_COUNT:]
         if not earlier:
@@ -130,6 +136,12 @@ class Block:
         if count == earlier[-1] == 0:
             return 0.0
         return max(self.recent_counts) if len(self.recent_counts) == _SNAPSHOTS_PER_COUNT and count else nan
+
+    def _has_stalled_since(self, before: "Block") -> bool:
+        """A running gNB keeps granting to a UE that is in sync. Snapshots are written even while the radio stands."""
+        return self.is_in_sync and all(
+            link.transmissions == before.links[name].transmissions for name, link in self.links.items()
+        )
 
 
 def _decibels(figure: str) -> float:
