@@ -108,6 +108,11 @@ class Xapp:
         settings = self.settings
         return settings.url(settings.https_port if settings.tls else settings.http_port)
 
+    @property
+    def is_alive(self) -> bool:
+        """Whether every background job still runs."""
+        return not (self.has_lost_a_job or self.notifier.has_failed)
+
     def incidents(self) -> list[Incident]:
         """Those that are remembered, oldest first."""
         return [record.incident for record in self.state.incidents.values()]

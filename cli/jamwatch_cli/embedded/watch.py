@@ -1,5 +1,6 @@
 """The xApp and the rApp in one process, on their usual ports, settings and data folders, with no RIC."""
 
+import asyncio
 import os
 import signal
 from collections.abc import AsyncIterator, Iterator
@@ -48,8 +49,17 @@ async def watching(
             if incident.closed_s is None:
                 print_incident(incident)
         xapp.monitor.incident_listeners.append(print_incident)
-        async with background(print_feeds(xapp.feeds)):
+        async with background(print_feeds(xapp.feeds), _stop_if_a_job_dies(xapp)):
             yield xapp, rapp
+    if not xapp.is_alive:
+        raise ChildProcessError("a background job has died, so jamming could go unseen; the log above says why")
+
+
+async def _stop_if_a_job_dies(xapp: Xapp) -> None:
+    """No liveness probe restarts this process, and it must not look as if it were still watching."""
+    while xapp.is_alive:  # noqa: ASYNC110
+        await asyncio.sleep(1)
+    signal.raise_signal(signal.SIGTERM)
 
 
 @contextmanager

@@ -140,3 +140,10 @@ def test_a_mistake_is_one_line(tmp_path, feeds, cause):
     with Program([*JAMWATCH, "watch", *feeds], tmp_path / "watch.log") as watch:
         assert watch.process.wait() == 2
     assert watch.output().startswith(f"jamwatch: {cause}") and watch.output().count("\n") == 1
+
+
+def test_it_ends_with_an_error_if_a_job_dies(tmp_path):
+    broken = "from xapp_sem.feeds.source import *; FeedSource.review = 0; import jamwatch_cli.main as m; m.main()"
+    env = environment("JAMWATCH_XAPP_", http_port=0, grpc_port=0) | environment("JAMWATCH_RAPP_", port=0)
+    with Program([sys.executable, "-c", broken, "watch", "srsran+udp://:0"], tmp_path / "watch.log", env) as watch:
+        assert watch.process.wait() == 2 and "a background job has died" in watch.output()

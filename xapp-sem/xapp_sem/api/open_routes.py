@@ -24,7 +24,7 @@ def open_routes(xapp: "Xapp") -> APIRouter:
 
     @router.get(ALIVE_PATH, responses={503: {"description": "A background job has died; restart the xApp."}})
     async def alive() -> dict[str, str]:
-        if xapp.has_lost_a_job or xapp.notifier.has_failed:
+        if not xapp.is_alive:
             raise HTTPException(503, "a background job has died; the log says why")
         return {"status": "alive"}
 
