@@ -41,7 +41,7 @@ def check(data: bytes) -> None:
     srsran.message(data, 1.0)
     srsran.message(json.dumps(texts.udp_report(9, texts.UE)), 2.0)
     oai.snapshot(data, 1.0)
-    oai.snapshot(texts.oai_ue(9).encode(), 2.0)
+    oai.snapshot(texts.oai_ue(9).encode(), 2.0, arrival_s=2.0)
     assert (srsran.take().arrival_s[-1], oai.take().arrival_s[-1]) == (2.0, 2.0)
     if not rows:
         raise InputError("no report is left")

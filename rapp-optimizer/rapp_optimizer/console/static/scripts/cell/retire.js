@@ -2,11 +2,17 @@
 
 import { send } from "../api.js";
 import { fullName } from "../cell_names.js";
+import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
 import { change } from "../parts/controls.js";
 import { confirmed } from "../parts/messages.js";
 import { card } from "../parts/widgets.js";
 import { link } from "../router.js";
+
+const UNHEARD_S = 60;
+
+/** A cell with an open incident reads jammed, even when its node is gone. */
+const isGone = (cell) => cell.state === "silent" || (cell.incident && nowS() - cell.last_report_s > UNHEARD_S);
 
 function obstacleTo({ stale, incident }) {
   if (stale) return "It cannot be retired while its xApp does not answer.";
@@ -32,7 +38,7 @@ export function retireCard(cell) {
     element,
     /** `listed` is the cell as the fleet has it, if it does. */
     show(listed) {
-      element.hidden = listed?.state !== "silent";
+      element.hidden = !(listed && isGone(listed));
       if (listed) body.show(obstacleTo(listed));
     },
   };

@@ -24,8 +24,10 @@ function outcomeOf({ destination, problem }, well, failing) {
 }
 
 // A destination that was never sent anything has no problem either, so this does not claim that it works.
-const stateOf = (row) =>
-  outcomeOf(row, row.refused ? badge("refusing", "Refused some") : badge("done", "No failure"), "Failing");
+function stateOf(row) {
+  if (!row.refused || row.waiting) return outcomeOf(row, badge("done", "No failure"), "Failing");
+  return [badge("refusing", "Refused some"), h(".small", capitalised(row.problem ?? ""))];
+}
 const STATE_COLUMNS = [
   ...WHO_AND_WHERE,
   ["State", stateOf],
