@@ -7,6 +7,7 @@ from jamwatch.service.tokens import Tokens
 from rapp_optimizer.a1.sender import policy_sender
 from rapp_optimizer.data.coverage import CoverageCounter
 from rapp_optimizer.data.incidents import Incidents
+from rapp_optimizer.data.label_checks import LabelChecker
 from rapp_optimizer.data.labels import Labels
 from rapp_optimizer.data.library import Library
 from rapp_optimizer.errors import PeerError
@@ -53,6 +54,7 @@ class Parts:
         self.sessions = Sessions(self.tokens)
 
         self.library = Library(settings, database, folder)
+        self.label_checker = LabelChecker(database, self.library, self.flush_recordings, settings.max_rows)
         self.labels = Labels(database)
         self.incidents = Incidents(database, self.library.archive)
         self.coverage = CoverageCounter(database, self.library, settings.max_rows)

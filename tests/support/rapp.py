@@ -10,9 +10,11 @@ import numpy as np
 from typer.testing import CliRunner
 
 from jamwatch.api.conversions import Batch, batch_to_message
+from jamwatch.api.views import IncidentView
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.sem.results import DECISION
 from jamwatch_cli.main import app
+from rapp_optimizer.recording.recorder import Recorder
 from rapp_optimizer.service import Rapp
 from rapp_optimizer.settings import RappSettings
 from tests.support.programs import DEADLINE_S, Program, environment, eventually, free_port
@@ -115,3 +117,16 @@ def report_batch(start_s, seconds, cells=("a",), *, first_row=0, run_id="run", d
     values[:, CHANNEL_INDEX["ul_snr"]] = (start_s + second) % 50
     columns = T0 + start_s + second, cell.astype(np.int32), np.full(len(cell), 7), values, np.zeros(len(cell), DECISION)
     return batch_to_message(Batch(run_id, first_row, dropped_indications, list(cells), [0] * len(cells), *columns))
+
+
+def record(rapp, start_s, seconds, cells=("a",)):
+    """Puts a `report_batch` in the recordings of an rApp that has no xApp."""
+    recorder = Recorder("xapp", rapp.parts.database, rapp.parts.folder)
+    recorder.add(report_batch(start_s, seconds, cells))
+    recorder.flush()
+
+
+def incident(name, cell, onset_s, closed_s):
+    times = {"onset_s": T0 + onset_s, "opened_s": T0 + onset_s + 5, "closed_s": closed_s and T0 + closed_s}
+    story = {"affected_ues": 1, "total_ues": 1, "direction": "uplink", "reason": "flags", "channels": ()}
+    return IncidentView(id=name, cell=cell, outcome=closed_s and "cleared", **times, **story)

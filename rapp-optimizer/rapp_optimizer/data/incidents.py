@@ -12,15 +12,21 @@ from jamwatch.api.on_call import Acknowledgement, CellDetails
 from jamwatch.api.views import IncidentView
 from jamwatch.policy.documents import validated
 from jamwatch.sem.results import Direction, Outcome
-from rapp_optimizer.data.labels import Label, LabelDraft, new_version, next_label_id, standing_labels
+from rapp_optimizer.data.labels import (
+    VERDICT_OF_LABEL,
+    Label,
+    LabelDraft,
+    VerdictValue,
+    new_version,
+    next_label_id,
+    standing_labels,
+)
 from rapp_optimizer.errors import NotFoundError
 from rapp_optimizer.fields import LAST_TIME_S, Note, Seconds, Signed, View
 from rapp_optimizer.recording.archive import Archive
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables import CellDetailsRow, IncidentRow, LabelRow
 
-VerdictValue = Literal["confirmed", "rejected"]
-_VERDICT_OF_LABEL: dict[str, VerdictValue] = {"jammed": "confirmed", "clean": "rejected"}
 # A label stops short of its end, and must include the last flagged report.
 _JUST_AFTER_S = 0.001
 
@@ -140,7 +146,7 @@ def _judged(session: Session, rows: Sequence[IncidentRow]) -> list[JudgedInciden
     incidents = {row.id: JudgedIncident.model_validate(row) for row in rows}
     for label in session.scalars(standing_labels().where(LabelRow.incident_id.in_(incidents))):
         incident = incidents[str(label.incident_id)]
-        incident.label, incident.verdict = Label.model_validate(label), _VERDICT_OF_LABEL.get(label.label)
+        incident.label, incident.verdict = Label.model_validate(label), VERDICT_OF_LABEL.get(label.label)
     named = session.scalars(select(CellDetailsRow).where(CellDetailsRow.cell.in_({row.cell for row in rows})))
     details = {row.cell: CellDetails.model_validate(row, from_attributes=True) for row in named}
     for incident in incidents.values():

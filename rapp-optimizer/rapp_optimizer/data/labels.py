@@ -18,6 +18,8 @@ from rapp_optimizer.store.tables import CellSpanRow, LabelRow, UploadRow
 
 LabelValue = Literal["jammed", "clean", "unknown"]
 LABEL_CODES: dict[str, int] = {"jammed": 1, "clean": 0, "unknown": UNKNOWN}
+VerdictValue = Literal["confirmed", "rejected"]
+VERDICT_OF_LABEL: dict[str, VerdictValue] = {"jammed": "confirmed", "clean": "rejected"}
 
 
 class LabelDraft(Signed):
@@ -102,9 +104,9 @@ def standing_labels() -> Select[LabelRow]:
 def labels_on(
     session: Session, log_id: int | None, start_s: float = -float("inf"), end_s: float = float("inf")
 ) -> Sequence[LabelRow]:
-    """The labels of an upload, or with None of the recordings, weakest first."""
+    """The labels of an upload, or with None of the recordings, weakest first. Verdicts outrank the rest."""
     query = standing_labels().where(LabelRow.log_id == log_id, LabelRow.end_s > start_s, LabelRow.start_s < end_s)
-    return session.scalars(query.order_by(LabelRow.sequence)).all()
+    return session.scalars(query.order_by(LabelRow.incident_id.is_not(None), LabelRow.sequence)).all()
 
 
 def interval_of(row: LabelRow) -> Interval:

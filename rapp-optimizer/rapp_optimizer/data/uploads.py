@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field
 from sqlalchemy import select
@@ -87,6 +88,12 @@ class Uploads:
             path = self._folder.root / _row(session, log_id).file
         require_known_format(pq.read_schema(path), path)
         return read_log(path, ReadOptions(checks_scales=False))
+
+    def report_keys(self, log_id: int) -> pa.Table:
+        """The time, cell and UE of each report."""
+        log = self.log(log_id)
+        cell, ue = pa.array(log.cell_names).take(log.cell), pa.array(log.ue_names).take(log.ue)
+        return pa.table({"time": log.time_s, "cell": cell, "ue": ue})
 
     def delete(self, log_id: int, author: str) -> None:
         """Its labels are withdrawn, and keep their history."""

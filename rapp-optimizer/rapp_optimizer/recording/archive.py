@@ -1,7 +1,8 @@
 """Reads recordings back: a time range as a table or a log, and what there is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +20,7 @@ from rapp_optimizer.store.tables import GapRow, SegmentRow
 
 MAX_GAPS_LISTED = 10_000
 _PAUSE_THAT_ENDS_A_SPAN_S = 60.0
+_Result = TypeVar("_Result")
 
 
 class RecordedSpan(View):
@@ -60,19 +62,25 @@ class Archive:
         max_rows: int | None = None,
     ) -> pa.Table:
         """The reports with start <= time < end, in time order. `columns` must include the time."""
-        where = (pc.field("time") >= start_s) & (pc.field("time") < end_s)
-        if cells is not None:
-            # Only a comparison lets the reader skip row groups by their statistics.
-            where &= (pc.field("cell") >= min(cells)) & (pc.field("cell") <= max(cells)) & pc.field("cell").isin(cells)
+        where = (pc.field("time") >= start_s) & (pc.field("time") < end_s) & _in_cells(cells)
+        limit = max_rows or self._max_rows
+        return self.read_with(start_s, end_s, lambda found: self._read(found, where, columns, limit)).sort_by("time")
+
+    def read_with(self, start_s: float, end_s: float, read: Callable[[Sequence[SegmentRow]], _Result]) -> _Result:
+        """What `read` makes of a time range's segments. It may be called again, with newer ones."""
         segments = self.segments(start_s, end_s)
         while True:
             try:
-                return self._read(segments, where, columns, max_rows or self._max_rows).sort_by("time")
+                return read(segments)
             except FileNotFoundError:
                 # Housekeeping replaces files while we read. If it has not, a file is really lost.
                 tried, segments = segments, self.segments(start_s, end_s)
                 if {segment.file for segment in tried} <= {segment.file for segment in segments}:
                     raise
+
+    def table_of_segment(self, segment: SegmentRow, cells: Sequence[str] | None, columns: Sequence[str]) -> pa.Table:
+        """One file's reports, in no order. Call it through `read_with`."""
+        return self._read([segment], _in_cells(cells), columns, segment.rows)
 
     def segments(self, start_s: float, end_s: float) -> Sequence[SegmentRow]:
         overlapping = select(SegmentRow).where(SegmentRow.end_s >= start_s, SegmentRow.start_s < end_s)
@@ -104,3 +112,10 @@ class Archive:
             if (rows := rows + len(batch)) > max_rows:
                 raise InputError(f"that is more than the limit of {max_rows:,} reports; take less time or cells")
         return pa.Table.from_batches(batches, pa.schema([SCHEMA.field(name) for name in columns]))
+
+
+def _in_cells(cells: Sequence[str] | None) -> pc.Expression:
+    if cells is None:
+        return pc.scalar(True)
+    # Only a comparison lets the reader skip row groups by their statistics.
+    return (pc.field("cell") >= min(cells)) & (pc.field("cell") <= max(cells)) & pc.field("cell").isin(cells)
