@@ -15,6 +15,7 @@ from rapp_optimizer.api import (
     monitoring,
     on_call,
     period_report,
+    review_queue,
     rollouts,
     timelines,
 )
@@ -43,6 +44,7 @@ def build_app(parts: Parts) -> FastAPI:
     # An incident's id may hold slashes, so its route in `cells` would match its evidence too.
     for resource in (monitoring, timelines, cells, on_call, logs, labels, jobs, comparisons, rollouts, period_report):
         guarded.include_router(resource.router)
+    guarded.include_router(review_queue.router)
     guarded.add_api_route("/openapi.json", _specification, include_in_schema=False)
     app.include_router(guarded)
     app.include_router(comparisons.files_router, prefix=API_PREFIX, responses=RESPONSES)

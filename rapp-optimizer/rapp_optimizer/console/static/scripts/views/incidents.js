@@ -5,6 +5,7 @@ import { cellOptions } from "../cell_names.js";
 import { h, region } from "../dom.js";
 import { fleet } from "../fleet.js";
 import { capitalised, dateTime, zone } from "../format.js";
+import { reviewQueue } from "../labelling/review_queue.js";
 import { badge } from "../parts/badges.js";
 import { cellLabel } from "../parts/cell_label.js";
 import { select } from "../parts/controls.js";
@@ -46,5 +47,5 @@ export async function incidents({ cell, offset: given }, signal) {
     onchange,
     "aria-label": "Cell",
   });
-  return [h(".row", h("h1", "Incidents"), picker), list];
+  return [h(".row", h("h1", "Incidents"), picker), list, await reviewQueue(cell, signal)];
 }
