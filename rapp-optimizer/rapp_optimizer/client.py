@@ -8,6 +8,7 @@ import httpx
 
 from jamwatch.errors import InputError
 from jamwatch.service.files import replacing
+from jamwatch.service.unreachable import why_unreachable
 
 # Reading a large upload takes a while, and the answer comes only after that.
 _TIMEOUT = httpx.Timeout(600, connect=10)
@@ -63,7 +64,7 @@ class RappClient:
         try:
             answer = self._http.request(method, f"{self.url}/api/v1{path}", params=_given(query), **body)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise InputError(f"cannot reach the rApp at {self.url}: {error}") from None
+            raise InputError(f"cannot reach the rApp at {self.url}: {why_unreachable(error)}") from None
         if answer.is_success:
             return answer
         is_ours = answer.headers.get("content-type") == "application/json" and "detail" in answer.json()

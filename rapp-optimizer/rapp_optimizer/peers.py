@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx
 
+from jamwatch.service.unreachable import why_unreachable
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.settings import RappSettings
 
@@ -34,16 +35,17 @@ class Peers:
             raise PeerError(f"set JAMWATCH_RAPP_XAPP_TOKEN: {settings.xapp_token_file}: {error.strerror}") from None
         return token.strip()
 
-    def ask(self, method: str, url: str, *, tolerate: Container[int] = (), **options: Any) -> httpx.Response:
-        """Any status but 2xx and those tolerated is a PeerError."""
-        shown = httpx.URL(url).copy_with(userinfo=b"")
+    def ask(self, part: str, method: str, url: str, *, tolerate: Container[int] = (), **options: Any) -> httpx.Response:
+        """Any status but 2xx and those tolerated is a PeerError, which names the `part`, as in "the xApp"."""
+        address = httpx.URL(url)
+        peer = f"{part} at {address.scheme}://{address.netloc.decode()}"
         try:
             answer = self._client.request(method, url, **options)
         except httpx.HTTPError as error:
-            raise PeerError(f"cannot reach {shown}: {error or type(error).__name__}") from None
+            raise PeerError(f"cannot reach {peer}: {why_unreachable(error)}") from None
         if not answer.is_success and answer.status_code not in tolerate:
             cause = " ".join(answer.text[:_MAX_ANSWER_SHOWN].replace("\0", "").split())
-            raise PeerError(f"{method} {shown} answered {answer.status_code} {cause}".strip())
+            raise PeerError(f"{peer} answered {method} {address.path} with {answer.status_code} {cause}".strip())
         return answer
 
     def close(self) -> None:

@@ -98,7 +98,7 @@ async def test_the_real_rapp_over_tls_needs_a_trusted_certificate_and_the_xapps_
     async with running_rapp(tmp_path / "rapp", tls_cert_file=cert, tls_key_file=key, ca_file=cert) as rapp:
         model = rapp.parts.model_files.add(threshold_model(20))
         for settings, state, words in [
-            ({"admin_token": ADMIN_TOKEN}, "load_error", "CERTIFICATE_VERIFY_FAILED"),
+            ({"admin_token": ADMIN_TOKEN}, "load_error", "certificate is not trusted"),
             ({"rapp_ca_file": cert}, "load_error", "xapp_token"),
             ({"admin_token": ADMIN_TOKEN, "rapp_ca_file": cert}, "running", ""),
         ]:

@@ -48,6 +48,7 @@ async def test_a_password_in_an_xapps_address_is_never_shown(tmp_path):
     async with running_rapp(tmp_path, xapp_urls=[f"http://ana:hunter2@{address}"], xapp_grpc=[address]) as rapp:
         status = await rapp.api.until("/status", lambda status: "cannot reach" in str(status))
     assert status["xapps"][0]["url"] == f"http://{address}" and "hunter2" not in str(status)
+    assert status["problems"] == [f"cannot reach the xApp at http://{address}: nothing is listening there"]
 
 
 async def test_only_its_owner_can_read_the_database_in_a_folder_that_others_can(tmp_path):

@@ -136,7 +136,7 @@ async def test_a_push_outlasts_the_mediator_and_a_restarted_xapp_gets_its_policy
     async with Network(tmp_path, xapp_settings={"a1_url": None}) as network:
         await network.ric.a1.stop()
         await network.api.post("/rollouts", DEAF)
-        await network.api.until("/status", lambda status: "A1: cannot reach" in "".join(status["problems"]))
+        await network.api.until("/status", lambda status: "A1: cannot reach the" in "".join(status["problems"]))
         await network.ric.a1.start()
         await network.api.reaches("/rollouts/1", "done")
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import httpx
 
 from jamwatch.paging.retry_after import pause_asked_s
+from jamwatch.service.unreachable import why_unreachable
 
 SEND_TIMEOUT_S = 10.0
 # These answers are about the address, the credentials or the load, so any other notice would get them too.
@@ -40,7 +41,7 @@ async def attempt(request: Callable[[], Awaitable[object]]) -> Failure | None:
     except (TimeoutError, httpx.TimeoutException):
         return Failure(f"no answer within {SEND_TIMEOUT_S:g} s")
     except httpx.ConnectError as error:
-        return Failure(f"cannot connect: {error}", is_unavailable=True)
+        return Failure(f"cannot connect: {why_unreachable(error)}", is_unavailable=True)
     except (httpx.HTTPError, ValueError) as error:  # ValueError stands for an answer that cannot be parsed.
         return Failure(f"failed: {type(error).__name__}")
     return None

@@ -1,6 +1,7 @@
 """The A1-P interface of OSC's mediator, which the xApp's own endpoint copies."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from jamwatch.policy import policy_type
 from rapp_optimizer.errors import PeerError
@@ -9,29 +10,31 @@ from rapp_optimizer.store.tables import Document
 
 
 class Mediator:
-    def __init__(self, url: str, peers: Peers, headers: Callable[[], dict[str, str]] = dict) -> None:
+    def __init__(
+        self, url: str, peers: Peers, headers: Callable[[], dict[str, str]] = dict, part: str = "the A1 mediator"
+    ) -> None:
         self._types_url = f"{url.rstrip('/')}/A1-P/v2/policytypes"
-        self._peers = peers
+        self._ask = partial(peers.ask, part)
         self._headers = headers
 
     def create_type(self, type_id: int) -> None:
         """Checked before each push: a mediator that lost its store answers only 503 for an unknown type."""
         url = f"{self._types_url}/{type_id}"
         if not self._has(url):
-            self._peers.ask("PUT", url, json=policy_type(type_id), headers=self._headers())
+            self._ask("PUT", url, json=policy_type(type_id), headers=self._headers())
 
     def put(self, type_id: int, instance_id: str, policy: Document) -> None:
         self.create_type(type_id)
-        self._peers.ask("PUT", self._instance_url(type_id, instance_id), json=policy, headers=self._headers())
+        self._ask("PUT", self._instance_url(type_id, instance_id), json=policy, headers=self._headers())
 
     def delete(self, type_id: int, instance_id: str) -> None:
         """Deleting what is not there gives 503, like an outage; the status route says 404, but only of a known type."""
         url = self._instance_url(type_id, instance_id)
         if self._has(f"{self._types_url}/{type_id}") and self._has(f"{url}/status"):
-            self._peers.ask("DELETE", url, tolerate=(404,), headers=self._headers())
+            self._ask("DELETE", url, tolerate=(404,), headers=self._headers())
 
     def _has(self, url: str) -> bool:
-        return self._peers.ask("GET", url, tolerate=(404,), headers=self._headers()).status_code != 404
+        return self._ask("GET", url, tolerate=(404,), headers=self._headers()).status_code != 404
 
     def _instance_url(self, type_id: int, instance_id: str) -> str:
         return f"{self._types_url}/{type_id}/policies/{instance_id}"
@@ -41,7 +44,7 @@ class XappEndpoints:
     """For a RIC with no mediator. A shard that is down does not keep a policy from the others."""
 
     def __init__(self, urls: Sequence[str], peers: Peers) -> None:
-        self._shards = [Mediator(url, peers, peers.xapp_authorization) for url in urls]
+        self._shards = [Mediator(url, peers, peers.xapp_authorization, "the xApp") for url in urls]
 
     def put(self, type_id: int, instance_id: str, policy: Document) -> None:
         self._on_each(lambda shard: shard.put(type_id, instance_id, policy))

@@ -1,6 +1,7 @@
 """The non-real-time RIC's Policy Management Service, in its v2 and R1 dialects."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import ClassVar
 
 from rapp_optimizer.a1.mediator import Mediator
@@ -23,7 +24,7 @@ class PolicyManagement(ABC):
         self._url = url.rstrip("/") + self.prefix
         self._ric_id = ric_id
         self._mediator = mediator
-        self._peers = peers
+        self._ask = partial(peers.ask, "the Policy Management Service")
 
     def put(self, type_id: int, instance_id: str, policy: Document) -> None:
         ric_id, type_ids = self._ric()
@@ -34,14 +35,14 @@ class PolicyManagement(ABC):
                 f"the Policy Management Service has yet to see type {type_id}; it looks once a minute. If this lasts, "
                 "check that it is OSC's build, and that this RIC's customAdapterClass is A1MediatorAdapterI"
             )
-        self._peers.ask("PUT", f"{self._url}/services", json=self.registration)
+        self._ask("PUT", f"{self._url}/services", json=self.registration)
         self._write(ric_id, str(type_id), instance_id, policy)
 
     def delete(self, type_id: int, instance_id: str) -> None:
-        self._peers.ask("DELETE", f"{self._url}/policies/{instance_id}", tolerate=(404,))
+        self._ask("DELETE", f"{self._url}/policies/{instance_id}", tolerate=(404,))
 
     def _ric(self) -> tuple[str, list[str]]:
-        answer = self._peers.ask("GET", f"{self._url}/rics")
+        answer = self._ask("GET", f"{self._url}/rics")
         try:
             rics = {ric[self.ric_id_field]: ric.get(self.type_ids_field) or [] for ric in answer.json()["rics"]}
         except (ValueError, LookupError, TypeError):
@@ -63,7 +64,7 @@ class PolicyManagementV2(PolicyManagement):
 
     def _write(self, ric_id: str, type_id: str, instance_id: str, policy: Document) -> None:
         names = {"policy_id": instance_id, "ric_id": ric_id, "policytype_id": type_id, "service_id": SERVICE_ID}
-        self._peers.ask("PUT", f"{self._url}/policies", json=names | {"policy_data": policy})
+        self._ask("PUT", f"{self._url}/policies", json=names | {"policy_data": policy})
 
 
 class PolicyManagementR1(PolicyManagement):
@@ -73,7 +74,7 @@ class PolicyManagementR1(PolicyManagement):
     registration: ClassVar = {"serviceId": SERVICE_ID, "keepAliveIntervalSeconds": _NEVER_EXPIRE}
 
     def _write(self, ric_id: str, type_id: str, instance_id: str, policy: Document) -> None:
-        updated = self._peers.ask("PUT", f"{self._url}/policies/{instance_id}", json=policy, tolerate=(404,))
+        updated = self._ask("PUT", f"{self._url}/policies/{instance_id}", json=policy, tolerate=(404,))
         if updated.status_code == 404:
             names = {"policyId": instance_id, "nearRtRicId": ric_id, "policyTypeId": type_id, "serviceId": SERVICE_ID}
-            self._peers.ask("POST", f"{self._url}/policies", json=names | {"policyObject": policy})
+            self._ask("POST", f"{self._url}/policies", json=names | {"policyObject": policy})

@@ -51,7 +51,7 @@ class Status(BaseModel):
 @router.get("/status")
 def get_status(parts: TheParts) -> Status:
     """The links to the xApps, the recording, the disk and A1."""
-    problems = [f"{shard.link.name}: {problem}" for shard in parts.shards for problem in _problems(shard)]
+    problems = [problem for shard in parts.shards for problem in _problems(shard)]
     if parts.pusher.problem:
         problems.append(f"A1: {parts.pusher.problem}")
     problems += [f"{destination}: {cause}" for destination, cause in dict(parts.watchdog.problems).items()]
@@ -84,12 +84,13 @@ def get_status(parts: TheParts) -> Status:
 
 
 def _problems(shard: Shard) -> Iterator[str]:
+    xapp = f"the xApp at {shard.link.name}"
     if shard.link.problem:
-        yield shard.link.problem
+        yield shard.link.problem if shard.link.was_asked else f"{xapp} has not been asked yet"
     else:
-        yield from (f"the stream of {name}: {text}" for name, text in dict(shard.streams.problems).items())
+        yield from (f"the stream of {name} from {xapp}: {text}" for name, text in dict(shard.streams.problems).items())
     if shard.recorder.problem:
-        yield f"not recording: {shard.recorder.problem}"
+        yield f"not recording {xapp}: {shard.recorder.problem}"
 
 
 @open_router.get("/healthz")

@@ -54,7 +54,7 @@ class XappLink:
 
     def ask(self, method: str, resource: str, body: Any = None, **options: Any) -> bytes:
         url, headers = f"{self._url}/api/v1/{resource}", self._peers.xapp_authorization()
-        return self._peers.ask(method, url, json=body, headers=headers, **options).content
+        return self._peers.ask("the xApp", method, url, json=body, headers=headers, **options).content
 
     def accept_level(self, cell: str) -> None:
         with self._asking:

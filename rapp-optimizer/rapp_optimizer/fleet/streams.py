@@ -52,7 +52,7 @@ class XappStreams:
             try:
                 await read()
             except grpc.aio.AioRpcError as error:
-                problem = f"{error.code().name}: {error.details()}"
+                problem = _in_words(error)
             except Exception as error:  # Whatever it is, the recording must not end for good.
                 problem = str(error).partition("\n")[0]
             if stream not in self.problems:
@@ -83,3 +83,11 @@ class XappStreams:
 
     def _metadata(self) -> tuple[tuple[str, str], ...]:
         return tuple(self._peers.xapp_authorization().items())
+
+
+def _in_words(error: grpc.aio.AioRpcError) -> str:
+    """Of a failed connection, gRPC's own text is a line of its internals."""
+    if error.code() == grpc.StatusCode.UNAVAILABLE:
+        is_tls = "handshake" in (error.details() or "").lower()
+        return "TLS failed on its gRPC port" if is_tls else "its gRPC port cannot be reached"
+    return f"{error.code().name}: {error.details()}"

@@ -14,6 +14,7 @@ from jamwatch.learned.extras import require_extra
 from jamwatch.learned.model import MAX_MODEL_BYTES, LearnedModel
 from jamwatch.learned.runner import ModelRunner
 from jamwatch.logs.channels import CHANNEL_COUNT
+from jamwatch.service.unreachable import why_unreachable
 
 _DOWNLOAD_S = 120
 _ADVICE = {
@@ -37,7 +38,7 @@ async def load(sha256: str, rapp_url: str | None, ca_file: Path | None, admin_to
         async with asyncio.timeout(_DOWNLOAD_S):
             chunks = await _download(url, fetch_token(admin_token, sha256), trust)
     except (httpx.HTTPError, OSError) as error:
-        cause = str(error) or type(error).__name__
+        cause = why_unreachable(error)
         raise FetchError(f"cannot fetch the model from the rApp at {url.netloc.decode()}: {cause}") from None
     return await asyncio.to_thread(_checked_and_warm, chunks, sha256)
 

@@ -7,6 +7,7 @@ import httpx
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
+from jamwatch.service.unreachable import why_unreachable
 from xapp_sem.problems import Problems
 
 TIMEOUT_S = 5.0
@@ -39,9 +40,7 @@ class Peer:
         try:
             response = await self._client.request(method, self._url + path, json=body, timeout=TIMEOUT_S)
         except httpx.HTTPError as error:
-            raise PeerError(
-                f"{self.name} does not answer at {self._shown_url}: {str(error) or type(error).__name__}"
-            ) from error
+            raise PeerError(f"{self.name} does not answer at {self._shown_url}: {why_unreachable(error)}") from error
         if not response.is_success:
             status = response.status_code
             raise PeerError(f"{self.name} answered {method} {path} with {status} {response.text[:200]}".strip(), status)
