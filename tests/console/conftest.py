@@ -5,7 +5,13 @@ from tests.support.programs import DEADLINE_S
 
 
 @pytest.fixture
-async def page(program, library):
+def browser_zone():
+    """A test module that needs another zone has a fixture of this name."""
+    return "Asia/Kolkata"
+
+
+@pytest.fixture
+async def page(program, library, browser_zone):
     """In Chromium. `await page.enter(rapp)` signs in. A script error or a breach of the policy fails the test."""
     library("playwright")
     from playwright.async_api import async_playwright, expect
@@ -29,7 +35,7 @@ async def page(program, library):
 
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program("chromium"))
-        context = await browser.new_context(viewport={"width": 1440, "height": 900}, timezone_id="Asia/Kolkata")
+        context = await browser.new_context(viewport={"width": 1440, "height": 900}, timezone_id=browser_zone)
         page = await context.new_page()
         context.set_default_timeout(DEADLINE_S * 1000)
         page.on("pageerror", lambda error: faults.append(error.stack))

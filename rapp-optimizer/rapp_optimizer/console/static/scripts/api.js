@@ -24,7 +24,7 @@ async function call(method, path, query, { headers, ...options } = {}) {
 }
 
 /** A cell's id or a field's name at its start keeps its letter case. */
-function asSentence(detail) {
+export function asSentence(detail) {
   return detail.replace(/^[a-z](?=[a-z']* )/, (first) => first.toUpperCase()) + (/[.?]$/.test(detail) ? "" : ".");
 }
 

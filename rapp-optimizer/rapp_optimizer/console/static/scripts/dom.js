@@ -50,15 +50,30 @@ function identity(control) {
   return control.dataset.key ?? control.href ?? control.ariaLabel ?? control.textContent;
 }
 
+/**
+ * Has `draw` called when the zone or the theme changes. A view is not built again then, so that what the user has
+ * typed, chosen or dragged stays. Whatever shows a time must be in a `region`, or pass through here.
+ */
+export function redrawing(element, draw) {
+  element.classList.add("redrawing");
+  return Object.assign(element, { redraw: draw });
+}
+
+export function redrawAll() {
+  for (const element of document.querySelectorAll(".redrawing")) if (element.isConnected) element.redraw();
+}
+
 /** A part of a view that polling keeps current. `show(data)` draws it again only if the data has changed. */
 export function region(draw, selector = ".stack") {
   const element = h(selector);
-  let shown;
+  let shown, latest;
+  const redraw = () => keepingFocus(element, () => fill(element, draw(latest)));
   element.show = (data) => {
     const text = JSON.stringify(data);
     if (text === shown) return;
-    keepingFocus(element, () => fill(element, draw(data)));
+    latest = data;
+    redraw();
     shown = text;
   };
-  return element;
+  return redrawing(element, () => shown && redraw());
 }

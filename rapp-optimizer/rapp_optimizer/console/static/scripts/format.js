@@ -1,4 +1,4 @@
-// Times, durations and numbers as text. Times are in the zone that the bar names.
+// Times, durations and numbers as text. Times are on a 24-hour clock, in the zone that the bar names.
 
 import { nowS } from "./clock.js";
 import { recall } from "./preferences.js";
@@ -6,6 +6,7 @@ import { recall } from "./preferences.js";
 export const LOCAL_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 export const zone = () => (recall("zone") === "UTC" ? "UTC" : LOCAL_ZONE);
 const NONE = "–";
+const DAY_S = 86_400;
 
 export function zoneOffsetS(timeS) {
   return zone() === "UTC" ? 0 : -60 * new Date(timeS * 1000).getTimezoneOffset();
@@ -16,16 +17,29 @@ export function wallTime(timeS) {
   return new Date((timeS + zoneOffsetS(timeS)) * 1000).toISOString().slice(0, 19);
 }
 
-export function secondsOf(wallText) {
-  return Date.parse(zone() === "UTC" ? `${wallText}Z` : wallText) / 1000;
+/** When the zone's clocks read so, in order: twice as summer time ends, and never in the hour that they skip. */
+export function momentsOf(wallText) {
+  const asUtcS = Date.parse(`${wallText}Z`) / 1000;
+  const offsetsS = new Set([asUtcS - DAY_S, asUtcS + DAY_S].map(zoneOffsetS));
+  return [...offsetsS].filter((offsetS) => zoneOffsetS(asUtcS - offsetS) === offsetS).map((each) => asUtcS - each);
 }
 
-export const dateTime = (timeS) => (timeS == null ? NONE : wallTime(timeS).replace("T", " "));
-export const timeOfDay = (timeS) => wallTime(timeS).slice(11);
+/** As in +02:00. */
+export function utcOffset(timeS) {
+  const offsetS = zoneOffsetS(timeS);
+  return (offsetS < 0 ? "-" : "+") + new Date(Math.abs(offsetS) * 1000).toISOString().slice(11, 16);
+}
+
+/** What a time needs after it: nothing, unless it is in the hour that comes twice. */
+export const offsetIfRepeated = (timeS) => (momentsOf(wallTime(timeS)).length > 1 ? ` ${utcOffset(timeS)}` : "");
+
+export const dateOf = (timeS) => wallTime(timeS).slice(0, 10);
+export const timeOfDay = (timeS) => wallTime(timeS).slice(11) + offsetIfRepeated(timeS);
+export const dateTime = (timeS) => (timeS == null ? NONE : `${dateOf(timeS)} ${timeOfDay(timeS)}`);
 
 /** The date is left out if it is today's. */
 export function recently(timeS) {
-  return wallTime(timeS).slice(0, 10) === wallTime(nowS()).slice(0, 10) ? timeOfDay(timeS) : dateTime(timeS);
+  return dateOf(timeS) === dateOf(nowS()) ? timeOfDay(timeS) : dateTime(timeS);
 }
 
 export function duration(seconds) {

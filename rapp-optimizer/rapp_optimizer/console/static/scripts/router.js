@@ -1,7 +1,8 @@
 // Shows the view that the address names, as in #/incident?id=...
 
 import { queryOf } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, redrawAll } from "./dom.js";
+import { zone } from "./format.js";
 import { notice } from "./parts/widgets.js";
 
 const RETRY_MS = 5000;
@@ -41,7 +42,7 @@ export function retryLater(error, signal, retry) {
   return `${error.message} Trying again…`;
 }
 
-export async function showView() {
+async function showView() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
   const [path, query] = location.hash.slice(2).split("?");
@@ -49,9 +50,12 @@ export async function showView() {
   for (const tab of document.querySelectorAll("nav a"))
     tab.ariaCurrent = tab.hash === link(TAB_OF[name] ?? name) ? "page" : null;
   fill(view, h("p.empty", "Loading…"));
+  const zoneAtFirst = zone();
   const content = await views[name](Object.fromEntries(new URLSearchParams(query)), signal).catch((error) => [
     h("h1", "This cannot be shown"),
     notice("bad", retryLater(error, signal, showView)),
   ]);
-  if (!signal.aborted) fill(view, h(".stack", content));
+  if (signal.aborted) return;
+  fill(view, h(".stack", content));
+  if (zone() !== zoneAtFirst) redrawAll();
 }

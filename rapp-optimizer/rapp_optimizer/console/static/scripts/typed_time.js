@@ -1,7 +1,7 @@
 // Reads a time as people type it: now, -2h, +1h30m, a date, a time of today, or Unix seconds.
 
 import { nowS } from "./clock.js";
-import { secondsOf, wallTime } from "./format.js";
+import { dateOf, momentsOf } from "./format.js";
 
 const UNIT_S = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const SPAN = /(\d+(?:\.\d+)?)(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])/g;
@@ -17,24 +17,26 @@ function relativeS([, sign, spans]) {
   return nowS() + (sign === "-" ? -lengthS : lengthS);
 }
 
-function dateS([, day = wallTime(nowS()).slice(0, 10), hour = "0", minute = ":00", second = ":00", part = "", zone]) {
+function datesS([, day = dateOf(nowS()), hour = "0", minute = ":00", second = ":00", part = "", zone]) {
   const wall = `${day}T${hour.padStart(2, "0")}${minute}${second}`;
-  // A browser reads 30 February, or an hour that the clocks skip, as some other time.
-  if (!new Date(`${wall}Z`).toJSON()?.startsWith(wall)) return NaN;
-  if (zone) return Date.parse(wall + part + zone.replace(/z|utc/, "Z")) / 1000;
-  return wallTime(secondsOf(wall)) === wall ? secondsOf(wall + part) : NaN;
+  // A browser reads 30 February as some other day.
+  if (!new Date(`${wall}Z`).toJSON()?.startsWith(wall)) return [];
+  return zone ? [Date.parse(wall + part + zone.replace(/z|utc/, "Z")) / 1000] : momentsOf(wall + part);
 }
 
 function unboundedS(text) {
   const plain = text.replace(/\s/g, "");
-  if (plain === "now") return nowS();
-  if (RELATIVE.test(plain)) return relativeS(plain.match(RELATIVE));
-  if (UNIX_SECONDS.test(text)) return Number(text);
-  return /\d/.test(text) && DATE.test(text) ? dateS(text.match(DATE)) : NaN;
+  if (plain === "now") return [nowS()];
+  if (RELATIVE.test(plain)) return [relativeS(plain.match(RELATIVE))];
+  if (UNIX_SECONDS.test(text)) return [Number(text)];
+  return /\d/.test(text) && DATE.test(text) ? datesS(text.match(DATE)) : [];
 }
 
-/** NaN unless it is a time. A date that names no zone is in the bar's. */
-export function typedTimeS(text) {
-  const timeS = unboundedS(text.trim().toLowerCase().replace("\u2212", "-"));
-  return timeS >= 0 && timeS <= LAST_TIME_S ? timeS : NaN;
+const tidied = (text) => text.trim().toLowerCase().replace("\u2212", "-");
+
+export const isFromNow = (text) => /^(now|[-+])/.test(tidied(text));
+
+/** Every time that the text can mean. A date that names no zone is in the bar's, where it may come twice. */
+export function typedTimesS(text) {
+  return unboundedS(tidied(text)).filter((timeS) => timeS >= 0 && timeS <= LAST_TIME_S);
 }

@@ -1,10 +1,10 @@
 // The times in which the cell was suspect, latest first, each of which one click labels.
 
 import { h, region } from "../dom.js";
-import { dateTime, duration, whole, zone } from "../format.js";
+import { dateTime, duration, whole } from "../format.js";
 import { badge } from "../parts/badges.js";
 import { button, change } from "../parts/controls.js";
-import { card, table } from "../parts/widgets.js";
+import { card, inZone, table } from "../parts/widgets.js";
 
 const MOST_SHOWN = 20;
 
@@ -34,7 +34,7 @@ export function suspectList({ onSelect, onLabel }) {
     ];
   };
   const columns = [
-    [`From (${zone()})`, ({ range }) => dateTime(range.start_s), "time"],
+    [inZone("From"), ({ range }) => dateTime(range.start_s), "time"],
     ["Length", ({ range }) => duration(range.end_s - range.start_s), "number"],
     ["Label", ({ label }) => badge(label)],
     ["", actions, "number"],

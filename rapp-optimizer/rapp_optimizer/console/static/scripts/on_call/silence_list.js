@@ -4,11 +4,11 @@ import { get, remove } from "../api.js";
 import { detailsOf } from "../cell_names.js";
 import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
-import { counted, dateTime, whole, zone } from "../format.js";
+import { counted, dateTime, whole } from "../format.js";
 import { badge } from "../parts/badges.js";
 import { cellLink } from "../parts/cell_label.js";
 import { change } from "../parts/controls.js";
-import { card, empty, table } from "../parts/widgets.js";
+import { card, empty, inZone, table } from "../parts/widgets.js";
 
 const MOST_ENDED = 20;
 const CELLS_AT_FIRST = 3;
@@ -40,7 +40,7 @@ export function silenceList(afterwards) {
   const columns = [
     ["State", ({ state }) => (state === "running" ? badge("silenced", "Running") : badge(state))],
     ["Cells", scopeOf],
-    [`From (${zone()})`, (silence) => dateTime(silence.start_s), "time"],
+    [inZone("From"), (silence) => dateTime(silence.start_s), "time"],
     ["To", (silence) => silence.state !== "cancelled" && dateTime(silence.end_s), "time"],
     ["Reason", (silence) => silence.reason],
     ["Author", (silence) => silence.author],

@@ -1,13 +1,12 @@
 // The bar above every view: trouble at a glance, the clock, preferences and signing out.
 
-import { mayChange, signOut } from "../api.js";
+import { asSentence, mayChange, signOut } from "../api.js";
 import { scopeName } from "../cell_names.js";
 import { nowS } from "../clock.js";
-import { fill, h, region } from "../dom.js";
+import { fill, h, redrawAll, region } from "../dom.js";
 import { fleet, onFleet } from "../fleet.js";
 import { LOCAL_ZONE, recently, timeOfDay, whole } from "../format.js";
 import { recall, remember } from "../preferences.js";
-import { showView } from "../router.js";
 import { badge } from "./badges.js";
 import { showProblem } from "./messages.js";
 
@@ -17,21 +16,28 @@ export function applyTheme() {
   document.documentElement.dataset.theme = recall("theme");
 }
 
+function applyPreferences() {
+  byId("who").textContent = mayChange() ? recall("author") : "Read-only";
+  for (const name of ["zone", "theme"]) byId(name).value = recall(name);
+  applyTheme();
+  redrawAll();
+}
+
 export function startBar() {
   byId("bar").hidden = false;
-  byId("who").textContent = mayChange() ? recall("author") : "Read-only";
   byId("sign-out").onclick = signOut;
   byId("skip").onclick = () => byId("view").focus();
   fill(byId("zone"), h("option", "UTC"), LOCAL_ZONE !== "UTC" && h("option", { value: "local" }, LOCAL_ZONE));
   for (const name of ["zone", "theme"]) {
-    byId(name).value = recall(name);
     byId(name).onchange = () => {
       remember(name, byId(name).value);
-      applyTheme();
-      showView();
+      applyPreferences();
     };
   }
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showView);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redrawAll);
+  // Another tab shares the preferences, and this one must not go on naming a zone that it no longer uses.
+  addEventListener("storage", applyPreferences);
+  applyPreferences();
 
   const alarm = region(
     (counts) => counts.map(([state, count]) => badge(state, `${whole(count)} ${state}`)),
@@ -48,7 +54,7 @@ export function startBar() {
       .join(" · ");
     document.body.classList.toggle("cut-off", fleet.cutOff);
     const since = fleet.heardS ? ` What you see is from ${recently(fleet.heardS)}.` : "";
-    showProblem("fleet", fleet.cutOff ? `The rApp does not answer.${since} Trying again…` : fleet.problems.join("; "));
+    showProblem("fleet", fleet.cutOff ? `The rApp does not answer.${since} Trying again…` : fleet.problems.map(asSentence).join(" "));
     const overruled = fleet.cells.filter((cell) => cell.model?.overruled_sem && !cell.stale).map(({ cell }) => cell);
     showProblem("model", overruled.length > 0 && `A learned model may be missing a jammer in ${scopeName(overruled)}.`);
   });

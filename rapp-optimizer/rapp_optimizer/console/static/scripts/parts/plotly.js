@@ -1,6 +1,6 @@
 // Loads Plotly on first use, and gives it the page's colours. Plotly reads markup in its text, so it gets no user's.
 
-import { h } from "../dom.js";
+import { h, redrawing } from "../dom.js";
 
 let loading;
 
@@ -25,7 +25,7 @@ export function colour(name, opacity = 1) {
 
 export const remPx = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
 
-/** Draws `figure()` in `element` whenever its size changes, and on `redraw()`, until the signal ends it. */
+/** Draws `figure()` in `element` whenever its size or the theme changes, and on `redraw()`, until the signal ends it. */
 export function plotIn(element, Plotly, signal, figure) {
   const redraw = () => {
     if (!element.clientWidth || !element.clientHeight) return;
@@ -39,6 +39,7 @@ export function plotIn(element, Plotly, signal, figure) {
     };
     Plotly.react(element, data, { ...shared, ...layout }, { staticPlot: true });
   };
+  redrawing(element, redraw);
   const sizes = new ResizeObserver(redraw);
   sizes.observe(element);
   signal.addEventListener("abort", () => {

@@ -1,19 +1,23 @@
 // Fields for a time and for a stretch of time. Each says what it makes of the text, before anything is sent.
 
-import { h } from "../dom.js";
-import { dateTime, zone } from "../format.js";
-import { typedTimeS } from "../typed_time.js";
+import { h, redrawing } from "../dom.js";
+import { dateTime, utcOffset, zone } from "../format.js";
+import { isFromNow, typedTimesS } from "../typed_time.js";
 import { field } from "./controls.js";
 
-const FORMS = "now, -2h, +30m, or a date such as 2025-06-15 14:30";
+const FORMS = "now, -2h, +30m, or a date such as 2025-06-15 14:30, on a 24-hour clock";
 let fieldsMade = 0;
 
 // What "now" and "-2h" mean moves on while they stand in a field.
 setInterval(() => document.querySelectorAll(".time-field").forEach((each) => each.explain()), 1000);
 
-/** A time that was `set`, and not typed over, keeps its fraction of a second. One before `earliestS()` means that. */
+/**
+ * A time that was `set`, and not typed over, keeps its fraction of a second. One before `earliestS()` means that.
+ * When the zone changes, the field keeps its moment and spells it in the new zone.
+ */
 export function timeField(label, { onInput = () => {}, earliestS = () => 0 } = {}) {
   let givenS = null;
+  let typedS = [];
   const meaning = h("span.small.muted", { id: `time-meaning-${++fieldsMade}` });
   const input = h("input", {
     type: "text",
@@ -22,12 +26,15 @@ export function timeField(label, { onInput = () => {}, earliestS = () => 0 } = {
     spellcheck: false,
     "aria-describedby": meaning.id,
   });
-  const element = h(".time-field", field(`${label} (${zone()})`, input), meaning);
-  const seconds = () => givenS ?? Math.max(typedTimeS(input.value), earliestS());
+  const title = h("span");
+  const element = h(".time-field", field(title, input), meaning);
+  const seconds = () => givenS ?? (readText().length === 1 ? Math.max(typedS[0], earliestS()) : NaN);
+  const readText = () => (typedS = typedTimesS(input.value));
+  const whichOfTwo = () => typedS.length > 1 && `Comes twice: add ${typedS.map(utcOffset).join(" or ")}`;
 
   function explain() {
     const isUnread = Number.isNaN(seconds());
-    const text = isUnread ? "Try now, -2h or 2025-06-15 14:30" : `${dateTime(seconds())} ${zone()}`;
+    const text = isUnread ? whichOfTwo() || "Try now, -2h or 2025-06-15 14:30" : `${dateTime(seconds())} ${zone()}`;
     meaning.textContent = givenS == null && input.value.trim() ? text : "";
     input.ariaInvalid = isUnread && input.value.trim() ? "true" : null;
   }
@@ -37,19 +44,30 @@ export function timeField(label, { onInput = () => {}, earliestS = () => 0 } = {
     explain();
   }
 
+  const set = (timeS) => (Number.isFinite(timeS) ? write(dateTime(timeS), timeS) : write(""));
+
+  function redraw() {
+    title.textContent = `${label} (${zone()})`;
+    if (givenS != null) set(givenS);
+    else write(typedS.length === 1 && !isFromNow(input.value) ? dateTime(typedS[0]) : input.value);
+  }
+
+  redraw();
   input.oninput = () => {
     givenS = null;
     explain();
     onInput();
   };
-  return Object.assign(element, {
+  return Object.assign(redrawing(element, redraw), {
     explain,
     seconds,
     write,
-    set: (timeS) => (Number.isFinite(timeS) ? write(dateTime(timeS), timeS) : write("")),
+    set,
     get() {
-      if (Number.isNaN(seconds())) throw new Error(`${label}: give ${FORMS}.`);
-      return seconds();
+      if (!Number.isNaN(seconds())) return seconds();
+      if (typedS.length < 2) throw new Error(`${label}: give ${FORMS}.`);
+      const [first, second] = typedS.map(utcOffset);
+      throw new Error(`${label}: the clocks go back then. Add ${first} for the first time, or ${second} for the second.`);
     },
   });
 }

@@ -1,7 +1,7 @@
 // A cell's timeline: lanes and channels on one time axis, across which the user can drag to select.
 
-import { fill, h, keepingFocus } from "../dom.js";
-import { capitalised, dateTime, timeOfDay, wallTime, zone } from "../format.js";
+import { fill, h, keepingFocus, redrawing } from "../dom.js";
+import { capitalised, dateOf, dateTime, timeOfDay, zone } from "../format.js";
 import { checkbox, select } from "../parts/controls.js";
 import { loadPlotly, plotIn } from "../parts/plotly.js";
 import { empty, notice } from "../parts/widgets.js";
@@ -48,7 +48,7 @@ export async function timelineChart(signal, { onSelect, onUe }) {
     );
     if (body.hidden) return;
     channels = everyChannel.checked ? timeline.channels : channelsToShow(timeline, incident);
-    const date = h("span.small.muted", `${wallTime(timeline.start_s).slice(0, 10)}, ${zone()}`);
+    const date = h("span.small.muted", `${dateOf(timeline.start_s)}, ${zone()}`);
     fill(
       above,
       h(".line", date, axis(timeline)),
@@ -111,7 +111,7 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   surface.onpointerleave = () => read(null);
 
   return {
-    element: h(".stack", notes, body),
+    element: redrawing(h(".stack", notes, body), () => timeline && draw()),
     show(...given) {
       [timeline, incident] = given;
       draw();

@@ -5,7 +5,7 @@ import { explanation, modeOf, silenceBadge, uesOf } from "../cell/state.js";
 import { isSought, nameOf, siteAndId } from "../cell_names.js";
 import { fill, h, keepingFocus, region } from "../dom.js";
 import { fleet, onFleet } from "../fleet.js";
-import { counted, whole } from "../format.js";
+import { counted, whole, zone } from "../format.js";
 import { badge, toneOf } from "../parts/badges.js";
 import { cellSearch } from "../parts/controls.js";
 import { incidentLink, incidentList } from "../parts/incident_list.js";
@@ -62,7 +62,7 @@ function tileGrid() {
     keepingFocus(element, () => {
       known = new Map(
         cells.map(summaryOf).map((summary) => {
-          const key = JSON.stringify(summary);
+          const key = JSON.stringify([summary, zone()]);
           return [key, known.get(key) ?? tile(summary)];
         }),
       );

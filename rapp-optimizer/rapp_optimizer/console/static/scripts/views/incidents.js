@@ -4,13 +4,13 @@ import { get } from "../api.js";
 import { cellOptions } from "../cell_names.js";
 import { h, region } from "../dom.js";
 import { fleet } from "../fleet.js";
-import { capitalised, dateTime, zone } from "../format.js";
+import { capitalised, dateTime } from "../format.js";
 import { reviewQueue } from "../labelling/review_queue.js";
 import { badge } from "../parts/badges.js";
 import { cellLabel } from "../parts/cell_label.js";
 import { select } from "../parts/controls.js";
 import { incidentLink, lengthOf, stateBadge } from "../parts/incident_list.js";
-import { empty, table } from "../parts/widgets.js";
+import { empty, inZone, table } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { link } from "../router.js";
 
@@ -19,7 +19,7 @@ const PAGE = 50;
 export async function incidents({ cell, offset: given }, signal) {
   const offset = Number(given ?? 0);
   const columns = [
-    [`Onset (${zone()})`, (incident) => h("a", { href: incidentLink(incident) }, dateTime(incident.onset_s)), "time"],
+    [inZone("Onset"), (incident) => h("a", { href: incidentLink(incident) }, dateTime(incident.onset_s)), "time"],
     ["Cell", (incident) => cellLabel(incident.cell, incident.details)],
     ["Why it opened", (incident) => capitalised(incident.reason)],
     ["Length", lengthOf, "number"],

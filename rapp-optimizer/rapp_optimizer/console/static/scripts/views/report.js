@@ -3,12 +3,13 @@
 import { download, getText } from "../api.js";
 import { detailsOf } from "../cell_names.js";
 import { nowS } from "../clock.js";
-import { fill, h } from "../dom.js";
-import { wallTime, words, zone } from "../format.js";
+import { fill, h, redrawing } from "../dom.js";
+import { dateOf, words, zone } from "../format.js";
 import { cellLabel } from "../parts/cell_label.js";
 import { button } from "../parts/controls.js";
+import { tell } from "../parts/messages.js";
 import { timeRange } from "../parts/time_fields.js";
-import { link } from "../router.js";
+import { noteAddress } from "../router.js";
 
 const DAY_S = 86_400;
 const PRESETS = { "Last hour": 3600, "24 hours": DAY_S, "7 days": 7 * DAY_S, "30 days": 30 * DAY_S };
@@ -23,28 +24,43 @@ function nameCellsIn(article) {
   return article;
 }
 
-export async function report(parameters) {
-  const endS = Number(parameters.end_s ?? Math.ceil(nowS()));
-  const period = { start_s: Number(parameters.start_s ?? endS - DAY_S), end_s: endS };
-  const query = { ...period, zone: zone() };
-  const page = new DOMParser().parseFromString(
-    await getText("/period-report", { ...query, format: "html" }),
-    "text/html",
-  );
+export async function report(parameters, signal) {
+  const [bounds, sheet] = [timeRange(), h("div")];
+  let shown;
+  let asked = 0;
 
-  const bounds = timeRange();
-  bounds.set(period.start_s, period.end_s);
-  const go = (range) => void (location.hash = link("report", range));
-  const presets = Object.entries(PRESETS).map(([name, seconds]) =>
-    button(name, () => go({ start_s: Math.ceil(nowS()) - seconds }), "quiet"),
-  );
-  const stem = `jamwatch-${wallTime(period.start_s).slice(0, 10)}`;
+  async function draw(period) {
+    const turn = ++asked;
+    const page = await getText("/period-report", { ...period, zone: zone(), format: "html" });
+    if (turn !== asked) return;
+    fill(sheet, nameCellsIn(new DOMParser().parseFromString(page, "text/html").querySelector("article")));
+    shown = period;
+  }
+
+  async function moveTo(period) {
+    await draw(period);
+    if (!signal.aborted) noteAddress("report", shown);
+  }
+
+  /** A file is of the period in the fields, which is shown too, so that the screen and the file agree. */
+  const save = (ending, query) => async () => {
+    const period = bounds.get();
+    await moveTo(period);
+    await download(`jamwatch-${dateOf(period.start_s)}${ending}`, "/period-report", { ...period, zone: zone(), ...query });
+  };
+  const latest = (lengthS) => () => {
+    const endS = Math.ceil(nowS());
+    bounds.set(endS - lengthS, endS);
+    return moveTo(bounds.get());
+  };
+
+  const endS = Number(parameters.end_s ?? Math.ceil(nowS()));
+  await draw({ start_s: Number(parameters.start_s ?? endS - DAY_S), end_s: endS });
+  bounds.set(shown.start_s, shown.end_s);
   const downloads = [
-    button("HTML", () => download(`${stem}.html`, "/period-report", { ...query, format: "html" })),
+    button("HTML", save(".html", { format: "html" })),
     ["cells", "incidents", "policy_changes"].map((table) =>
-      button(`${words(table)} (CSV)`, () =>
-        download(`${stem}-${table}.csv`, "/period-report", { ...query, format: "csv", table }),
-      ),
+      button(`${words(table)} (CSV)`, save(`-${table}.csv`, { format: "csv", table })),
     ),
   ];
   return [
@@ -52,9 +68,9 @@ export async function report(parameters) {
     h(
       ".card.row.fields",
       bounds.fields,
-      button("Show", () => go(bounds.get()), "primary"),
-      presets,
+      button("Show", () => moveTo(bounds.get()), "primary"),
+      Object.entries(PRESETS).map(([name, lengthS]) => button(name, latest(lengthS), "quiet")),
     ),
-    nameCellsIn(page.querySelector("article")),
+    redrawing(sheet, () => draw(shown).catch((error) => tell(error.message, "bad"))),
   ];
 }
