@@ -51,7 +51,7 @@ class Parts:
         self.folder = folder
         self.peers = peers
         self.tokens = Tokens(settings, folder.root)
-        self.sessions = Sessions(self.tokens)
+        self.sessions = Sessions(self.tokens, database)
 
         self.library = Library(settings, database, folder)
         self.label_checker = LabelChecker(database, self.library, self.flush_recordings, settings.max_rows)

@@ -13,9 +13,7 @@ from fastapi.responses import HTMLResponse
 from jamwatch.api.on_call import Acknowledgement, DestinationView, SilenceView
 from jamwatch.api.views import CellView, IncidentView
 from jamwatch.service.http import serve_http
-from jamwatch.service.tokens import Tokens
-from rapp_optimizer.sessions import KEY_HEADER, LIFETIME_S, Sessions
-from rapp_optimizer.settings import RappSettings
+from rapp_optimizer.sessions import KEY_HEADER
 from tests.console.steps import go_to, press
 from tests.support.programs import free_port
 from tests.support.rapp import T0, report_batch, running_rapp
@@ -200,34 +198,3 @@ async def test_another_site_cannot_act_or_read_with_the_sign_in(tmp_path, page):
         assert await rapp.api.get("/labels") == await rapp.api.get("/jobs") == []
         await page.reload()
         await page.get_by_role("heading", name="Cells").wait_for()
-
-
-async def test_a_session_can_do_what_its_token_can_and_cannot_begin_another(tmp_path):
-    async with (
-        running_rapp(tmp_path) as rapp,
-        httpx.AsyncClient(base_url=f"{rapp.url}/api/v1", trust_env=False) as client,
-    ):
-        for token, status in ((rapp.tokens.read, 403), (rapp.tokens.admin, 201)):
-            session = (await client.post("/session", headers={"Authorization": f"Bearer {token}"})).json()
-            key, label = {KEY_HEADER: session["key"]}, {"start_s": 1, "end_s": 2, "label": "clean"}
-            assert (await client.get("/cells", headers=key)).status_code == 200
-            assert (await client.post("/labels", json=label, headers=key)).status_code == status
-            assert (await client.post("/session", headers=key)).status_code == 401
-        client.cookies.clear()
-        assert (await client.get("/cells", headers=key)).status_code == 401
-        behind_tls = {"Authorization": f"Bearer {token}", "Origin": "https://localhost"}
-        assert "; Secure" in (await client.post("/session", headers=behind_tls)).headers["set-cookie"]
-
-
-def test_a_session_outlasts_a_restart_and_ends_with_its_time_or_its_token(tmp_path):
-    def sessions():
-        return Sessions(Tokens(RappSettings(), tmp_path))
-
-    session, cookie = sessions().begin("admin", T0)
-    end_s = T0 + LIFETIME_S["admin"]
-    assert sessions().role_of(cookie, session.key, end_s - 1) == "admin"
-    assert sessions().role_of(cookie, session.key, end_s) is None
-    for forged in (f"9{cookie}", "", ".", "é.é", cookie[:-1]):
-        assert sessions().role_of(forged, session.key, T0) is None
-    (tmp_path / "admin.token").unlink()
-    assert sessions().role_of(cookie, session.key, T0) is None

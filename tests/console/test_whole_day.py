@@ -132,6 +132,8 @@ async def test_accepting_a_level_asks_first_and_a_wall_says_when_it_is_cut_off(t
         await expect(page).to_have_title("2 silent · Jamwatch")
     await expect(page.locator("#problems")).to_contain_text("The rApp does not answer. What you see is from")
     await expect(page).to_have_title("Cut off · Jamwatch")
+    await expect(page.locator(".tile .row .badge")).to_have_text(["Unknown", "Unknown"])
+    await expect(page.locator(".count")).to_have_text(["Unknown2"])
 
 
 async def test_a_comparison_shows_its_verdict_and_its_model_goes_through_shadow(tmp_path, page, library):

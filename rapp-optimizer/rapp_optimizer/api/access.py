@@ -1,5 +1,6 @@
 """Who may do what: a token, or a browser's session that was begun with one."""
 
+import asyncio
 import time
 from typing import Annotated
 
@@ -8,19 +9,23 @@ from fastapi.security import APIKeyHeader
 
 from jamwatch.service.tokens import Bearer, Role
 from rapp_optimizer.api.common import TheParts
+from rapp_optimizer.parts import Parts
 from rapp_optimizer.sessions import KEY_HEADER, LIFETIME_S, Session
 
 router = APIRouter(tags=["access"])
 
 _KEY = APIKeyHeader(name=KEY_HEADER, auto_error=False, description="With the cookie from `POST /session`.")
+Key = Annotated[str | None, Depends(_KEY)]
 
 
-async def role_of_caller(
-    request: Request, parts: TheParts, bearer: Bearer, key: Annotated[str | None, Depends(_KEY)]
-) -> Role:
+def _cookie(request: Request, parts: Parts) -> str:
+    return request.cookies.get(parts.sessions.cookie_name, "")
+
+
+async def role_of_caller(request: Request, parts: TheParts, bearer: Bearer, key: Key) -> Role:
     if bearer or not key:
         return await parts.tokens.require_read(bearer)
-    if role := parts.sessions.role_of(request.cookies.get(parts.sessions.cookie_name, ""), key, time.time()):
+    if role := await asyncio.to_thread(parts.sessions.role_of, _cookie(request, parts), key, time.time()):
         return role
     raise HTTPException(401, "the session has ended; sign in again", {"WWW-Authenticate": "Bearer"})
 
@@ -32,9 +37,13 @@ async def authorise(request: Request, role: Annotated[Role, Depends(role_of_call
 
 
 @router.post("/session", status_code=201)
-async def sign_in(request: Request, response: Response, parts: TheParts, bearer: Bearer) -> Session:
-    """Exchange either token for a cookie and a key, which together can do what the token can."""
+async def sign_in(request: Request, response: Response, parts: TheParts, bearer: Bearer, key: Key) -> Session:
+    """Exchange either token for a cookie and a key, which together can do what the token can.
+
+    A session that comes with the request ends, since the new cookie takes its place.
+    """
     session, cookie = parts.sessions.begin(await parts.tokens.require_read(bearer), time.time())
+    await asyncio.to_thread(parts.sessions.end, _cookie(request, parts), key or "", time.time())
     # Behind a proxy that ends TLS, only the browser's Origin says that it is in use.
     secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith("https:")
     response.set_cookie(
@@ -44,6 +53,7 @@ async def sign_in(request: Request, response: Response, parts: TheParts, bearer:
 
 
 @router.delete("/session", status_code=204, dependencies=[Depends(role_of_caller)])
-async def sign_out(response: Response, parts: TheParts) -> None:
-    """Remove the cookie from the browser."""
+def sign_out(request: Request, response: Response, parts: TheParts, key: Key) -> None:
+    """End the session, and remove its cookie from the browser."""
+    parts.sessions.end(_cookie(request, parts), key or "", time.time())
     response.delete_cookie(parts.sessions.cookie_name)

@@ -104,6 +104,15 @@ class CellSpanRow(Row):
     ongoing: Mapped[bool] = mapped_column(index=True)
 
 
+class EndedSessionRow(Row):
+    """A session that was signed out. It is kept until it has surely expired."""
+
+    __tablename__ = "ended_sessions"
+
+    key_sha256: Mapped[str] = mapped_column(primary_key=True)
+    expires_s: Mapped[float]
+
+
 class SegmentRow(Row):
     """One Parquet file of a recording. Once `trimmed`, it is past retention and holds only labelled time."""
 

@@ -12,13 +12,15 @@ export function queryOf(values) {
 
 async function call(method, path, query, { headers, ...options } = {}) {
   const url = `../api/v1${path}?${queryOf(query)}`;
+  const key = recall("key");
   const answer = await fetch(url, {
     method,
-    headers: { "X-Jamwatch-Key": recall("key") ?? "", ...headers },
+    headers: { "X-Jamwatch-Key": key ?? "", ...headers },
     ...options,
   }).catch(() => Promise.reject(new Error("The rApp does not answer.")));
   if (answer.ok) return answer;
-  if (answer.status === 401 && path !== "/session") endSession();
+  // Another tab may have signed in since this was asked, and its session must not be thrown away.
+  if (answer.status === 401 && path !== "/session" && key === recall("key")) endSession();
   const { detail } = await answer.json().catch(() => ({ detail: `the rApp answered with status ${answer.status}` }));
   throw Object.assign(new Error(asSentence(detail)), { status: answer.status });
 }
@@ -66,18 +68,23 @@ export async function download(name, path, query = {}) {
   URL.revokeObjectURL(href);
 }
 
-export async function signIn(token) {
-  const headers = { Authorization: `Bearer ${token.trim()}` };
+/** With no `author`, the name is the default one, and never that of whoever was signed in before. */
+export async function signIn(token, author) {
+  // A header cannot hold just any character, and the browser's refusal would look like an rApp that is down.
+  const headers = { Authorization: `Bearer ${token.trim().replace(/[^ -\u00ff]/g, "?")}` };
   const session = await (await call("POST", "/session", {}, { headers })).json();
   remember("key", session.key);
   remember("role", session.role);
+  if (author) remember("author", author);
+  else forget("author");
 }
 
-/** Without its key the cookie is useless, so this signs out even if the rApp is down. */
+/** Without its key the cookie is useless, so this browser is signed out even if the rApp is down and this fails. */
 export async function signOut() {
   const removing = call("DELETE", "/session", {}, { keepalive: true });
   forget("key");
-  await removing.finally(endSession);
+  await removing.catch((error) => error.status === 401 || Promise.reject(error));
+  endSession();
 }
 
 function endSession() {

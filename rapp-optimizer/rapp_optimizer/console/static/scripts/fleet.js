@@ -7,7 +7,7 @@ const EVERY_MS = 1000;
 const PATIENCE_MS = 10_000;
 const changes = new EventTarget();
 
-/** While `cutOff`, the cells are as they were at `heardS`. */
+/** `cutOff` says why the last poll failed. Every cell's state is then unknown, and the rest is as at `heardS`. */
 export const fleet = {
   cells: [],
   byId: new Map(),
@@ -18,16 +18,21 @@ export const fleet = {
   heardS: null,
 };
 
+function setCells(cells) {
+  Object.assign(fleet, { cells, byId: new Map(cells.map((cell) => [cell.cell, cell])) });
+}
+
 async function refresh() {
   try {
     const [cells, { problems, xapps, auto_approve: autoApprove }] = await Promise.all([
       get("/cells", {}, PATIENCE_MS),
       settingClock(() => get("/status", {}, PATIENCE_MS)),
     ]);
-    const byId = new Map(cells.map((cell) => [cell.cell, cell]));
-    Object.assign(fleet, { cells, byId, problems, xapps, autoApprove, cutOff: false, heardS: nowS() });
-  } catch {
-    fleet.cutOff = true;
+    setCells(cells);
+    Object.assign(fleet, { problems, xapps, autoApprove, cutOff: false, heardS: nowS() });
+  } catch (error) {
+    setCells(fleet.cells.map((cell) => ({ ...cell, state: "unknown" })));
+    fleet.cutOff = error.status ? error.message : "The rApp does not answer.";
   }
   setTimeout(refresh, EVERY_MS);
   changes.dispatchEvent(new Event("change"));

@@ -3,8 +3,8 @@
 import { isSignedIn, signIn } from "./api.js";
 import { startWatchingFleet } from "./fleet.js";
 import { applyTheme, startBar } from "./parts/bar.js";
+import { tell } from "./parts/messages.js";
 import { loadPlotly } from "./parts/plotly.js";
-import { remember } from "./preferences.js";
 import { startRouter } from "./router.js";
 import { cell } from "./views/cell.js";
 import { cellDetails } from "./views/cell_details.js";
@@ -18,16 +18,20 @@ import { tuning } from "./views/tuning.js";
 
 const PLOTLY_AFTER_MS = 1500;
 const form = document.getElementById("sign-in");
+const refusal = document.getElementById("refusal");
 
-function tokenInAddress() {
-  return location.hash.startsWith("#token=") && new URLSearchParams(location.hash.slice(1)).get("token");
+const signInLink = () => location.hash.startsWith("#token=") && new URLSearchParams(location.hash.slice(1));
+
+/** Resolves to why it failed, or to nothing. */
+function trySignIn(token, author, ifWrong) {
+  return signIn(token, author?.trim()).catch((error) => (error.status === 401 ? ifWrong : error.message));
 }
 
-async function tryToken(token) {
-  const refusal = document.getElementById("refusal");
-  await signIn(token).catch((error) => {
-    refusal.textContent = error.status === 401 ? "That is not a token of this rApp." : error.message;
-  });
+async function signInByLink(given) {
+  history.replaceState(null, "", "#/cells");
+  const problem = await trySignIn(given.get("token"), given.get("name"), "That link has no token of this rApp.");
+  if (problem && isSignedIn()) tell(`${problem} You are still signed in as before.`, "bad");
+  else refusal.textContent = problem;
 }
 
 function signInByForm() {
@@ -36,9 +40,8 @@ function signInByForm() {
   return new Promise((resolve) => {
     form.onsubmit = async (event) => {
       event.preventDefault();
-      await tryToken(form.token.value);
-      if (!isSignedIn()) return;
-      remember("author", form.author.value);
+      refusal.textContent = await trySignIn(form.token.value, form.author.value, "That is not a token of this rApp.");
+      if (refusal.textContent) return;
       form.remove();
       resolve();
     };
@@ -46,12 +49,8 @@ function signInByForm() {
 }
 
 applyTheme();
-addEventListener("hashchange", () => tokenInAddress() && location.reload());
-const token = tokenInAddress();
-if (token) {
-  history.replaceState(null, "", "#/cells");
-  await tryToken(token);
-}
+addEventListener("hashchange", () => signInLink() && location.reload());
+if (signInLink()) await signInByLink(signInLink());
 if (!isSignedIn()) await signInByForm();
 await startWatchingFleet();
 startBar();

@@ -27,6 +27,7 @@ const LOOKS = {
   blind: ["odd", "shutEye"],
   warming_up: ["busy", "clock"],
   idle: ["calm", "dash"],
+  unknown: ["calm", "question"],
   clear: ["good", "tick"],
   clean: ["good", "tick"],
   open: ["bad", "warning"],

@@ -8,7 +8,7 @@ import { fleet, onFleet } from "../fleet.js";
 import { LOCAL_ZONE, recently, timeOfDay, whole } from "../format.js";
 import { recall, remember } from "../preferences.js";
 import { badge } from "./badges.js";
-import { showProblem } from "./messages.js";
+import { showProblem, tell } from "./messages.js";
 
 const byId = (id) => document.getElementById(id);
 
@@ -23,9 +23,15 @@ function applyPreferences() {
   redrawAll();
 }
 
+function sayNotEnded(error) {
+  const text = `You are signed out of this browser, but the rApp did not end the session. ${error.message}`;
+  document.body.classList.add("signed-out");
+  tell(text, "bad");
+}
+
 export function startBar() {
   byId("bar").hidden = false;
-  byId("sign-out").onclick = signOut;
+  byId("sign-out").onclick = () => signOut().catch(sayNotEnded);
   byId("skip").onclick = () => byId("view").focus();
   fill(byId("zone"), h("option", "UTC"), LOCAL_ZONE !== "UTC" && h("option", { value: "local" }, LOCAL_ZONE));
   for (const name of ["zone", "theme"]) {
@@ -47,14 +53,14 @@ export function startBar() {
   onFleet(() => {
     const counts = ["jammed", "suspect", "silent", "blind"]
       .map((state) => [state, fleet.cells.filter((cell) => cell.state === state).length])
-      .filter(([, count]) => count && !fleet.cutOff);
+      .filter(([, count]) => count);
     alarm.show(counts);
     document.title = [fleet.cutOff ? "Cut off" : counts[0]?.toReversed().join(" "), "Jamwatch"]
       .filter(Boolean)
       .join(" · ");
-    document.body.classList.toggle("cut-off", fleet.cutOff);
+    document.body.classList.toggle("cut-off", Boolean(fleet.cutOff));
     const since = fleet.heardS ? ` What you see is from ${recently(fleet.heardS)}.` : "";
-    showProblem("fleet", fleet.cutOff ? `The rApp does not answer.${since} Trying again…` : fleet.problems.map(asSentence).join(" "));
+    showProblem("fleet", fleet.cutOff ? `${fleet.cutOff}${since} Trying again…` : fleet.problems.map(asSentence).join(" "));
     const overruled = fleet.cells.filter((cell) => cell.model?.overruled_sem && !cell.stale).map(({ cell }) => cell);
     showProblem("model", overruled.length > 0 && `A learned model may be missing a jammer in ${scopeName(overruled)}.`);
   });

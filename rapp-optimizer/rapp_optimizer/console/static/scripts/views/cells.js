@@ -5,7 +5,7 @@ import { explanation, modeOf, silenceBadge, uesOf } from "../cell/state.js";
 import { isSought, nameOf, siteAndId } from "../cell_names.js";
 import { fill, h, keepingFocus, region } from "../dom.js";
 import { fleet, onFleet } from "../fleet.js";
-import { counted, whole, zone } from "../format.js";
+import { counted, recently, whole, zone } from "../format.js";
 import { badge, toneOf } from "../parts/badges.js";
 import { cellSearch } from "../parts/controls.js";
 import { incidentLink, incidentList } from "../parts/incident_list.js";
@@ -32,7 +32,7 @@ function summaryOf(cell) {
     href: addressOf(cell),
     ues: uesOf(cell),
     mode: modeOf(cell),
-    why: explanation(cell),
+    why: [fleet.cutOff && `Last known at ${recently(fleet.heardS)}.`, explanation(cell)].filter(Boolean).join(" "),
     isUnacknowledged: Boolean(cell.incident && !cell.acknowledgement),
     takenBy: cell.incident && cell.acknowledgement?.author,
     silencedUntilS: cell.silenced_until_s,
@@ -90,9 +90,9 @@ export async function cells(_, signal) {
   const search = cellSearch(draw);
   const counts = region(
     ({ byState, pressed }) =>
-      STATES.map((state) => {
+      (byState.unknown ? ["unknown"] : STATES).map((state) => {
         const onclick = () => {
-          onlyState = state === onlyState ? null : state;
+          onlyState = state === onlyState || !STATES.includes(state) ? null : state;
           draw();
         };
         const properties = { onclick, "aria-pressed": state === pressed, "data-key": state };
@@ -109,9 +109,10 @@ export async function cells(_, signal) {
   function draw() {
     const byState = {};
     for (const { state } of fleet.cells) byState[state] = (byState[state] ?? 0) + 1;
-    counts.show({ byState, pressed: onlyState });
+    const pressed = fleet.cutOff ? null : onlyState;
+    counts.show({ byState, pressed });
     const shown = fleet.cells.filter(
-      (cell) => (onlyState ?? cell.state) === cell.state && isSought(search.value, cell.cell),
+      (cell) => (pressed ?? cell.state) === cell.state && isSought(search.value, cell.cell),
     );
     grid.show(shown);
     nothing.hidden = shown.length > 0;
