@@ -37,12 +37,12 @@ class RappClient:
             items += page
         return [*items, *page]
 
-    def post(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        answer = self._send("POST", path, {}, json=_given(body or {}))
+    def post(self, path: str, body: dict[str, Any] | None = None, **query: Any) -> Any:
+        answer = self._send("POST", path, query, json=_given(body or {}))
         return answer.json() if answer.content else None
 
-    def put(self, path: str, body: dict[str, Any]) -> Any:
-        return self._send("PUT", path, {}, json=_given(body)).json()
+    def put(self, path: str, body: dict[str, Any], **query: Any) -> Any:
+        return self._send("PUT", path, query, json=_given(body)).json()
 
     def delete(self, path: str, **query: Any) -> Any:
         answer = self._send("DELETE", path, query)

@@ -8,8 +8,10 @@ from rapp_optimizer.a1.sender import policy_sender
 from rapp_optimizer.data.coverage import CoverageCounter
 from rapp_optimizer.data.incidents import Incidents
 from rapp_optimizer.data.label_checks import LabelChecker
+from rapp_optimizer.data.labelling import Labelling
 from rapp_optimizer.data.labels import Labels
 from rapp_optimizer.data.library import Library
+from rapp_optimizer.data.verdicts import Verdicts
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.fleet.cells import FleetCells
 from rapp_optimizer.fleet.directory import CellDirectory
@@ -56,7 +58,9 @@ class Parts:
         self.library = Library(settings, database, folder)
         self.label_checker = LabelChecker(database, self.library, self.flush_recordings, settings.max_rows)
         self.labels = Labels(database)
-        self.incidents = Incidents(database, self.library.archive)
+        self.incidents = Incidents(database)
+        self.verdicts = Verdicts(database, self.incidents, self.library.archive, self.flush_recordings)
+        self.labelling = Labelling(database, self.labels, self.label_checker, self.verdicts)
         self.coverage = CoverageCounter(database, self.library, settings.max_rows)
         self.housekeeping = Housekeeping(
             database, folder, settings.retention_days * _DAY_S, settings.retention_gib * _GIB

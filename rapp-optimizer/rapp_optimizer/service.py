@@ -82,6 +82,7 @@ class Rapp:
             (parts.housekeeping.run, _HOUSEKEEPING_EVERY_FLUSHES * flush_s),
             (parts.cells.store_states, poll_s),
             (parts.lost_incidents.step, poll_s),
+            (parts.verdicts.follow_closed_incidents, poll_s),
             (parts.share_with_xapps, poll_s),
             (parts.pusher.step, poll_s),
             (parts.jobs.search_if_due, poll_s),

@@ -11,7 +11,7 @@ from rapp_optimizer.sessions import KEY_HEADER, LIFETIME_S, Sessions
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.database import Database
 from tests.console.steps import press
-from tests.support.rapp import T0, running_rapp
+from tests.support.rapp import T0, record, running_rapp
 
 
 @pytest.fixture
@@ -27,9 +27,10 @@ async def test_a_session_can_do_what_its_token_can_and_cannot_begin_another(tmp_
         running_rapp(tmp_path) as rapp,
         httpx.AsyncClient(base_url=f"{rapp.url}/api/v1", trust_env=False) as client,
     ):
+        record(rapp, 0, 5)
         for token, status in ((rapp.tokens.read, 403), (rapp.tokens.admin, 201)):
             session = (await client.post("/session", headers={"Authorization": f"Bearer {token}"})).json()
-            key, label = {KEY_HEADER: session["key"]}, {"start_s": 1, "end_s": 2, "label": "clean"}
+            key, label = {KEY_HEADER: session["key"]}, {"start_s": T0, "end_s": T0 + 2, "label": "clean"}
             assert (await client.get("/cells", headers=key)).status_code == 200
             assert (await client.post("/labels", json=label, headers=key)).status_code == status
             assert (await client.post("/session", headers=key)).status_code == 401

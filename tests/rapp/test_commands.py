@@ -31,6 +31,13 @@ async def test_logs_and_labels(tmp_path):
 
         await run("labels withdraw 2")
         assert [label["id"] for label in json.loads(await run("--json labels list --log 1"))] == [1]
+        assert "15:07:20Z" in await run("labels list --log 1 --withdrawn")
+        await run("labels restore 2")
+        assert "it disagrees: label 1 by ben says jammed" in await run("labels add clean --log 1", T0, T0 + 30)
+        with pytest.raises(InputError, match=r"12\.0 hours.*with --anyway"):
+            await run("labels add jammed --log 1", T0, T0 + 12 * 3600)
+        await run("labels add jammed --log 1 --anyway", T0, T0 + 12 * 3600)
+        assert "withdraw 4 --was-clean" in await run("labels withdraw 4")
         await run("delete-log 1")
         with pytest.raises(InputError, match="there is no log 1"):
             await run("delete-log 1")

@@ -21,7 +21,7 @@ from rapp_optimizer.recording.housekeeping import Housekeeping
 from rapp_optimizer.store.tables import Row, SegmentRow
 from tests.support.network import Network
 from tests.support.programs import eventually
-from tests.support.rapp import ADMIN_TOKEN, T0, Api, log_csv, rapp_program, running_rapp
+from tests.support.rapp import ADMIN_TOKEN, T0, Api, log_csv, rapp_program, record, running_rapp
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "rapp-v1"
 LABEL = {"start_s": T0, "end_s": T0 + 1, "label": "jammed"}
@@ -35,6 +35,8 @@ async def test_kill_9_in_the_middle_of_writes_loses_nothing_acknowledged(tmp_pat
             for number in itertools.count():
                 acknowledged[path].append((await api.post(path, **request_of(number)))["id"])
 
+    async with running_rapp(tmp_path / "rapp", database_url=database_url) as earlier:
+        record(earlier, 0, 5)
     with rapp_program(tmp_path, database_url=database_url) as rapp:
         api = Api(rapp.url, ADMIN_TOKEN)
         await eventually(lambda: api.get("/status"), rapp.output)
@@ -79,10 +81,12 @@ async def test_a_recording_outlives_kill_9_and_shows_what_was_missed(tmp_path):
 
 
 async def test_a_full_disk_is_named_and_what_was_saved_stays(tmp_path):
+    async with running_rapp(tmp_path) as earlier:
+        record(earlier, 0, 5)
     async with running_rapp(tmp_path, reserve_mib=1 << 40) as rapp:
         assert "the disk is full" in (await rapp.api.post("/logs", content=log_csv(), status=507))["detail"]
         assert "the disk is full" in (await rapp.api.get("/status"))["problems"][0]
-        saved = [await rapp.api.post("/labels", LABEL)]
+        saved = [(await rapp.api.post("/labels", LABEL))["id"]]
 
         # SQLite reports this limit exactly as it does a full disk.
         def forbid_growth(connection, *_):
@@ -90,9 +94,9 @@ async def test_a_full_disk_is_named_and_what_was_saved_stays(tmp_path):
 
         event.listen(rapp.parts.database.engine, "checkout", forbid_growth)
         while (answer := await rapp.api.http.post("/labels", json=LABEL | {"note": "n" * 2000})).is_success:
-            saved.append(answer.json())
+            saved.append(answer.json()["id"])
         assert answer.status_code == 507 and "the disk is full" in answer.json()["detail"]
-        assert await rapp.api.get("/labels") == saved
+        assert [label["id"] for label in await rapp.api.get("/labels")] == saved
 
 
 async def test_the_migrations_build_the_tables_that_the_code_expects(rapp):

@@ -9,7 +9,7 @@ from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.log import UNKNOWN
 from jamwatch.logs.reader import read_log
 from rapp_optimizer.data.episodes import LEAD_IN_S, LEAD_OUT_S
-from rapp_optimizer.data.labels import LabelDraft, Labels
+from rapp_optimizer.data.labels import LabelDraft, Labels, latest_version, withdraw
 from rapp_optimizer.data.library import Library, Selection
 from rapp_optimizer.recording import housekeeping, recorder
 from rapp_optimizer.recording.housekeeping import Housekeeping
@@ -118,7 +118,8 @@ def test_retention_keeps_labelled_time_with_its_margins_until_the_label_is_withd
     assert store.seconds("a") == [*range(990 - int(LEAD_IN_S), 1010 + int(LEAD_OUT_S))] and store.seconds("b") == []
     assert store.gaps() == [("retention", 0, 1999, None)] and len(store.files()) == 2
 
-    store.labels.withdraw(jam.id, "ana")
+    with store.database.writing() as session:
+        withdraw(session, latest_version(session, jam.id), "ana")
     store.housekeeping.expire(time.time())
     assert len(store.files()) == 2, "for a day, a withdrawal can be undone"
     store.housekeeping.expire(time.time() + 2 * DAY_S)

@@ -130,3 +130,9 @@ def incident(name, cell, onset_s, closed_s):
     times = {"onset_s": T0 + onset_s, "opened_s": T0 + onset_s + 5, "closed_s": closed_s and T0 + closed_s}
     story = {"affected_ues": 1, "total_ues": 1, "direction": "uplink", "reason": "flags", "channels": ()}
     return IncidentView(id=name, cell=cell, outcome=closed_s and "cleared", **times, **story)
+
+
+def seconds_labelled(rapp, code, cell="a"):
+    """Of the recordings, as a search would read them."""
+    log = rapp.parts.library.load(None, cells=[cell])
+    return (log.time_s[log.label == code] - T0).tolist()

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from jamwatch.sem.results import CellState
 from rapp_optimizer.api.common import Page, TheParts, TimeRange
-from rapp_optimizer.data.incidents import JudgedIncident, Verdict
+from rapp_optimizer.data.incidents import JudgedIncident
+from rapp_optimizer.data.verdicts import GivenVerdict, IncidentInFull, Verdict
 from rapp_optimizer.errors import ConflictError, NotFoundError, PeerError
 from rapp_optimizer.fields import IncidentId, Name, Signed
 from rapp_optimizer.fleet.cells import Cell, CellSpan
@@ -63,16 +64,15 @@ def list_incidents(
 
 
 @router.put("/incidents/{incident_id:path}/verdict")
-def give_verdict(parts: TheParts, incident_id: IncidentId, verdict: Verdict) -> JudgedIncident:
+def give_verdict(parts: TheParts, incident_id: IncidentId, verdict: Verdict) -> GivenVerdict:
     """Confirm or reject an incident, which labels its time in its cell. Another verdict corrects that label.
 
     Whoever judges an open incident has taken it, so it is acknowledged too.
     """
-    parts.flush_recordings()
-    judged = parts.incidents.judge(incident_id, verdict)
+    replaced = parts.verdicts.give(incident_id, verdict)
     with suppress(ConflictError, NotFoundError, PeerError):  # The verdict stands without it.
-        parts.cells.acknowledge(judged, verdict.author)
-    return parts.incidents.get(incident_id)
+        parts.cells.acknowledge(parts.incidents.get(incident_id), verdict.author)
+    return GivenVerdict(**dict(parts.verdicts.incident(incident_id)), replaced=replaced)
 
 
 @router.post("/incidents/{incident_id:path}/acknowledge")
@@ -83,6 +83,6 @@ def acknowledge_incident(parts: TheParts, incident_id: IncidentId, request: Sign
 
 
 @router.get("/incidents/{incident_id:path}")
-def get_incident(parts: TheParts, incident_id: IncidentId) -> JudgedIncident:
-    """One incident, with its verdict."""
-    return parts.incidents.get(incident_id)
+def get_incident(parts: TheParts, incident_id: IncidentId) -> IncidentInFull:
+    """One incident, with its verdict and the labels that disagree with that."""
+    return parts.verdicts.incident(incident_id)

@@ -1,41 +1,25 @@
-"""The incidents that the xApps have reported, and operators' verdicts on them. A verdict is a label."""
+"""The incidents that the xApps have reported, each with the verdict that stands on it."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
-import pyarrow.compute as pc
 from pydantic import Field
 from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session
 
 from jamwatch.api.on_call import Acknowledgement, CellDetails
 from jamwatch.api.views import IncidentView
-from jamwatch.policy.documents import validated
 from jamwatch.sem.results import Direction, Outcome
 from rapp_optimizer.data.labels import (
     VERDICT_OF_LABEL,
     Label,
-    LabelDraft,
     VerdictValue,
-    new_version,
-    next_label_id,
     standing_labels,
 )
 from rapp_optimizer.errors import NotFoundError
-from rapp_optimizer.fields import LAST_TIME_S, Note, Seconds, Signed, View
-from rapp_optimizer.recording.archive import Archive
+from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables import CellDetailsRow, IncidentRow, LabelRow
-
-# A label stops short of its end, and must include the last flagged report.
-_JUST_AFTER_S = 0.001
-
-
-class Verdict(Signed):
-    verdict: VerdictValue
-    start_s: Seconds | None = Field(None, description="By default the onset, or as the last verdict had it.")
-    end_s: Seconds | None = Field(None, description="By default its last flagged report, or likewise.")
-    note: Note = ""
 
 
 class JudgedIncident(View):
@@ -56,12 +40,14 @@ class JudgedIncident(View):
     acknowledged_s: float | None = None
     verdict: VerdictValue | None = None
     label: Label | None = Field(None, description="The label that holds the verdict, its bounds and its author.")
+    verdict_is_open_ended: bool = Field(
+        False, description="It was given while the incident was open, with no end, so its label stops short for now."
+    )
 
 
 class Incidents:
-    def __init__(self, database: Database, archive: Archive) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._archive = archive
 
     def note(self, xapp: str, incidents: Iterable[IncidentView]) -> None:
         with self._database.writing() as session:
@@ -117,36 +103,15 @@ class Incidents:
                 return _judged(session, [row])[0]
         raise NotFoundError(f"there is no incident {incident_id!r}")
 
-    def judge(self, incident_id: str, verdict: Verdict) -> JudgedIncident:
-        """A second verdict corrects the first. On an open incident it reaches up to now; give it again later."""
-        incident = self.get(incident_id)
-        earlier = incident.label
-        start_s = earlier.start_s if earlier else incident.onset_s
-        given_after_the_end = earlier and incident.closed_s is not None and earlier.created_s >= incident.closed_s
-        end_s = earlier.end_s if earlier and given_after_the_end else self._last_flag_s(incident) + _JUST_AFTER_S
-        label = "jammed" if verdict.verdict == "confirmed" else "clean"
-        content = {"start_s": start_s, "end_s": end_s, "label": label, "cell": incident.cell}
-        draft = validated(LabelDraft, content | verdict.model_dump(exclude={"verdict"}, exclude_none=True))
-        with self._database.writing() as session:
-            previous = session.scalar(select(LabelRow).where(LabelRow.incident_id == incident_id, LabelRow.latest))
-            row = new_version(session, previous.id if previous else next_label_id(session), draft, previous)
-            row.incident_id = incident_id
-            session.add(row)
-        return self.get(incident_id)
-
-    def _last_flag_s(self, incident: JudgedIncident) -> float:
-        """An incident closes only after some clean seconds, which a confirmation must not call jammed."""
-        until_s = LAST_TIME_S if incident.closed_s is None else incident.closed_s + _JUST_AFTER_S
-        reports = self._archive.table(incident.onset_s, until_s, [incident.cell], ("time", "jammed"))
-        last_s: float | None = pc.max(reports.filter(pc.field("jammed") == 1)["time"]).as_py()
-        return (incident.closed_s or incident.opened_s) if last_s is None else last_s
-
 
 def _judged(session: Session, rows: Sequence[IncidentRow]) -> list[JudgedIncident]:
     incidents = {row.id: JudgedIncident.model_validate(row) for row in rows}
     for label in session.scalars(standing_labels().where(LabelRow.incident_id.in_(incidents))):
         incident = incidents[str(label.incident_id)]
         incident.label, incident.verdict = Label.model_validate(label), VERDICT_OF_LABEL.get(label.label)
+        # An earlier release did not note whether a verdict had an end of its own.
+        was_open = incident.closed_s is None or label.created_s < incident.closed_s
+        incident.verdict_is_open_ended = was_open if label.open_ended is None else label.open_ended
     named = session.scalars(select(CellDetailsRow).where(CellDetailsRow.cell.in_({row.cell for row in rows})))
     details = {row.cell: CellDetails.model_validate(row, from_attributes=True) for row in named}
     for incident in incidents.values():

@@ -11,13 +11,13 @@ from sqlalchemy import select
 from jamwatch.logs.intervals import Interval
 from jamwatch.wording import some_of, utc_date, utc_span
 from rapp_optimizer.data.conflicts import Conflict, conflicts_of
-from rapp_optimizer.data.labels import LabelDraft, labels_on
+from rapp_optimizer.data.labels import LabelDraft, content_of, labels_on
 from rapp_optimizer.data.library import Library
 from rapp_optimizer.data.report_counts import ReportCounts
 from rapp_optimizer.data.uploads import Upload
 from rapp_optimizer.fields import LAST_TIME_S, View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellSpanRow, LabelRow
+from rapp_optimizer.store.tables import CellSpanRow
 
 _HOUR_S = 3600
 # A jam that is still on is labelled ahead. Labelled time is never removed, so that must have an end.
@@ -79,7 +79,7 @@ class LabelChecker:
         span_s = min(draft.start_s for draft in drafts), max(draft.end_s for draft in drafts)
         with self._database.reading() as session:
             standing = [row for row in labels_on(session, log_id, *span_s) if row.id != replacing]
-        ids = {_content(row): row.id for row in standing}
+        ids = {content_of(row): row.id for row in standing}
         checks = []
         for place, (draft, conflicts) in enumerate(zip(drafts, conflicts_of(drafts, standing), strict=True)):
             # A feed or a replay can date its reports ahead of our clock.
@@ -91,7 +91,7 @@ class LabelChecker:
                     refusal=_too_far_ahead(draft, present_s, now_s) or why_empty.get(place),
                     doubts=_doubts(draft, conflicts),
                     conflicts=conflicts,
-                    same_as=ids.get(_content(draft)),
+                    same_as=ids.get(content_of(draft)),
                 )
             )
         return checks
@@ -137,10 +137,6 @@ class LabelChecker:
             return Refusal(reason="no_reports", message=f"the label {span} touches no report{whose}; {extent}")
 
         return [refusal(draft) for draft in drafts]
-
-
-def _content(label: LabelDraft | LabelRow) -> tuple[object, ...]:
-    return label.label, label.start_s, label.end_s, label.cell, label.ue
 
 
 def _too_far_ahead(draft: LabelDraft, present_s: float, now_s: float) -> Refusal | None:

@@ -8,13 +8,12 @@ from pydantic import Field, model_validator
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
-from jamwatch.errors import InputError
 from jamwatch.logs.intervals import Interval
 from jamwatch.logs.log import UNKNOWN
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import Id, Name, Note, Seconds, Signed, View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellSpanRow, LabelRow, UploadRow
+from rapp_optimizer.store.tables import LabelRow, UploadRow
 
 LabelValue = Literal["jammed", "clean", "unknown"]
 LABEL_CODES: dict[str, int] = {"jammed": 1, "clean": 0, "unknown": UNKNOWN}
@@ -23,7 +22,7 @@ VERDICT_OF_LABEL: dict[str, VerdictValue] = {"jammed": "confirmed", "clean": "re
 
 
 class LabelDraft(Signed):
-    """Covers start <= time < end. Where labels overlap, the one that was changed last wins."""
+    """Covers start <= time < end. Where labels overlap, a verdict wins, or else the one changed last."""
 
     start_s: Seconds
     end_s: Seconds
@@ -63,37 +62,30 @@ class Labels:
         self._database = database
 
     def add(self, drafts: Sequence[LabelDraft]) -> list[Label]:
-        """All or none."""
+        """All or none, and unchecked: what a person sends goes through a `LabelChecker` first."""
         with self._database.writing() as session:
-            _require_known_cells(session, drafts)
             first_id = next_label_id(session)
             rows = [new_version(session, first_id + offset, draft) for offset, draft in enumerate(drafts)]
             session.add_all(rows)
         return [Label.model_validate(row) for row in rows]
 
-    def correct(self, label_id: int, draft: LabelDraft) -> Label:
-        """Also brings a withdrawn label back."""
-        with self._database.writing() as session:
-            if draft.cell != (latest := _latest(session, label_id)).cell:
-                _require_known_cells(session, [draft])
-            session.add(row := new_version(session, label_id, draft, latest))
-        return Label.model_validate(row)
-
-    def withdraw(self, label_id: int, author: str) -> Label:
-        with self._database.writing() as session:
-            if (latest := _latest(session, label_id)).withdrawn:
-                raise ConflictError(f"label {label_id} is already withdrawn")
-            return Label.model_validate(withdraw(session, latest, author))
-
     def history(self, label_id: int) -> list[Label]:
         with self._database.reading() as session:
-            _latest(session, label_id)
+            latest_version(session, label_id)
             versions = session.scalars(select(LabelRow).where(LabelRow.id == label_id).order_by(LabelRow.version))
             return [Label.model_validate(row) for row in versions]
 
     def find(self, log_id: int | None, cell: str | None, start_s: float, end_s: float) -> list[Label]:
         with self._database.reading() as session:
             rows = labels_on(session, log_id, start_s, end_s)
+            return [Label.model_validate(row) for row in rows if cell is None or row.cell in (None, cell)]
+
+    def find_withdrawn(self, log_id: int | None, cell: str | None, start_s: float, end_s: float) -> list[Label]:
+        """In the order of their withdrawal, and without those that only stood in for a withdrawn jam."""
+        query = select(LabelRow).filter_by(latest=True, withdrawn=True, log_id=log_id, in_place_of=None)
+        query = query.where(LabelRow.end_s > start_s, LabelRow.start_s < end_s).order_by(LabelRow.sequence)
+        with self._database.reading() as session:
+            rows = session.scalars(query)
             return [Label.model_validate(row) for row in rows if cell is None or row.cell in (None, cell)]
 
 
@@ -106,7 +98,9 @@ def labels_on(
 ) -> Sequence[LabelRow]:
     """The labels of an upload, or with None of the recordings, weakest first. Verdicts outrank the rest."""
     query = standing_labels().where(LabelRow.log_id == log_id, LabelRow.end_s > start_s, LabelRow.start_s < end_s)
-    return session.scalars(query.order_by(LabelRow.incident_id.is_not(None), LabelRow.sequence)).all()
+    is_verdict = LabelRow.incident_id.is_not(None) & (LabelRow.label != "unknown")
+    rank = func.coalesce(LabelRow.rank, LabelRow.sequence)
+    return session.scalars(query.order_by(is_verdict, rank, LabelRow.id)).all()
 
 
 def interval_of(row: LabelRow) -> Interval:
@@ -123,56 +117,57 @@ def next_label_id(session: Session) -> int:
 
 
 def new_version(session: Session, label_id: int, draft: LabelDraft, previous: LabelRow | None = None) -> LabelRow:
-    """The row for the caller to add."""
-    if draft.log_id is not None:
-        _require_fit(draft, session.get(UploadRow, draft.log_id))
+    """The row for the caller to add. A withdrawn jam that comes back needs nothing in its place any more."""
+    if draft.log_id is not None and session.get(UploadRow, draft.log_id) is None:
+        raise NotFoundError(f"there is no log {draft.log_id}")
+    if previous and previous.withdrawn:
+        for row in session.scalars(standing_labels().where(LabelRow.in_place_of == label_id)).all():
+            withdraw(session, row, draft.author)
     return _succeeding(label_id, draft, previous)
 
 
 def withdraw(session: Session, latest: LabelRow, author: str) -> LabelRow:
-    draft = LabelDraft.model_validate(latest, from_attributes=True).model_copy(update={"author": author})
-    session.add(row := _succeeding(latest.id, draft, latest))
+    session.add(row := _succeeding(latest.id, draft_of(latest, author), latest))
     row.withdrawn = True
     return row
 
 
-def _succeeding(label_id: int, draft: LabelDraft, previous: LabelRow | None) -> LabelRow:
-    if previous:
-        previous.latest = False
-    return LabelRow(
-        id=label_id,
-        version=previous.version + 1 if previous else 1,
-        latest=True,
-        withdrawn=False,
-        incident_id=previous.incident_id if previous else None,
-        created_s=time.time(),
-        **draft.model_dump(),
-    )
-
-
-def _latest(session: Session, label_id: int) -> LabelRow:
+def latest_version(session: Session, label_id: int) -> LabelRow:
     if row := session.scalar(select(LabelRow).where(LabelRow.id == label_id, LabelRow.latest)):
         return row
     raise NotFoundError(f"there is no label {label_id}")
 
 
-def _require_known_cells(session: Session, drafts: Sequence[LabelDraft]) -> None:
-    """A misspelt cell would label nothing, and retention would then remove the reports that were meant."""
-    named = {draft.cell for draft in drafts if draft.log_id is None and draft.cell is not None}
-    seen = select(CellSpanRow.cell).distinct()
-    unknown = named and named.difference(session.scalars(seen.where(CellSpanRow.cell.in_(named))))
-    if unknown and (example := session.scalar(seen.limit(1))):
-        raise InputError(f"no xApp has reported a cell {min(unknown)!r}; its cells have names such as {example!r}")
-
-
-def _require_fit(draft: LabelDraft, upload: UploadRow | None) -> None:
-    """A label that touches no row is a slip, most often of the time zone."""
-    if upload is None:
-        raise NotFoundError(f"there is no log {draft.log_id}")
-    if draft.end_s <= upload.start_s or draft.start_s > upload.end_s:
-        raise InputError(
-            f"the label from {draft.start_s:.3f} to {draft.end_s:.3f} is outside log {upload.id}, "
-            f"which runs from {upload.start_s:.3f} to {upload.end_s:.3f} (Unix seconds)"
+def require_seen(latest: Label | LabelRow, seen_version: int | None) -> None:
+    if seen_version not in (None, latest.version):
+        change = "withdrawn" if latest.withdrawn else "changed"
+        raise ConflictError(
+            f"meanwhile {latest.author} has {change} label {latest.id}; look again before you change it"
         )
-    if draft.cell is not None and draft.cell not in upload.cells:
-        raise InputError(f"log {upload.id} has no cell {draft.cell!r}; it has {', '.join(upload.cells[:5])}")
+
+
+def draft_of(label: Label | LabelRow, author: str) -> LabelDraft:
+    return LabelDraft.model_validate(label, from_attributes=True).model_copy(update={"author": author})
+
+
+def content_of(label: LabelDraft | Label | LabelRow) -> tuple[object, ...]:
+    """What a label says, whoever says it and why."""
+    return label.label, label.start_s, label.end_s, label.cell, label.ue, label.log_id
+
+
+def rank_of(row: LabelRow) -> int:
+    return row.rank or row.sequence
+
+
+def _succeeding(label_id: int, draft: LabelDraft, previous: LabelRow | None) -> LabelRow:
+    row = LabelRow(
+        id=label_id, version=1, latest=True, withdrawn=False, incident_id=None, created_s=time.time(), **dict(draft)
+    )
+    if previous:
+        previous.latest = False
+        row.version, row.incident_id = previous.version + 1, previous.incident_id
+        row.open_ended = previous.open_ended if draft.end_s == previous.end_s else False
+        # A new note on an hour of clean time must not lift it above the jams in that hour.
+        if content_of(draft) == content_of(previous):
+            row.rank, row.in_place_of = rank_of(previous), previous.in_place_of
+    return row

@@ -99,8 +99,7 @@ def _jammed_s(incident: JudgedIncident, start_s: float, end_s: float) -> float:
     from_s, until_s = incident.onset_s, end_s if incident.closed_s is None else incident.closed_s
     if incident.label and incident.verdict == "confirmed":
         from_s = incident.label.start_s
-        # A verdict that was given while it was open does not say when it ended.
-        if incident.closed_s is not None and incident.label.created_s >= incident.closed_s:
+        if not incident.verdict_is_open_ended:
             until_s = incident.label.end_s
     return max(min(until_s, end_s) - max(from_s, start_s), 0)
 

@@ -38,7 +38,11 @@ class UploadRow(Row):
 
 
 class LabelRow(Row):
-    """One version of a label. Versions are only ever added, and `sequence` orders them all."""
+    """One version of a label. Versions are only ever added, and `sequence` orders them all.
+
+    Where labels overlap, the higher `rank` wins; with none, that is the `sequence`. An `unknown` label that a withdrawn
+    jam left behind is `in_place_of` it. An `open_ended` verdict is still to be brought to its incident's end.
+    """
 
     __tablename__ = "label_versions"
     __table_args__ = (Index("one_row_per_version", "id", "version", unique=True), _IDS_ARE_NEVER_REUSED)
@@ -58,6 +62,9 @@ class LabelRow(Row):
     author: Mapped[str]
     note: Mapped[str]
     created_s: Mapped[float]
+    rank: Mapped[int | None] = mapped_column(default=None)
+    in_place_of: Mapped[int | None] = mapped_column(default=None)
+    open_ended: Mapped[bool | None] = mapped_column(default=None)
 
 
 class IncidentRow(Row):

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import typer
 
-from jamwatch.wording import incident_link
+from jamwatch.wording import incident_link, utc_span
 from jamwatch_cli.commands.rapp.remote import Cell, Note, remote
 from jamwatch_cli.commands.rapp.times import End, Start
 
@@ -111,7 +111,10 @@ def incident(context: typer.Context, incident: str) -> None:
         "UEs": f"{found['affected_ues']} of {found['total_ues']}",
         **{name: found[name] for name in ("acknowledged_by", "acknowledged_s", "verdict")},
         "verdict_by": label.get("author"),
+        "verdict_from_s": label.get("start_s"),
+        "verdict_to_s": None if found["verdict_is_open_ended"] else label.get("end_s"),
         "note": label.get("note"),
+        "outranks": [conflict["message"] for conflict in found["conflicts"]],
         "xapp": found["xapp"],
         "console": incident_link(rapp.api.url, found["id"]),
     }
@@ -132,4 +135,11 @@ def verdict(
     """Confirm or reject an incident, which labels its time."""
     rapp = remote(context)
     body = rapp.signed(verdict=verdict, start_s=start, end_s=end, note=note)
-    rapp.show(rapp.api.put(f"/incidents/{quote(incident, safe='')}/verdict", body), _INCIDENT)
+    judged = rapp.api.put(f"/incidents/{quote(incident, safe='')}/verdict", body)
+    rapp.show(judged, _INCIDENT)
+    label, replaced = judged["label"], judged["replaced"]
+    so_far = " so far; it will follow the incident to its end" if judged["verdict_is_open_ended"] else ""
+    rapp.say(f"labelled {label['label']} {utc_span(label['start_s'], label['end_s'])}{so_far}")
+    if replaced:
+        rapp.say(f"it replaces the verdict of {replaced['author']}, which said {replaced['label']}")
+    rapp.say(*(f"it outranks: {conflict['message']}" for conflict in judged["conflicts"]))

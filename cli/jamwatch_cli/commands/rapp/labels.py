@@ -1,23 +1,27 @@
 """Labels."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from jamwatch_cli.commands.rapp.remote import Cell, Cells, LogId, Note, remote
+from jamwatch.errors import InputError
+from jamwatch_cli.commands.rapp.remote import Cell, Cells, LogId, Note, Remote, remote
 from jamwatch_cli.commands.rapp.times import End, Start, seconds
 from jamwatch_cli.log_options import DateOrder
 
 app = typer.Typer()
-group = typer.Typer(help="Add, list, correct and withdraw labels.", no_args_is_help=True)
+group = typer.Typer(help="Add, list, correct, withdraw and restore labels.", no_args_is_help=True)
 app.add_typer(group, name="labels")
 
 _LABEL = "id version label start_s end_s cell ue log_id author note"
 
 Time = Annotated[float, typer.Argument(parser=seconds, help="Unix seconds, or a date with its zone.")]
 Ue = Annotated[str | None, typer.Option("--ue", help="This UE only.")]
+Anyway = Annotated[bool, typer.Option("--anyway", help="Although it contradicts a verdict, or is a very long jam.")]
 
 
 class LabelName(StrEnum):
@@ -36,11 +40,13 @@ def add(
     ue: Ue = None,
     log_id: LogId = None,
     note: Note = None,
+    anyway: Anyway = False,
 ) -> None:
     """Label an interval of the recordings, or of an upload."""
     rapp = remote(context)
     body = rapp.signed(label=label, start_s=start, end_s=end, cell=cell, ue=ue, log_id=log_id, note=note)
-    rapp.show(rapp.api.post("/labels", body), _LABEL)
+    with _naming_the_option():
+        _show_stored(rapp, rapp.api.post("/labels", body, anyway=anyway))
 
 
 @group.command("import")
@@ -59,11 +65,16 @@ def import_(
 
 @group.command("list")
 def list_(
-    context: typer.Context, log_id: LogId = None, cell: Cell = None, start: Start = None, end: End = None
+    context: typer.Context,
+    log_id: LogId = None,
+    cell: Cell = None,
+    start: Start = None,
+    end: End = None,
+    withdrawn: Annotated[bool, typer.Option("--withdrawn", help="The withdrawn ones instead.")] = False,
 ) -> None:
     """List the labels that stand. Where they overlap, the later in the list wins."""
     rapp = remote(context)
-    rapp.show(rapp.api.get("/labels", log_id=log_id, cell=cell, start_s=start, end_s=end), _LABEL)
+    rapp.show(rapp.api.get("/labels", log_id=log_id, cell=cell, start_s=start, end_s=end, withdrawn=withdrawn), _LABEL)
 
 
 @group.command()
@@ -76,20 +87,39 @@ def correct(
     cell: Cell = None,
     ue: Ue = None,
     note: Note = None,
+    anyway: Anyway = False,
 ) -> None:
     """Change parts of a label, or bring a withdrawn one back."""
     rapp = remote(context)
     last = rapp.api.get(f"/labels/{label_id}/history")[-1]
     given = {"label": label, "start_s": start, "end_s": end, "cell": cell, "ue": ue, "note": note, "log_id": None}
     body = {name: last[name] if value is None else value for name, value in given.items()}
-    rapp.show(rapp.api.put(f"/labels/{label_id}", rapp.signed(**body)), _LABEL)
+    with _naming_the_option():
+        stored = rapp.api.put(f"/labels/{label_id}", rapp.signed(**body), anyway=anyway, seen_version=last["version"])
+    _show_stored(rapp, stored)
 
 
 @group.command()
-def withdraw(context: typer.Context, label_id: int) -> None:
-    """Withdraw a label. Its history stays."""
+def withdraw(
+    context: typer.Context,
+    label_id: int,
+    was_clean: Annotated[bool, typer.Option("--was-clean", help="Let clean labels under a jam show again.")] = False,
+) -> None:
+    """Withdraw a label. Its history stays, and a jam's time becomes unknown."""
     rapp = remote(context)
-    rapp.show(rapp.api.delete(f"/labels/{label_id}", author=rapp.author), f"{_LABEL} withdrawn")
+    answer = rapp.api.delete(f"/labels/{label_id}", author=rapp.author, was_clean=was_clean)
+    rapp.show(answer, f"{_LABEL} withdrawn", [answer, *answer["left_unknown"]])
+    if answer["left_unknown"]:
+        rapp.say(f"its time is now unknown; if it was clean: jamwatch rapp labels withdraw {label_id} --was-clean")
+    rapp.say(f"to undo this: jamwatch rapp labels restore {label_id}")
+
+
+@group.command()
+def restore(context: typer.Context, label_id: int, anyway: Anyway = False) -> None:
+    """Undo a withdrawal."""
+    rapp = remote(context)
+    with _naming_the_option():
+        _show_stored(rapp, rapp.api.post(f"/labels/{label_id}/restore", rapp.signed(), anyway=anyway))
 
 
 @group.command()
@@ -106,3 +136,20 @@ def coverage(context: typer.Context, cells: Cells = None) -> None:
     answer = rapp.api.get("/coverage", cells=cells)
     rapp.show(answer, "name reports jammed_reports clean_reports bursts", answer["logs"])
     rapp.say(*(f"still needed: {need}" for need in answer["needs"]) if answer["needs"] else ["enough for a search"])
+
+
+def _show_stored(rapp: Remote, label: dict[str, Any]) -> None:
+    rapp.show(label, f"{_LABEL} reports")
+    rapp.say(*(f"it disagrees: {conflict['message']}" for conflict in label["conflicts"]))
+
+
+@contextmanager
+def _naming_the_option() -> Iterator[None]:
+    from rapp_optimizer.errors import DOUBT_REMEDY
+
+    try:
+        yield
+    except InputError as error:
+        if str(error).endswith(DOUBT_REMEDY):
+            raise InputError(f"{error}, with --anyway") from None
+        raise
