@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jamwatch.logs.channels import CHANNEL_INDEX
+from jamwatch.logs.reader import read_log
 from rapp_optimizer.evidence import timelines
 from rapp_optimizer.evidence.columns import Columns, spans
 from tests.support.network import JAM_S, LAP_S, Network
@@ -94,3 +95,41 @@ async def test_what_cannot_be_drawn_is_empty_or_explained(tmp_path, monkeypatch)
             ({"cell": "a", "log_id": 1, **span}, "limit of 100 reports"),
         ]:
             assert words in (await api.get("/timeline", status=422, **query))["detail"]
+
+
+def log_with_a_hole():
+    """Reports come every ten seconds, but for those from 300 to 600."""
+    rows = (f"{T0 + second},a,1,{second / 100}" for second in range(3, 900, 10) if not 300 < second < 600)
+    return "\n".join(["time,cell,ue,ul_snr", *rows]).encode()
+
+
+async def test_time_with_no_reports_is_named(tmp_path):
+    async with running_rapp(tmp_path) as rapp:
+        await rapp.api.post("/logs", content=log_with_a_hole())
+        timeline = await rapp.api.get("/timeline", log_id=1, cell="a", start_s=T0, end_s=T0 + 1000)
+    assert timeline["unrecorded"] == [[T0 + 303, T0 + 603], [T0 + 903, T0 + 1000]]
+
+
+async def test_unrecorded_time_is_hatched_and_the_pointer_gives_the_reports_own_time(tmp_path, page):
+    async with running_rapp(tmp_path) as rapp:
+        await rapp.api.post("/logs", content=log_with_a_hole())
+        await page.enter(rapp)
+        await page.expect(page.get_by_role("region", name="last hour")).to_contain_text("Hatched time was not watched")
+        await page.goto(f"{rapp.url}/console/#/labelling?log=1&start_s={T0}&end_s={T0 + 900}")
+        await page.expect(page.locator(".shades .unknown")).to_have_count(1)
+        surface = page.locator(".surface")
+        width = (await surface.bounding_box())["width"]
+        for second, (time, value) in {100: ("15:08:23", "1.03 dB"), 450: ("No report", "no report")}.items():
+            await surface.hover(position={"x": width * second / 900, "y": 20})
+            await page.expect(page.locator(".cursor")).to_have_text(time)
+            await page.expect(page.locator(".reading").first).to_contain_text(value)
+
+
+async def test_an_export_with_a_zone_has_dates_and_reads_back_as_the_same_times(tmp_path):
+    clocks_go_back_s = 1_761_440_400
+    async with running_rapp(tmp_path) as rapp:
+        await rapp.api.post("/logs", content=log_csv(20, start_s=clocks_go_back_s - 9.75))
+        (file := tmp_path / "dates.csv").write_bytes(await rapp.api.get("/reports", log_id=1, zone="Europe/Madrid"))
+    times = [line.partition(",")[0] for line in file.read_text().splitlines()]
+    assert times[10:12] == ["2025-10-26T02:59:59.250000+02:00", "2025-10-26T02:00:00.250000+01:00"]
+    assert read_log(file).time_s.tolist() == [clocks_go_back_s - 9.75 + second for second in range(20)]

@@ -54,3 +54,14 @@ async def test_times_from_now_go_by_the_rapps_clock(tmp_path, page):
         await page.wait_for_url(lambda url: "end_s" in url)
         period = [float(value) for [value] in parse_qs(page.url.partition("?")[2]).values()]
         assert period == pytest.approx([time.time() - 7200, time.time()], abs=20)
+
+
+async def test_a_download_is_of_the_period_that_was_typed_and_the_screen_follows(tmp_path, page):
+    async with running_rapp(tmp_path) as rapp:
+        await page.enter(rapp)
+        await go_to(page, "Report")
+        await page.get_by_label("From (").fill("2025-06-01")
+        await page.get_by_label("To (").fill("2025-06-08")
+        period = "From 2025-06-01 00:00:00 to 2025-06-08 00:00:00"
+        assert period in (await page.saved("HTML")).read_text()
+        await page.expect(page.locator("article")).to_contain_text(period)

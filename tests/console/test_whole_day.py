@@ -59,9 +59,12 @@ async def test_sign_in_watch_an_incident_label_tune_roll_out_and_roll_back(tmp_p
         await expect(page.get_by_role("region", name="Verdict")).to_contain_text("by ana")
         [label] = await api.get("/labels")
         assert (label["start_s"] - T0, label["end_s"] - T0, label["note"]) == (*JAM_S, "the van again")
-        assert json.loads((await page.saved("Evidence (JSON)")).read_text())["incident"]["verdict"] == "confirmed"
+        evidence = json.loads((await page.saved("Evidence (JSON)")).read_text())
+        assert evidence["incident"]["verdict"] == "confirmed" and evidence["dates"]["onset"].startswith("2025-06-15T15")
         with (await page.saved("Reports (CSV)")).open() as file:
-            assert sum(row["label"] == "1" for row in csv.DictReader(file)) == 20
+            assert (
+                sum(row["label"] == "1" and row["time"].startswith("2025-06-15T") for row in csv.DictReader(file)) == 20
+            )
 
         await go_to(page, "Labelling")
         await expect(page.get_by_role("region", name="Labelled so far")).to_contain_text("A search still needs")

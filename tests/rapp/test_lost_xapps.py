@@ -27,7 +27,7 @@ async def test_a_restart_while_an_xapp_is_down_keeps_its_cells_and_counts_their_
             await rapp.api.until(
                 "/cells/history", lambda spans: spans[-1]["ongoing"] and spans[-1]["state"] == "silent"
             )
-            assert (await rapp.api.get("/period-report", start_s=T0))["total"]["silent_s"] > 0
+            await rapp.api.until("/period-report", lambda report: report["total"]["silent_s"] > 0)
             await rapp.api.post("/cells/accept-level", {"cell": network.cells[0]}, status=409)
     async with Network(tmp_path, cells=1) as smaller:
         assert [cell["stale"] for cell in await smaller.api.get("/cells")] == [False]

@@ -93,6 +93,7 @@ class CellView(BaseModel):
     details: DatedCellDetails | None = None
     acknowledgement: Acknowledgement | None = Field(None, description="Of its open incident.")
     retired: bool = Field(False, description="An operator has said that it is gone for good.")
+    telemetry_lost: bool = Field(False, description="Its node or feed is gone. With an open incident it stays jammed.")
 
 
 class NodeView(BaseModel):

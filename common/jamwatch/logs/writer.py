@@ -4,6 +4,7 @@ import gzip
 import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 import numpy as np
@@ -47,8 +48,8 @@ def log_table(log: Log, spell: Callable[[str], str] = str) -> pa.Table:
     return pa.table(columns | {"label": from_numbers(log.label, log.label != UNKNOWN)})
 
 
-def write_log(log: Log, path: Path) -> None:
-    """The name chooses the format."""
+def write_log(log: Log, path: Path, zone: tzinfo | None = None) -> None:
+    """The name chooses the format. With a zone, CSV has dates in place of Unix seconds."""
     name = path.name.lower()
     if name.endswith(".parquet"):
         import pyarrow.parquet as pq
@@ -57,7 +58,7 @@ def write_log(log: Log, path: Path) -> None:
             pq.write_table(log_table(log), file, compression="zstd", store_schema=False)
     elif name.endswith((".csv", ".csv.gz")):
         table = log_table(log, as_text)
-        write_csv(table.set_column(0, "time", time_text(log.time_s)), path)
+        write_csv(table.set_column(0, "time", _date_text(log.time_s, zone) if zone else time_text(log.time_s)), path)
     else:
         raise InputError(f"{path}: a log's name must end in .csv, .csv.gz or .parquet")
 
@@ -71,6 +72,12 @@ def time_text(time_s: NDArray[np.float64]) -> pa.Array:
     text = pc.utf8_rtrim(pc.utf8_rtrim(decimals.cast(pa.string()), "0"), ".")
     text = pc.replace_substring(text, "0E-6", "0")
     return pa.DictionaryArray.from_arrays(from_numbers(np.cumsum(changes, dtype=np.int32) - 1), text)
+
+
+def _date_text(time_s: NDArray[np.float64], zone: tzinfo) -> pa.Array:
+    """Each has its offset, which tells the hours apart that repeat as summer time ends."""
+    distinct_s, index = np.unique(time_s, return_inverse=True)
+    return from_names([datetime.fromtimestamp(each, zone).isoformat() for each in distinct_s.tolist()], index)
 
 
 def write_csv(table: pa.Table, path: Path) -> None:

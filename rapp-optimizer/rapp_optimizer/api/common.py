@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from fastapi import Depends, HTTPException, Query, Request
 from starlette.requests import ClientDisconnect
@@ -47,6 +48,18 @@ class _Page:
 
 TimeRange = Annotated[_TimeRange, Depends()]
 Page = Annotated[_Page, Depends()]
+
+
+def _zone(
+    zone: Annotated[str | None, Query(max_length=64, description="For a file's dates, as in `Europe/Madrid`.")] = None,
+) -> ZoneInfo | None:
+    try:
+        return None if zone is None else ZoneInfo(zone)
+    except (KeyError, ValueError, OSError):
+        raise InputError(f"there is no time zone {zone!r}; give a name such as Europe/Madrid") from None
+
+
+Zone = Annotated[ZoneInfo | None, Depends(_zone)]
 
 
 @asynccontextmanager

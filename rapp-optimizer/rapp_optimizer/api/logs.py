@@ -12,7 +12,7 @@ from fastapi.responses import Response, StreamingResponse
 from jamwatch.errors import InputError
 from jamwatch.logs.options import DateOrder, ReadOptions
 from jamwatch.logs.writer import write_log
-from rapp_optimizer.api.common import FILE_BODY, TheParts, TimeRange, received_file
+from rapp_optimizer.api.common import FILE_BODY, TheParts, TimeRange, Zone, received_file
 from rapp_optimizer.data.uploads import Upload
 from rapp_optimizer.fields import Id, Name
 from rapp_optimizer.recording.archive import Recordings
@@ -74,15 +74,19 @@ def list_recordings(parts: TheParts, times: TimeRange) -> Recordings:
 def export_reports(
     parts: TheParts,
     times: TimeRange,
+    zone: Zone,
     log_id: Annotated[Id | None, Query(description="An upload. Leave out for the recordings.")] = None,
     cell: Annotated[list[Name] | None, Query(description="Leave out for every cell.")] = None,
     file_format: Annotated[Literal["csv", "parquet"], Query(alias="format")] = "csv",
 ) -> StreamingResponse:
-    """A time range of an upload or of the recordings, as a log with its labels applied."""
+    """A time range of an upload or of the recordings, as a log with its labels applied.
+
+    With a zone, CSV has dates in place of Unix seconds.
+    """
     parts.flush_recordings()
     log = parts.library.load(log_id, times.start_s, times.end_s, cell)
     with tempfile.TemporaryDirectory(dir=parts.folder.scratch) as scratch:
-        write_log(log, path := Path(scratch, f"reports.{file_format}"))
+        write_log(log, path := Path(scratch, f"reports.{file_format}"), zone)
         file = path.open("rb")  # It outlives its name, so nothing is left behind if the client goes away.
 
     def chunks() -> Iterator[bytes]:

@@ -1,14 +1,16 @@
-"""The report on a period."""
+"""The report on a period, and the time in it that was not watched."""
 
+import time
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse
 
-from jamwatch.errors import InputError
-from rapp_optimizer.api.common import TheParts, TimeRange
+from rapp_optimizer.api.common import TheParts, TimeRange, Zone
 from rapp_optimizer.console.pages import report_page
+from rapp_optimizer.fields import Cells
+from rapp_optimizer.reporting.history import StateHistory, Unwatched
 from rapp_optimizer.reporting.period import PeriodReport, report_on
 from rapp_optimizer.reporting.tables import TableName, csv_of, tables_of
 
@@ -23,15 +25,12 @@ router = APIRouter(tags=["report"])
 def get_period_report(
     parts: TheParts,
     times: TimeRange,
+    zone: Zone,
     file_format: Annotated[Literal["json", "html", "csv"], Query(alias="format")] = "json",
     table: Annotated[TableName, Query(description="The one table that a CSV file holds.")] = "cells",
-    zone: Annotated[str, Query(max_length=64, description="For times in HTML and CSV, as in `Europe/Madrid`.")] = "UTC",
 ) -> PeriodReport | Response:
     """Incidents, jammed and blind time, false incidents per cell-hour, and policy changes."""
-    try:
-        local = ZoneInfo(zone)
-    except (KeyError, ValueError, OSError):
-        raise InputError(f"there is no time zone {zone!r}; give a name such as Europe/Madrid") from None
+    local = zone or ZoneInfo("UTC")
     report = report_on(parts.database, parts.incidents, parts.rollouts, times.start_s, times.end_s)
     if file_format == "html":
         return HTMLResponse(report_page(report, local))
@@ -40,3 +39,9 @@ def get_period_report(
         # Without its mark, Excel reads UTF-8 as a local code page.
         return Response(csv_of(tables_of(report, local)[table]).encode("utf-8-sig"), 200, headers, "text/csv")
     return report
+
+
+@router.get("/unwatched")
+def get_unwatched(parts: TheParts, times: TimeRange, cell: Annotated[Cells | None, Query()] = None) -> Unwatched:
+    """The time up to now in which no cell was watched, and that in which each of these cells was not."""
+    return StateHistory(parts.database, times.start_s, min(times.end_s, time.time())).unwatched(cell or [])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from fastapi import APIRouter, Query
 
-from rapp_optimizer.api.common import TheParts
+from rapp_optimizer.api.common import TheParts, Zone
 from rapp_optimizer.api.labels import LogId
 from rapp_optimizer.evidence.models import Evidence, Frame, Timeline
 from rapp_optimizer.fields import LAST_TIME_S, IncidentId
@@ -40,12 +40,13 @@ def get_timeline(
 def get_evidence(
     parts: TheParts,
     incident_id: IncidentId,
+    zone: Zone,
     margin_s: Annotated[float, Query(ge=1, le=3600, description="Time before and after it.")] = 120,
     columns: ColumnCount = 1000,
     ue: DrawnUe = None,
 ) -> Evidence:
     """The timeline around an incident, under the policy then in force, and other cells' incidents at that time."""
-    return _timelines(parts).evidence(incident_id, margin_s, columns, ue)
+    return _timelines(parts).evidence(incident_id, margin_s, columns, ue, zone)
 
 
 def _timelines(parts: Parts) -> "Timelines":

@@ -24,7 +24,7 @@ _STATIC_FILES = sorted(path for path in STATIC.rglob("*") if path.is_file())
 STATIC_ADDRESS = f"static-{hashlib.sha256(b''.join(map(Path.read_bytes, _STATIC_FILES))).hexdigest()[:12]}"
 
 _REPORT_STYLE = "".join(
-    (STATIC / "styles" / f"{name}.css").read_text() for name in ("theme", "text", "cards", "tables")
+    (STATIC / "styles" / f"{name}.css").read_text() for name in ("theme", "text", "cards", "tables", "phone")
 )
 
 
@@ -43,14 +43,22 @@ CONTENT_SECURITY_POLICY = (
 def _duration(seconds: float) -> str:
     minutes, second = divmod(round(seconds), 60)
     hours, minute = divmod(minutes, 60)
-    return f"{hours:,} h {minute} min" if hours else f"{minute} min {second} s" if minute else f"{second} s"
+    # No unit is rounded away, so that a column adds up to its total.
+    parts = {"h": hours, "min": minute, "s": second}
+    return " ".join(f"{count:,} {unit}" for unit, count in parts.items() if count) or "0 s"
+
+
+def _date_and_time(value: datetime) -> str:
+    """In the hour that comes twice as summer time ends, the offset says which is meant."""
+    is_repeated = value.replace(fold=0).utcoffset() != value.replace(fold=1).utcoffset()
+    return f"{value:%Y-%m-%d %H:%M:%S}" + (f" {value.isoformat()[-6:]}" if is_repeated else "")
 
 
 def _shown(value: Value, column: str = "") -> str:
     if value is None:
         return "\N{EN DASH}"
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M:%S}"
+        return _date_and_time(value)
     if isinstance(value, str):
         return value
     return _duration(value) if column.endswith("_s") else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"

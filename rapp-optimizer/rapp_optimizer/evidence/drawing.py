@@ -11,6 +11,7 @@ from jamwatch.sem.live import sanitised
 from rapp_optimizer.evidence.columns import Columns, spans, usual_period_s
 from rapp_optimizer.evidence.models import MAX_UES_LISTED, ChannelTrack, Frame, Spans, Timeline, UeTrack, Votes
 from rapp_optimizer.evidence.replay import Replay
+from rapp_optimizer.reporting.stretches import outside
 
 
 def draw(shown: Replay, frame: Frame) -> Timeline:
@@ -40,6 +41,7 @@ def draw(shown: Replay, frame: Frame) -> Timeline:
             flagged=when(rows & flagged),
         )
 
+    silences = outside(spans(log.time_s, period_s, column_s), frame.start_s, frame.end_s)
     return Timeline(
         cell=frame.cell,
         start_s=frame.start_s,
@@ -49,10 +51,13 @@ def draw(shown: Replay, frame: Frame) -> Timeline:
         reports=len(log),
         time_s=columns.time_s,
         ue=log.ue_names[drawn] if ranked else None,
+        first_report_s=columns.lowest(log.time_s, own),
+        last_report_s=columns.highest(log.time_s, own),
         channels=list(_channels(shown, own, columns)),
         votes=Votes(baseline=fired(ensemble.BASELINE), count=fired(ensemble.COUNT), abrupt=fired(ensemble.ABRUPT)),
         ues=[track(index) for rank, index in enumerate(ranked) if rank < MAX_UES_LISTED or index == drawn],
         ue_count=len(ranked),
+        unrecorded=[gap for gap in silences if gap[1] - gap[0] > max(period_s, column_s)],
         flagged=when(flagged),
         in_incident=when(~np.isnan(decisions["incident_opened_s"])),
         suspect=when(decisions["suspect"] == 1),

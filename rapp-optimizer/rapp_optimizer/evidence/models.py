@@ -68,10 +68,13 @@ class Timeline(BaseModel):
     reports: int
     time_s: list[float] = Field(description="The first report of each column that has any.")
     ue: str | None = Field(description="The UE that is drawn. Null if there are no reports.")
+    first_report_s: Series = Field(description="In each of those columns, the time of the first report of `ue`.")
+    last_report_s: Series
     channels: list[ChannelTrack]
     votes: Votes
     ues: list[UeTrack] = Field(description=f"The {MAX_UES_LISTED} with the most evidence of jamming, and `ue`.")
     ue_count: int
+    unrecorded: Spans = Field(description="When there is no report of any UE, so nothing is known.")
     flagged: Spans = Field(description="When any UE was flagged.")
     in_incident: Spans
     suspect: Spans = Field(description="When the cell was suspect, which it is not during an incident.")
@@ -85,3 +88,4 @@ class Evidence(BaseModel):
     incident: JudgedIncident
     timeline: Timeline
     elsewhere: list[JudgedIncident] = Field(description="Incidents of other cells that overlap it, newest first.")
+    dates: dict[str, str | None] = Field({}, description="With a zone: when it began and ended, and what is drawn.")

@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import replace
+from datetime import datetime, tzinfo
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,9 @@ class Timelines:
                 return self._of_recordings(frame)
             return self._of_upload(log_id, frame)
 
-    def evidence(self, incident_id: str, margin_s: float, columns: int, ue: str | None) -> Evidence:
+    def evidence(
+        self, incident_id: str, margin_s: float, columns: int, ue: str | None, zone: tzinfo | None = None
+    ) -> Evidence:
         incident = self._incidents.get(incident_id)
         until_s = max(time.time(), incident.opened_s) if incident.closed_s is None else incident.closed_s
         bounds_s = [incident.onset_s, until_s]
@@ -58,10 +61,12 @@ class Timelines:
         recorded_s = [segment.end_s + 1 for segment in self._library.archive.segments(start_s, end_s)]
         end_s = min(end_s, max([*recorded_s, incident.closed_s or incident.opened_s]))
         overlapping = self._incidents.find(None, incident.onset_s, until_s, None, _MAX_INCIDENTS)
+        times_s = {"onset": incident.onset_s, "closed": incident.closed_s, "drawn_from": start_s, "drawn_to": end_s}
         return Evidence(
             incident=incident,
             timeline=self.of(None, Frame(incident.cell, start_s, end_s, columns, ue, (incident.onset_s, until_s))),
             elsewhere=[other for other in overlapping if other.cell != incident.cell],
+            dates={name: _date(time_s, zone) for name, time_s in times_s.items()} if zone else {},
         )
 
     def _of_upload(self, log_id: int, frame: Frame) -> Timeline:
@@ -134,3 +139,7 @@ class Timelines:
 
 def _from(time_s: NDArray[np.float64], start_s: float) -> slice:
     return slice(int(np.searchsorted(time_s, start_s)), None)
+
+
+def _date(time_s: float | None, zone: tzinfo) -> str | None:
+    return None if time_s is None else datetime.fromtimestamp(time_s, zone).isoformat(timespec="seconds")

@@ -106,7 +106,7 @@ class FleetCells:
         if not all(link.was_asked for link in self._links):
             return
         states: dict[str, CellState] = dict.fromkeys(self._remembered(), "silent")
-        states |= {cell: _state(link, view) for cell, (link, view) in self._owners().items()}
+        states |= {cell: _state_in_history(link, view) for cell, (link, view) in self._owners().items()}
         now_s, stored = time.time(), self._stored_states
         is_heartbeat = abs(now_s - self._heartbeat_s) >= _HEARTBEAT_S
         if states == stored and not is_heartbeat:
@@ -179,3 +179,8 @@ class FleetCells:
 
 def _state(link: XappLink, view: CellView) -> CellState:
     return "silent" if link.problem else view.state
+
+
+def _state_in_history(link: XappLink, view: CellView) -> CellState:
+    """An incident stays open through an outage, but nobody knows that the cell was jammed in that time."""
+    return "silent" if view.incident and view.telemetry_lost else _state(link, view)

@@ -8,8 +8,7 @@ from datetime import datetime, tzinfo
 from typing import Literal
 
 from jamwatch.logs.spreadsheet import as_text
-from rapp_optimizer.data.incidents import JudgedIncident
-from rapp_optimizer.reporting.period import Figures, PeriodReport
+from rapp_optimizer.reporting.period import Figures, PeriodReport, ReportedIncident
 from rapp_optimizer.rollout.models import Revision
 
 TableName = Literal["cells", "incidents", "policy_changes"]
@@ -29,7 +28,7 @@ def moment(time_s: float | None, zone: tzinfo) -> datetime | None:
 
 
 def tables_of(report: PeriodReport, zone: tzinfo) -> dict[TableName, Table]:
-    incident_columns = "onset closed cell direction reason outcome verdict author note"
+    incident_columns = "onset closed cell direction reason outcome verdict author note jammed_s"
     change_columns = "time revision action cells mode changes author confirmed"
     return {
         "cells": Table(
@@ -55,7 +54,7 @@ def _fields(row: list[Value]) -> Iterable[Value]:
             yield as_text(value) if isinstance(value, str) else round(value, 3) if value else value
 
 
-def _incident(incident: JudgedIncident, zone: tzinfo) -> list[Value]:
+def _incident(incident: ReportedIncident, zone: tzinfo) -> list[Value]:
     label = incident.label
     return [
         moment(incident.onset_s, zone),
@@ -67,6 +66,7 @@ def _incident(incident: JudgedIncident, zone: tzinfo) -> list[Value]:
         incident.verdict,
         label.author if label else None,
         label.note if label else None,
+        incident.jammed_s,
     ]
 
 

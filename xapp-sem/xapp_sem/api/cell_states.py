@@ -47,4 +47,5 @@ def _view(xapp: "Xapp", index: int, status: CellStatus) -> CellView:
         details=saved and saved.details,
         acknowledgement=record and record.acknowledgement,
         retired=bool(outage and outage.retired),
+        telemetry_lost=outage is not None,
     )

@@ -63,10 +63,15 @@ def export(
     cells: Cells = None,
     start: Start = None,
     end: End = None,
+    zone: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Give CSV dates in this zone, such as UTC, and not Unix seconds.")
+    ] = None,
 ) -> None:
     """Save a time range of the recordings, or of an upload, as a log with its labels."""
     if (suffix := out.suffix.lower()) not in (".csv", ".parquet"):
         raise InputError(f"{out}: the name must end in .csv or .parquet")
     rapp = remote(context)
-    rapp.api.download("/reports", out, log_id=log_id, cell=cells, start_s=start, end_s=end, format=suffix[1:])
+    rapp.api.download(
+        "/reports", out, log_id=log_id, cell=cells, start_s=start, end_s=end, format=suffix[1:], zone=zone
+    )
     rapp.say(f"wrote {out}")

@@ -3,7 +3,7 @@
 import { download, get, send } from "../api.js";
 import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
-import { recently, words } from "../format.js";
+import { recently, words, zone } from "../format.js";
 import { button, change, field, select } from "../parts/controls.js";
 import { incidentList } from "../parts/incident_list.js";
 import { confirmed } from "../parts/messages.js";
@@ -116,9 +116,9 @@ export async function evidenceCards(id, signal, { onRevisions, onChange }) {
     end_s: evidence.timeline.end_s,
   });
   const exports = [
-    button("Reports (CSV)", () => download(`${id}.csv`, "/reports", shownRange())),
+    button("Reports (CSV)", () => download(`${id}.csv`, "/reports", { ...shownRange(), zone: zone() })),
     button("Evidence (JSON)", () =>
-      download(`${id}.json`, `${path}/evidence`, { margin_s: margin.value, ue, columns: 4000 }),
+      download(`${id}.json`, `${path}/evidence`, { margin_s: margin.value, ue, columns: 4000, zone: zone() }),
     ),
   ];
   return {

@@ -29,18 +29,28 @@ function spellBar({ cell, start_s: startS, end_s: endS, ongoing }, hour) {
   return place(bar, hour, startS, ongoing ? hour.end_s : endS);
 }
 
-function draw({ hour, incidents, spells }) {
-  if (!incidents.length && !spells.length) return empty("No incident or suspect cell in the last hour.");
-  // Cells with incidents come first, so those that were only suspect cannot crowd them out.
-  const byCell = [...Map.groupBy([...incidents, ...spells.toReversed()], ({ cell }) => cell)];
+/** Cells with incidents come first, so those that were only suspect cannot crowd them out. */
+const byCellOf = (incidents, spells) => [...Map.groupBy([...incidents, ...spells.toReversed()], ({ cell }) => cell)];
+
+function draw({ hour, incidents, spells, unwatched }) {
+  const byCell = byCellOf(incidents, spells);
+  if (!byCell.length && !unwatched.every_cell.length) return empty("No incident or suspect cell in the last hour.");
   const bar = (item) => (item.state === "suspect" ? spellBar : incidentBar)(item, hour);
+  const gap = (bounds) => place(h(".span.unknown", { title: `Not watched from ${recently(bounds[0])}` }), hour, ...bounds);
+  const lane = ({ name, title = name, own = [], gaps }) =>
+    h(".line", h("span.lane-name", { title }, name), h(".lane", gaps.map(gap), own.map(bar)));
   const lanes = byCell
     .slice(0, MOST_CELLS)
-    .map(([cell, own]) => ({ name: nameOf(cell, own[0].details), title: fullName(cell, own[0].details), own }))
-    .sort((a, b) => a.name.localeCompare(b.name))
-    .map(({ name, title, own }) => h(".line", h("span.lane-name", { title }, name), h(".lane", own.map(bar))));
+    .map(([cell, own]) => {
+      const { details } = own[0];
+      return { name: nameOf(cell, details), title: fullName(cell, details), own, gaps: unwatched.cells[cell] };
+    })
+    .sort((a, b) => a.name.localeCompare(b.name));
+  if (!lanes.length) lanes.push({ name: "Any cell", gaps: unwatched.every_cell });
   return [
-    h(".timeline.roomy", lanes, h(".line", h("span.small.muted", zone()), axis(hour))),
+    !byCell.length && h("p.muted", "No incident or suspect cell in the time that was watched."),
+    h(".timeline.roomy", lanes.map(lane), h(".line", h("span.small.muted", zone()), axis(hour))),
+    lanes.some(({ gaps }) => gaps.length) && h("p.small.muted", "Hatched time was not watched."),
     spells.length > 0 && h("p.small.muted", "Thin bars are suspect spells. Click one to look at it and label it."),
     spells.length === MOST_SPELLS && h("p.small.muted", `Only the first ${counted(MOST_SPELLS, "spell")} are drawn.`),
     byCell.length > MOST_CELLS &&
@@ -59,7 +69,10 @@ export function lastHourCard() {
     ]);
     // Time that the list does not reach back to must not look quiet.
     if (incidents.length === MOST_INCIDENTS) hour.start_s = Math.max(hour.start_s, incidents.at(-1).onset_s);
-    lanes.show({ hour, spells, incidents: incidents.filter(({ verdict }) => verdict !== "rejected") });
+    const standing = incidents.filter(({ verdict }) => verdict !== "rejected");
+    const cells = byCellOf(standing, spells).map(([cell]) => cell);
+    const unwatched = await get("/unwatched", { ...hour, cell: cells.slice(0, MOST_CELLS) });
+    lanes.show({ hour, spells, incidents: standing, unwatched });
   }
   return { element: card("Jamming in the last hour", lanes), refresh };
 }

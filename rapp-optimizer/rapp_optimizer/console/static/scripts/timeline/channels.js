@@ -118,19 +118,3 @@ export function channelFigure(timeline, channels) {
   });
   return { data, layout };
 }
-
-/** The values in the column under `timeS`. */
-export function readingAt(timeline, channel, timeS) {
-  const column = timeline.time_s.findLastIndex((startS) => startS <= timeS);
-  const isNear = timeS - timeline.time_s[column] < 2 * Math.max(timeline.period_s, timeline.column_s);
-  if (!isNear || channel.low[column] == null) return "no report";
-  const short = (series) => series[column] != null && `${Number(series[column].toPrecision(3))}`;
-  const [value, baseline, threshold] = [
-    [...new Set([channel.low, channel.high].map(short))].join(" to "),
-    short(channel.baseline),
-    short(channel.threshold),
-  ];
-  return [`${value} ${channel.unit}`, baseline && `baseline ${baseline}`, threshold && `threshold ${threshold}`]
-    .filter(Boolean)
-    .join("\n");
-}

@@ -18,7 +18,7 @@ function lane(timeline, name, layers) {
       startS,
       endS,
     );
-  const bars = layers.map(([kind, spans]) => spans.map((span) => bar(kind, span)));
+  const bars = [["unknown", timeline.unrecorded], ...layers].map(([kind, spans]) => spans.map((span) => bar(kind, span)));
   const title = typeof name === "string" ? h("span.lane-name", name) : name;
   const spans = layers.at(-1)[1];
   const told = spans

@@ -1,20 +1,21 @@
 // A cell's timeline: lanes and channels on one time axis, across which the user can drag to select.
 
 import { fill, h, keepingFocus, redrawing } from "../dom.js";
-import { capitalised, dateOf, dateTime, timeOfDay, zone } from "../format.js";
+import { capitalised, dateOf, dateTime, zone } from "../format.js";
 import { checkbox, select } from "../parts/controls.js";
 import { loadPlotly, plotIn } from "../parts/plotly.js";
 import { empty, notice } from "../parts/widgets.js";
-import { axis, place } from "./axis.js";
-import { channelFigure, channelsToShow, readingAt } from "./channels.js";
+import { axis, place, shareOf } from "./axis.js";
+import { channelFigure, channelsToShow } from "./channels.js";
 import { cellLanes, ueLanes, voteLanes } from "./lanes.js";
+import { columnAt, timeIn, valuesIn } from "./reading.js";
 
 const LEAST_DRAG_PX = 3;
 const ROOMY_PANELS = 5;
 
 function legend() {
   const lines = { value: "This UE", baseline: "Baseline", threshold: "Threshold", others: "Other UEs" };
-  const bars = { shade: "Suspect", "odd.hatched": "Labelled jammed", good: "Labelled clean" };
+  const bars = { shade: "Suspect", "odd.hatched": "Labelled jammed", good: "Labelled clean", unknown: "No reports" };
   return h(
     ".row.legend.grow",
     Object.entries(lines).map(([kind, text]) => h("span", h(`span.key.${kind}`), text)),
@@ -59,6 +60,7 @@ export async function timelineChart(signal, { onSelect, onUe }) {
     fill(
       shades,
       timeline.suspect.map((span) => place(h(".span.shade"), timeline, ...span)),
+      timeline.unrecorded.map((span) => place(h(".span.unknown"), timeline, ...span)),
     );
     frame.classList.toggle("crowded", channels.length > ROOMY_PANELS);
     fill(
@@ -89,9 +91,16 @@ export async function timelineChart(signal, { onSelect, onUe }) {
 
   function read(timeS) {
     cursor.hidden = timeS == null;
-    if (!cursor.hidden) place(cursor, timeline, timeS).firstChild.textContent = timeOfDay(timeS);
+    const column = cursor.hidden ? -1 : columnAt(timeline, timeS);
+    if (!cursor.hidden) {
+      const atS = timeline.first_report_s[column] ?? timeS;
+      const label = place(cursor, timeline, atS).firstChild;
+      label.textContent = column < 0 ? "No report" : timeIn(timeline, column);
+      // It slides along the line, so that it is whole at either edge.
+      label.style.translate = `${-100 * shareOf(timeline, atS)}%`;
+    }
     names.querySelectorAll(".reading").forEach((reading, index) => {
-      reading.textContent = cursor.hidden ? channels[index].unit : readingAt(timeline, channels[index], timeS);
+      reading.textContent = cursor.hidden ? channels[index].unit : valuesIn(channels[index], column);
     });
   }
 
