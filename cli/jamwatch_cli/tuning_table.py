@@ -7,7 +7,7 @@ from rich.table import Column, Table
 from rapp_optimizer.tuning.result import Comparison, SearchResult
 
 _METHODS = {"leave_one_log_out": "leaving one log out", "split_by_time": "splitting by time"}
-_FIGURES = ("F1", "Precision", "Recall", "False flags", "False incidents")
+_FIGURES = ("F1", "Precision", "Recall", "False flags", "False incidents", "Bursts caught")
 
 
 def show_search(result: SearchResult) -> None:
@@ -25,6 +25,8 @@ def show_search(result: SearchResult) -> None:
             f"checked by {_METHODS[result.method]} ({result.folds} folds)."
         )
     print(result.message)
+    for burst in result.scorecard.lost_bursts if result.scorecard else ():
+        print(f"  no longer in an incident: the burst {burst}")
     for change in result.changes:
         print(f"  {change.name}: {change.current} -> {change.candidate}")
 
@@ -33,6 +35,5 @@ def _add_rows(table: Table, name: str, comparison: Comparison, sides: tuple[str,
     for side in sides:
         score = getattr(comparison, side)
         shares = ("" if share is None else f"{share:.3f}" for share in (score.f1, score.precision, score.recall))
-        table.add_row(
-            name if side == sides[0] else "", side, *shares, f"{score.false_flags:,}", f"{score.false_incidents:,}"
-        )
+        counts = (f"{count:,}" for count in (score.false_flags, score.false_incidents, score.bursts_in_incident))
+        table.add_row(name if side == sides[0] else "", side, *shares, *counts)

@@ -28,8 +28,10 @@ from rapp_optimizer.on_call.watchdog import Watchdog
 from rapp_optimizer.peers import Peers
 from rapp_optimizer.recording.housekeeping import Housekeeping
 from rapp_optimizer.recording.recorder import Recorder
+from rapp_optimizer.rollout.proposals import Proposals
 from rapp_optimizer.rollout.pusher import Pusher
 from rapp_optimizer.rollout.rollouts import Rollouts
+from rapp_optimizer.rollout.scorer import Scorer
 from rapp_optimizer.sessions import Sessions
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.database import Database
@@ -80,9 +82,11 @@ class Parts:
         self.silences = Silences(links, self.cells)
 
         self.rollouts = Rollouts(database, links, self.cells)
+        self.scorer = Scorer(database, self.library, self.rollouts, self.flush_recordings)
+        self.proposals = Proposals(self.rollouts, self.scorer)
         self.pusher = Pusher(database, links, policy_sender(settings, peers), settings.push_again_s)
         self.jobs = JobQueue(database, settings.auto_search_labels, settings.auto_search_quiet_s)
-        self.runner = JobRunner(settings, database, self.rollouts, self.flush_recordings)
+        self.runner = JobRunner(settings, database, self.rollouts, self.scorer, self.flush_recordings)
         self.model_files = ModelFiles(folder)
         self.comparisons = Comparisons(database, self.rollouts, self.model_files)
 

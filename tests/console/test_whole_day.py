@@ -97,7 +97,7 @@ async def test_sign_in_watch_an_incident_label_tune_roll_out_and_roll_back(tmp_p
 
         await press(rollout, "Roll back")
         await press(page.get_by_role("dialog"), "Roll back")
-        await expect(rollout).to_contain_text("Its cells have what they had before. Every xApp confirmed")
+        await expect(rollout).to_contain_text("Its cells now run revision 5 (rollout 1: persistence_s 3)")
         assert (await network.play(LAP_S))["jammed"].to_numpy().sum() == slow
 
         await go_to(page, "Report")

@@ -58,7 +58,7 @@ async def test_a_day_of_incidents_searches_and_rollouts(tmp_path):
         await run("labels add clean", T0, T0 + 2 * LAP_S)
         for incident in json.loads(await run("--json incidents")):
             assert "confirmed" in await run("verdict", incident["id"], "confirmed")
-        assert " done " in await run("propose --approve", tmp_path / "deaf.json")
+        assert " done " in await run("propose --approve --accept-worse", tmp_path / "deaf.json")
         assert "jamwatch rapp rollouts 2" in await run("search --grid", tmp_path / "grid.json")
         assert "jamwatch rapp promote 2" in await run("approve 2 --shadow")
         assert "persistence_s 60.0 -> 0.0" in await run("promote 2")

@@ -6,7 +6,7 @@ from tests.support.programs import eventually
 from tests.support.rapp import ADMIN_TOKEN, T0, Api, log_csv, rapp_program, running_rapp
 
 JAMS = [(40, 60), (120, 140), (200, 220)]
-DEAF = {"parameters": {"z_threshold": 100, "noise_floor_scale": 100}, "approve": True}
+DEAF = {"parameters": {"z_threshold": 100, "noise_floor_scale": 100}, "approve": True, "accept_worse": True}
 SMALL_GRID = {"z_threshold": [3, 100], "noise_floor_scale": [1, 100]}
 ENDED = ("done", "failed", "cancelled")
 

@@ -46,6 +46,7 @@ def compare(
     from jamwatch_cli.log_runs import LogSource
     from jamwatch_cli.progress import Progress
     from rapp_optimizer.learning import comparison
+    from rapp_optimizer.learning.installed import kinds_for
     from rapp_optimizer.learning.report import html_report
     from rapp_optimizer.learning.request import ComparisonRequest
 
@@ -58,7 +59,7 @@ def compare(
         "seed": seed,
     }
     request = validated(ComparisonRequest, {name: value for name, value in given.items() if value is not None})
-    comparison.kinds_for(request)
+    kinds_for(request)
     current = read_policy(policy) if policy else Policy()
     page, document = out / "comparison.html", out / "comparison.json"
 

@@ -14,6 +14,7 @@ router = APIRouter(tags=["jobs"])
 def _add_start_route(name: str, kind: JobKind) -> None:
     def start(parts: TheParts, request: Signed) -> Job:
         """Queue the job. Follow it at `/jobs/{job_id}`."""
+        kind.check(request)
         return parts.jobs.submit(name, request)
 
     start.__annotations__["request"] = kind.request

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from rapp_optimizer.learning.request import KINDS
+from rapp_optimizer.learning.installed import installed_kinds
 from rapp_optimizer.learning.result import TITLES
 from rapp_optimizer.reporting.period import PeriodReport
 from rapp_optimizer.reporting.tables import Value, moment, tables_of
@@ -80,7 +80,7 @@ def console_page() -> str:
         styles=files(".css"),
         modules=files(".js"),
         plotly_version=version("plotly"),
-        methods={"titles": TITLES, "kinds": KINDS},
+        methods={"titles": TITLES, "kinds": installed_kinds()},
     )
 
 

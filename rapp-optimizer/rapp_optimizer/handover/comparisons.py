@@ -62,8 +62,8 @@ class Comparisons:
             if row.decision != "proposed":
                 if self._rollouts.get(row.id).state in ("pushing", "staged", "done"):
                     raise ConflictError(f"that model is already approved, as rollout {row.id}")
-                row = self._rollouts.add_proposal(session, proposal, approval.author, job_id)
-                job.rollout_id = row.id
+                proposal.job_id = job_id
+                row = self._rollouts.add_proposal(session, proposal, approval.author)
             self._rollouts.apply_approval(session, row, Approval(**approval.model_dump()))
         return self._rollouts.get(row.id)
 

@@ -13,6 +13,7 @@ from rapp_optimizer.fields import Signed
 from rapp_optimizer.rollout.in_force import content_for
 from rapp_optimizer.rollout.models import Proposal
 from rapp_optimizer.settings import RappSettings
+from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables import Document
 
 
@@ -21,6 +22,7 @@ class JobContext:
     """`progress` takes the share done and a few words, from any thread."""
 
     settings: RappSettings
+    database: Database
     library: Library
     policies: list[Policy]
     progress: Callable[[float, str], None]
@@ -42,8 +44,10 @@ class JobKind:
     """`run` gets a process of its own, which is killed to cancel it and started anew after a restart.
 
     It raises InputError for what the operator can mend, and imports what is slow to load itself.
+    `check` refuses, before it is queued, a request that could never run.
     """
 
     summary: str
     request: type[Signed]
     run: Callable[[Any, JobContext], JobOutcome]
+    check: Callable[[Any], object] = lambda request: None

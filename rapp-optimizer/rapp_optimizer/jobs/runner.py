@@ -19,6 +19,7 @@ from rapp_optimizer.jobs.messages import News, Order
 from rapp_optimizer.jobs.queue import UNFINISHED, Job, job_row
 from rapp_optimizer.rollout.models import Approval
 from rapp_optimizer.rollout.rollouts import Rollouts
+from rapp_optimizer.rollout.scorer import Scorer
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables import JobRow
@@ -32,11 +33,17 @@ _PROGRESS_EVERY_S = 0.5
 
 class JobRunner:
     def __init__(
-        self, settings: RappSettings, database: Database, rollouts: Rollouts, flush_recordings: Callable[[], None]
+        self,
+        settings: RappSettings,
+        database: Database,
+        rollouts: Rollouts,
+        scorer: Scorer,
+        flush_recordings: Callable[[], None],
     ) -> None:
         self._settings = settings
         self._database = database
         self._rollouts = rollouts
+        self._scorer = scorer
         self._flush_recordings = flush_recordings
         self._stopping = False
         self._running: dict[int, subprocess.Popen[bytes]] = {}
@@ -126,6 +133,9 @@ class JobRunner:
             return session.scalar(change.returning(JobRow.id)) is not None
 
     def _finish(self, job_id: int, news: News) -> None:
+        # A search may have used only some of the labels. Scoring takes a while, so it is outside the transaction.
+        if proposal := news.outcome and news.outcome.proposal:
+            proposal.job_id, proposal.score = job_id, self._scorer.score(proposal)
         with self._database.writing() as session:
             if (row := job_row(session, job_id)).state not in UNFINISHED:
                 return
@@ -135,11 +145,11 @@ class JobRunner:
                 row.state = "failed"
             else:
                 row.state, row.progress, row.result = "done", 1.0, outcome.result
-            if outcome and outcome.proposal:
-                rollout = self._rollouts.add_proposal(session, outcome.proposal, row.author, job_id)
-                row.rollout_id = rollout.id
+            if proposal:
+                rollout = self._rollouts.add_proposal(session, proposal, row.author)
                 # Handing the decision to a learned model always takes a person.
                 if self._settings.auto_approve and rollout.policy_type_id == POLICY_TYPE_ID:
-                    with suppress(ConflictError):  # Someone is part-way through a rollout, so this one waits.
+                    # It waits for a person if it scores clearly worse, or someone is part-way through a rollout.
+                    with suppress(ConflictError):
                         self._rollouts.apply_approval(session, rollout, Approval(author="automatic"))
         log.info("job ended", job=job_id, state=row.state, message=row.message)

@@ -1,10 +1,14 @@
 """The parameter search, as a job."""
 
-from rapp_optimizer.data.library import Selection
+import math
+
+from rapp_optimizer.data.labels import labels_on
+from rapp_optimizer.data.library import Selection, gather
 from rapp_optimizer.fields import Signed
 from rapp_optimizer.jobs.contract import JobContext, JobOutcome
 from rapp_optimizer.rollout.models import Proposal
 from rapp_optimizer.tuning.request import SearchRequest
+from rapp_optimizer.tuning.result import BlockingLabel
 
 
 class SearchJob(Selection, SearchRequest, Signed):
@@ -15,15 +19,28 @@ def run_search(request: SearchJob, context: JobContext) -> JobOutcome:
     from rapp_optimizer.tuning.search import search
 
     context.progress(0.0, "reading the labelled reports")
+    logs = gather(context.library.each_labelled(request), context.settings.max_rows)
     result = search(
-        context.library.labelled_logs(request),
+        {each.name: each.log for each in logs},
         context.current_parameters(request.cells),
         request,
         progress=lambda share: context.progress(share, "searching"),
         dask_address=context.settings.dask_address,
     )
+    if blocking := result.blocking_label:
+        blocking.log_id = next(each.log_id for each in logs if each.name == blocking.log)
+        blocking.label_id = _stored_label(blocking, context)
+        result.message += f" It is label {blocking.label_id}." if blocking.label_id else " It is in the file itself."
     proposal = None
     if result.outcome == "improved":
         content = {"parameters": result.parameters.model_dump(mode="json")}
         proposal = Proposal(content=content, cells=request.cells, note=result.message)
     return JobOutcome(message=result.message, result=result.model_dump(mode="json"), proposal=proposal)
+
+
+def _stored_label(blocking: BlockingLabel, context: JobContext) -> int | None:
+    """The label that wins at the disputed report."""
+    with context.database.reading() as session:
+        rows = labels_on(session, blocking.log_id, blocking.disputed_s, math.nextafter(blocking.disputed_s, math.inf))
+    matching = [row.id for row in rows if row.cell in (None, blocking.cell) and row.label == blocking.label]
+    return matching[-1] if matching else None

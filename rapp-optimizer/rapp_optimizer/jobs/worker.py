@@ -34,8 +34,11 @@ def main() -> None:
     threading.Thread(target=_end_with_the_rapp, daemon=True).start()
     settings = RappSettings(**order.settings)
     configure_logging(settings.log_level)
-    library = Library(settings, Database.of(settings), DataFolder.of(settings))
-    context = JobContext(settings, library, order.policies, lambda share, text: tell(News(share=share, message=text)))
+    database = Database.of(settings)
+    library = Library(settings, database, DataFolder.of(settings))
+    context = JobContext(
+        settings, database, library, order.policies, lambda share, text: tell(News(share=share, message=text))
+    )
     kind = JOB_KINDS[order.kind]
     try:
         tell(News(outcome=kind.run(kind.request.model_validate(order.request), context)))

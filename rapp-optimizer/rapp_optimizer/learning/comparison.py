@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from jamwatch.learned.extras import has_extra, require_extra
 from jamwatch.learned.model import LearnedModel
 from jamwatch.logs.log import Log
 from jamwatch.sem.live.detector import COLD_START
@@ -12,6 +11,7 @@ from rapp_optimizer.learning import export, splits
 from rapp_optimizer.learning.corpus import Corpus, channels_of, corpus_of, usable_logs
 from rapp_optimizer.learning.coverage import described, profile_of
 from rapp_optimizer.learning.folds import Contest, Fold, validation_of
+from rapp_optimizer.learning.installed import kinds_for
 from rapp_optimizer.learning.request import FAMILIES, KINDS, ComparisonRequest, Kind
 from rapp_optimizer.learning.result import ComparisonResult
 from rapp_optimizer.learning.verdict import verdict_on
@@ -77,15 +77,6 @@ def compare(
     if progress:
         progress(1.0)
     return Comparison(result, model)
-
-
-def kinds_for(request: ComparisonRequest) -> list[Kind]:
-    """The models to train. Raises InputError, naming the extra, if a library is missing."""
-    require_extra("ml", "comparing SEM with learned models")
-    kinds = [kind for kind in KINDS if kind in (request.models or (KINDS if has_extra("dl") else FAMILIES["ml"]))]
-    for kind in kinds:
-        export.require_libraries(kind)
-    return kinds
 
 
 def _folds(contest: Contest, split_of: Callable[[Corpus, int], splits.Split]) -> tuple[list[Fold], dict[str, str]]:

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 
 from jamwatch.errors import InputError
 from jamwatch.learned.card import CARD_KEY, FORMAT_VERSION, VERSION_KEY, ModelCard, TrainingData
-from jamwatch.learned.extras import require_extra
 from jamwatch.learned.features import Scaling
 from jamwatch.logs.log import Log
 from rapp_optimizer.learning.corpus import SEQUENCE_LENGTH, Corpus, corpus_of, usable_logs
 from rapp_optimizer.learning.coverage import described, profile_of
+from rapp_optimizer.learning.installed import require_libraries
 from rapp_optimizer.learning.models.contract import Model
 from rapp_optimizer.learning.request import FAMILIES, ComparisonRequest, Kind
-from rapp_optimizer.learning.result import TITLES
 from rapp_optimizer.learning.splits import Unsplittable, everything
 from rapp_optimizer.learning.training import Trainer
 
@@ -26,10 +25,6 @@ def train_model(logs: Mapping[str, Log], kind: Kind, request: ComparisonRequest 
     profiles = {name: profile_of(log, corpus.channels) for name, log in corpus.logs.items()}
     with one_thread():
         return trained_on_everything(corpus, kind, request, described(profiles, corpus.channels))
-
-
-def require_libraries(kind: Kind) -> None:
-    require_extra("dl" if kind in FAMILIES["dl"] else "ml", f"training {TITLES[kind]}")
 
 
 @contextmanager

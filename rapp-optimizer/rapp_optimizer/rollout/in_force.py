@@ -40,6 +40,24 @@ def content_for(type_id: int, cells: Sequence[str] | None, policies: Iterable[Po
     return content_of(min(covering, key=lambda policy: (policy.scope.width, -policy.revision)))
 
 
+def deciding_in(
+    cells: Sequence[str] | None, policies: Iterable[Policy | ModelPolicy]
+) -> list[Policy | ModelPolicy | None]:
+    """The policies that some of these cells obey, narrowest first. None stands for cells that have no policy."""
+    ranked = sorted(policies, key=lambda policy: (policy.scope.width, -policy.revision))
+    left = set(cells or (cell for policy in ranked for cell in policy.scope.cells or ()))
+    obeyed: list[Policy | ModelPolicy | None] = []
+    for policy in ranked:
+        if policy.scope.cells is None:
+            return [*obeyed, policy]
+        if not left.isdisjoint(policy.scope.cells):
+            obeyed.append(policy)
+            left.difference_update(policy.scope.cells)
+            if cells and not left:
+                return obeyed
+    return [*obeyed, None]
+
+
 def content_of(policy: Policy | ModelPolicy) -> Document:
     return policy.model_dump(mode="json", exclude=_ENVELOPE)
 

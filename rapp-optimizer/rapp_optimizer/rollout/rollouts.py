@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from jamwatch.api.views import CellView, PolicyView
@@ -22,13 +22,22 @@ from rapp_optimizer.rollout.in_force import (
     latest_revisions,
 )
 from rapp_optimizer.rollout.model_stages import fallbacks, require_a_run_in_shadow
-from rapp_optimizer.rollout.models import Action, Approval, Proposal, Revision, Rollout
+from rapp_optimizer.rollout.models import Action, Approval, PolicyScore, Promotion, Proposal, Revision, Rollout
 from rapp_optimizer.rollout.plan import overlap, writes
 from rapp_optimizer.rollout.progress import describe, listed
+from rapp_optimizer.rollout.score_gate import awaits_a_decision, require_an_acceptable_score
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import Document, RevisionRow, RolloutRow
+from rapp_optimizer.store.tables import Document, JobRow, RevisionRow, RolloutRow
 
 _APPROVED = select(RolloutRow).where(RolloutRow.decision == "approved")
+# Those in force or under way, and the one that was decided last.
+_CURRENT = select(RolloutRow).where(
+    or_(
+        RolloutRow.id.in_(select(RevisionRow.source_rollout_id).where(RevisionRow.latest)),
+        RolloutRow.id.in_(select(RevisionRow.rollout_id).where(RevisionRow.latest, RevisionRow.confirmed_s.is_(None))),
+        RolloutRow.decided_s == select(func.max(RolloutRow.decided_s)).correlate(None).scalar_subquery(),
+    )
+)
 
 
 class Rollouts:
@@ -44,7 +53,7 @@ class Rollouts:
                 self.apply_approval(session, row, approval)
         return self.get(row.id)
 
-    def add_proposal(self, session: Session, proposal: Proposal, author: str, job_id: int | None = None) -> RolloutRow:
+    def add_proposal(self, session: Session, proposal: Proposal, author: str) -> RolloutRow:
         cells = sorted(set(proposal.cells)) if proposal.cells else None
         policy = parse_policy(proposal.policy_type_id, proposal.content | {"scope": {"cells": cells}})
         row = RolloutRow(
@@ -54,11 +63,20 @@ class Rollouts:
             author=author,
             note=proposal.note,
             created_s=time.time(),
-            job_id=job_id,
+            job_id=proposal.job_id,
+            score=proposal.score.model_dump(mode="json") if proposal.score else None,
         )
         session.add(row)
         session.flush()
+        if proposal.job_id:
+            session.get_one(JobRow, proposal.job_id).rollout_id = row.id
         return row
+
+    def set_score(self, rollout_id: int, score: PolicyScore) -> None:
+        """Once a rollout decides, it keeps the score that it was let in with."""
+        with self._database.writing() as session:
+            if awaits_a_decision(row := _row(session, rollout_id)):
+                row.score = score.model_dump(mode="json")
 
     def approve(self, rollout_id: int, approval: Approval) -> Rollout:
         with self._database.writing() as session:
@@ -73,15 +91,17 @@ class Rollouts:
         policies = self._deciding(session, row.policy_type_id)
         if approval.first_cells:
             self._require_a_true_trial(set(approval.first_cells), row.cells, policies)
-            row.first_cells = sorted(set(approval.first_cells))
         shadow_first = approval.shadow_first or row.policy_type_id == MODEL_POLICY_TYPE_ID
+        if not shadow_first:
+            require_an_acceptable_score(row, policies, approval)
+        row.first_cells = sorted(set(approval.first_cells)) if approval.first_cells else None
         row.stage = "shadow" if shadow_first else "first_cells" if row.first_cells else "full"
         row.rank = (session.scalar(select(func.max(RolloutRow.rank))) or 0) + 1
         row.replaced_content = content_for(row.policy_type_id, row.cells, policies)
         _decide(row, "approved", approval.author)
         self._revise(session, row, "approve", approval.author)
 
-    def promote(self, rollout_id: int, author: str) -> Rollout:
+    def promote(self, rollout_id: int, promotion: Promotion) -> Rollout:
         with self._database.writing() as session:
             row = _row(session, rollout_id, "approved")
             if row.stage == "full":
@@ -89,8 +109,10 @@ class Rollouts:
             if self._describe(session, [row])[0].state == "pushing":
                 raise ConflictError(f"the xApps have not yet confirmed this stage of rollout {row.id}")
             require_a_run_in_shadow(row, self._reported_cells())
+            if row.stage == "shadow":
+                require_an_acceptable_score(row, self._deciding(session, row.policy_type_id), promotion)
             row.stage = "first_cells" if row.stage == "shadow" and row.first_cells else "full"
-            self._revise(session, row, "promote", author)
+            self._revise(session, row, "promote", promotion.author)
         return self.get(rollout_id)
 
     def reject(self, rollout_id: int, author: str) -> Rollout:
@@ -114,9 +136,14 @@ class Rollouts:
         with self._database.reading() as session:
             return self._describe(session, [_row(session, rollout_id)])[0]
 
-    def recent(self, limit: int, offset: int = 0) -> list[Rollout]:
+    def recent(self, limit: int, offset: int = 0, only_current: bool = False) -> list[Rollout]:
         with self._database.reading() as session:
-            rows = session.scalars(select(RolloutRow).order_by(RolloutRow.id.desc()).limit(limit).offset(offset))
+            rows = session.scalars(
+                (_CURRENT if only_current else select(RolloutRow))
+                .order_by(RolloutRow.id.desc())
+                .limit(limit)
+                .offset(offset)
+            )
             return self._describe(session, rows.all())
 
     def in_force(self) -> list[Revision]:
@@ -203,7 +230,8 @@ def _row(session: Session, rollout_id: int, decision: str | None = None) -> Roll
     if not (row := session.get(RolloutRow, rollout_id)):
         raise NotFoundError(f"there is no rollout {rollout_id}")
     if decision not in (None, row.decision):
-        raise ConflictError(f"rollout {rollout_id} is {row.decision.replace('_', ' ')}, not {decision}")
+        remedy = "; propose it again first" if decision == "proposed" and row.decision != "approved" else ""
+        raise ConflictError(f"rollout {rollout_id} is {row.decision.replace('_', ' ')}, not {decision}{remedy}")
     return row
 
 

@@ -202,6 +202,7 @@ class RolloutRow(Row):
     stage: Mapped[str | None] = mapped_column(default=None)
     first_cells: Mapped[list[str] | None] = mapped_column(default=None)
     replaced_content: Mapped[Document | None] = mapped_column(default=None)
+    score: Mapped[Document | None] = mapped_column(default=None)
 
 
 class RevisionRow(Row):

@@ -10,7 +10,8 @@ from jamwatch.wording import some_of
 from rapp_optimizer.tuning.judge import Floats, Judge, Labels, Tallies
 from rapp_optimizer.tuning.kernels import codes
 from rapp_optimizer.tuning.labelled import LabelledLog
-from rapp_optimizer.tuning.result import Change, Comparison, LogReport, Score, TradePoint
+from rapp_optimizer.tuning.result import BlockingLabel, Change, Comparison, LogReport, Score, TradePoint
+from rapp_optimizer.tuning.scorecard import Scorecard, utc, what_gets_worse
 
 MAX_TRADE_POINTS = 40
 # An alarm that is nearly always on has full recall and few incidents, and would hide the real trade.
@@ -89,14 +90,15 @@ def missed_limits(logs: list[LabelledLog], judge: Judge, tallies: Tallies) -> li
     return [text for missed, text in limits if missed.any()]
 
 
-def verdict(overall: Comparison, improved: bool, tried: int, missed: list[str]) -> str:
-    now, unseen = overall.current, overall.unseen
-    if improved:
+def verdict(overall: Comparison, card: Scorecard | None, tried: int, missed: list[str]) -> str:
+    """`card` is the candidate's, if there is one. Counts are its own: `unseen` mixes the choices of several folds."""
+    now, candidate = overall.current, overall.candidate
+    if card:
         text = (
-            f"On data that the search did not see, F1 goes from {now.f1:.3f} to {unseen.f1:.3f}, the lowest recall "
-            f"from {now.worst_recall:.3f} to {unseen.worst_recall:.3f}, false incidents from {now.false_incidents} "
-            f"to {unseen.false_incidents}, and bursts in an incident from {now.bursts_in_incident} to "
-            f"{unseen.bursts_in_incident}."
+            f"On these labels, F1 goes from {now.f1:.3f} to {candidate.f1:.3f} (expect {overall.unseen.f1:.3f} on data "
+            f"that the search did not see), false incidents from {now.false_incidents} to {candidate.false_incidents}, "
+            f"and bursts in an incident from {now.bursts_in_incident} to {candidate.bursts_in_incident} of "
+            f"{card.bursts}. {what_gets_worse(card)}"
         )
     else:
         text = (
@@ -104,3 +106,11 @@ def verdict(overall: Comparison, improved: bool, tried: int, missed: list[str]) 
             f"the search did not see, than the current parameters (F1 {now.f1:.3f})."
         )
     return f"{text} Limits not kept: {'; '.join(missed)}." if missed else text
+
+
+def blocked_by(label: BlockingLabel) -> str:
+    finding = "flags under half of it" if label.label == "jammed" else f"finds jamming at {utc(label.disputed_s)}"
+    return (
+        f"One label blocks every candidate: {label.label} {label}. Without it a candidate keeps every limit, "
+        f"and that one {finding}. Check the label, and search again if it is wrong."
+    )

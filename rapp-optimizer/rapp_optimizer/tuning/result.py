@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.tuning.request import Value
+from rapp_optimizer.tuning.scorecard import Scorecard, Stretch
 
 Outcome = Literal["improved", "no_better", "not_enough_labels"]
 Method = Literal["leave_one_log_out", "split_by_time"]
@@ -64,6 +65,15 @@ class Change(BaseModel):
     candidate: Value
 
 
+class BlockingLabel(Stretch):
+    """Labelled time that keeps every candidate, or every better one, from the limits. Without it, one keeps them."""
+
+    label: Literal["jammed", "clean"]
+    disputed_s: float = Field(description="A report in it that this candidate decides the other way.")
+    log_id: int | None = Field(default=None, description="In the rApp, the upload; null for the recordings.")
+    label_id: int | None = Field(default=None, description="In the rApp, the label; null for a file's own labels.")
+
+
 class SearchResult(BaseModel):
     """Unless the outcome is `improved`, `parameters` are the current ones. With too few labels there are no scores."""
 
@@ -74,6 +84,8 @@ class SearchResult(BaseModel):
     changes: list[Change] = []
     coverage: Coverage
     missed_limits: list[str] = Field(default=[], description="The limits that `parameters` do not keep.")
+    scorecard: Scorecard | None = Field(default=None, description="If improved, the candidate and what it makes worse.")
+    blocking_label: BlockingLabel | None = None
     method: Method | None = Field(default=None, description="How data was kept from the search, to estimate the gain.")
     folds: int = 0
     unseen_gain: float | None = Field(default=None, description="F1 on unseen data, less the current parameters' F1.")

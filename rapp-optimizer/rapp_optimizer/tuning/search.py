@@ -7,6 +7,7 @@ import numpy as np
 from jamwatch.logs.log import Log
 from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.tuning import report
+from rapp_optimizer.tuning.blocking import blocking_label
 from rapp_optimizer.tuning.candidates import CHANGE_GROUPS, candidates_for, distance, with_values_of
 from rapp_optimizer.tuning.evaluation import Cancelled, Counts, Evaluator, Meter, tier_1_setting
 from rapp_optimizer.tuning.folds import Folds, deal
@@ -14,6 +15,7 @@ from rapp_optimizer.tuning.judge import Floats, Judge, Labels, Tallies
 from rapp_optimizer.tuning.labelled import LabelledLog, coverage_of, labelled_logs
 from rapp_optimizer.tuning.request import SearchRequest
 from rapp_optimizer.tuning.result import SearchResult
+from rapp_optimizer.tuning.scoring import scorecard
 
 __all__ = ["Cancelled", "search"]
 
@@ -65,15 +67,21 @@ def search(
 
     improved = chosen != current
     overall, missed = report.comparison(judge, seen, unseen), report.missed_limits(labelled, judge, seen)
+    card = scorecard(labelled, current, chosen) if improved else None
+    message, blocking = report.verdict(overall, card, len(candidates), missed), None
+    if missed or not improved:
+        blocking = blocking_label(labelled, candidates, tallies[:_COLD], judge, Meter(None, cancelled), workers)
     if progress:
         progress(1.0)
     return SearchResult(
         outcome="improved" if improved else "no_better",
-        message=report.verdict(overall, improved, len(candidates), missed),
+        message=f"{message} {report.blocked_by(blocking)}" if blocking else message,
         parameters=chosen,
         changes=report.changes(current, chosen),
         coverage=coverage,
         missed_limits=missed,
+        scorecard=card,
+        blocking_label=blocking,
         method=folds.method,
         folds=folds.count,
         unseen_gain=(overall.unseen.f1 or 0.0) - (overall.current.f1 or 0.0),

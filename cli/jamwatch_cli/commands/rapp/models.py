@@ -23,7 +23,8 @@ def compare(
     log_ids: searches.LogIds = None,
     recordings: searches.Recordings = True,
     model: Annotated[
-        list[str] | None, typer.Option(help="Train this model only, such as lightgbm or tcn. Repeatable. Default: all.")
+        list[str] | None,
+        typer.Option(help="Train this model only, such as svm. Repeatable. Default: all installed."),
     ] = None,
     recall_floor: Annotated[float | None, typer.Option(help="Least recall on every held-out log.")] = None,
     margin: Annotated[float | None, typer.Option(help="How far under tuned SEM a model may be, and match.")] = None,

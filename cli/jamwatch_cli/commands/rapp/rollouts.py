@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from jamwatch.errors import InputError
 from jamwatch_cli.commands.rapp.remote import POLL_S, Cells, Note, Remote, remote
 
 app = typer.Typer()
@@ -13,8 +14,11 @@ app = typer.Typer()
 ShadowFirst = Annotated[bool, typer.Option("--shadow", help="First run it beside the deciding policy.")]
 FirstCells = Annotated[list[str] | None, typer.Option("--first-cell", help="Try it in this cell first. Repeatable.")]
 WaitSeconds = Annotated[float, typer.Option("--wait", help="Seconds to wait for the xApps to confirm; 0 not to.")]
+Approve = Annotated[bool, typer.Option("--approve", help="Approve it at once.")]
+AcceptWorse = Annotated[bool, typer.Option("--accept-worse", help="Let it decide though it scores clearly worse.")]
 
-_ROLLOUT = "id state stage cells author created_s differences"
+_ROLLOUT = "id state stage revision cells author created_s differences"
+_IN_FORCE = "revision source_rollout_id cells shadow author created_s confirmed_s"
 _REVISION = "revision rollout_id action cells shadow author created_s confirmed_s differences"
 CONFIRM_S = 90.0  # The Policy Management Service may take a minute to notice a new type.
 
@@ -25,12 +29,13 @@ def propose(
     policy_file: Annotated[Path, typer.Argument(help="A policy, such as `jamwatch tune` writes.")],
     cells: Cells = None,
     note: Note = None,
-    approve: Annotated[bool, typer.Option("--approve", help="Approve it at once.")] = False,
+    approve: Approve = False,
     shadow: ShadowFirst = False,
     first_cells: FirstCells = None,
+    accept_worse: AcceptWorse = False,
     wait_s: WaitSeconds = CONFIRM_S,
 ) -> None:
-    """Propose a policy file's parameters, for its scope or for the cells given."""
+    """Propose a policy file's parameters, for its scope or for the cells given, and score them on the labels."""
     from jamwatch.policy import read_policy
 
     rapp, policy = remote(context), read_policy(policy_file)
@@ -41,8 +46,32 @@ def propose(
         approve=approve,
         shadow_first=shadow or policy.shadow,
         first_cells=first_cells,
+        accept_worse=accept_worse,
     )
-    follow(rapp, rapp.api.post("/rollouts", body), wait_s)
+    follow(rapp, _scored_step(rapp, "/rollouts", body), wait_s)
+
+
+@app.command()
+def propose_again(
+    context: typer.Context,
+    rollout_id: int,
+    approve: Approve = False,
+    shadow: ShadowFirst = False,
+    first_cells: FirstCells = None,
+    accept_worse: AcceptWorse = False,
+    wait_s: WaitSeconds = CONFIRM_S,
+) -> None:
+    """Make a new proposal of a rollout that was rolled back, rejected or superseded."""
+    rapp = remote(context)
+    body = rapp.signed(approve=approve, shadow_first=shadow, first_cells=first_cells, accept_worse=accept_worse)
+    follow(rapp, _scored_step(rapp, f"/rollouts/{rollout_id}/propose-again", body), wait_s)
+
+
+@app.command()
+def score(context: typer.Context, rollout_id: int) -> None:
+    """Score a proposal again, on the labels at hand."""
+    rapp = remote(context)
+    follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/score"), 0)
 
 
 @app.command()
@@ -51,19 +80,22 @@ def approve(
     rollout_id: int,
     shadow: ShadowFirst = False,
     first_cells: FirstCells = None,
+    accept_worse: AcceptWorse = False,
     wait_s: WaitSeconds = CONFIRM_S,
 ) -> None:
     """Push a proposal, and wait for the xApps to confirm it."""
     rapp = remote(context)
-    body = rapp.signed(shadow_first=shadow, first_cells=first_cells)
-    follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/approve", body), wait_s)
+    body = rapp.signed(shadow_first=shadow, first_cells=first_cells, accept_worse=accept_worse)
+    follow(rapp, _scored_step(rapp, f"/rollouts/{rollout_id}/approve", body), wait_s)
 
 
 @app.command()
-def promote(context: typer.Context, rollout_id: int, wait_s: WaitSeconds = CONFIRM_S) -> None:
+def promote(
+    context: typer.Context, rollout_id: int, accept_worse: AcceptWorse = False, wait_s: WaitSeconds = CONFIRM_S
+) -> None:
     """Move a staged rollout on to its next stage."""
     rapp = remote(context)
-    follow(rapp, rapp.api.post(f"/rollouts/{rollout_id}/promote", rapp.signed()), wait_s)
+    follow(rapp, _scored_step(rapp, f"/rollouts/{rollout_id}/promote", rapp.signed(accept_worse=accept_worse)), wait_s)
 
 
 @app.command()
@@ -87,7 +119,7 @@ def rollback(
 
 @app.command()
 def rollouts(context: typer.Context, rollout_id: Annotated[int | None, typer.Argument()] = None) -> None:
-    """List the rollouts, or show what one is waiting for."""
+    """List the rollouts, or show one with its score and what it is waiting for."""
     rapp = remote(context)
     if rollout_id is None:
         rapp.show(rapp.api.every("/rollouts"), _ROLLOUT)
@@ -101,7 +133,11 @@ def policies(
 ) -> None:
     """List the policies in force."""
     rapp = remote(context)
-    rapp.show(rapp.api.every("/policies/history") if history else rapp.api.get("/policies"), _REVISION)
+    if history:
+        rapp.show(rapp.api.every("/policies/history"), _REVISION)
+    else:
+        in_force = rapp.api.get("/policies")
+        rapp.show(in_force, f"{_IN_FORCE} settings", [each | {"settings": _settings(each)} for each in in_force])
 
 
 def follow(rapp: Remote, rollout: dict[str, Any], wait_s: float) -> None:
@@ -111,9 +147,44 @@ def follow(rapp: Remote, rollout: dict[str, Any], wait_s: float) -> None:
         time.sleep(POLL_S)
         rollout = rapp.api.get(f"/rollouts/{rollout['id']}")
     rapp.show(rollout, _ROLLOUT)
+    if rollout["state"] in ("rolled_back", "superseded"):
+        rapp.say(*(f"Its cells now run {_running(rollout, each)}." for each in rollout["deciding"]))
+    elif rollout["score"] and rollout["state"] not in ("rejected", "rolling_back"):
+        rapp.say(rollout["score"]["message"])
+    if rollout["score_outdated"]:
+        rapp.say(f"It is not scored on the present labels and policies: jamwatch rapp score {rollout['id']}")
     rapp.say(*(f"warning: {text}" for text in rollout["warnings"]))
     rapp.say(*(f"waiting: {text}" for text in rollout["waiting_for"]))
     if action := {"proposed": "approve", "staged": "promote"}.get(rollout["state"]):
         rapp.say(f"Go on with: jamwatch rapp {action} {rollout['id']}")
+    elif rollout["state"] == "rolled_back":
+        rapp.say(f"Bring it back with: jamwatch rapp propose-again {rollout['id']}")
     if unconfirmed and wait_s:
         raise typer.Exit(1)
+
+
+def _scored_step(rapp: Remote, path: str, body: dict[str, Any]) -> Any:
+    """The API's refusal names its own field, and here the remedy is an option."""
+    try:
+        return rapp.api.post(path, body)
+    except InputError as error:
+        raise InputError(str(error).replace("`accept_worse`", "--accept-worse")) from None
+
+
+def _running(rollout: dict[str, Any], deciding: dict[str, Any]) -> str:
+    if deciding["revision"] is None:
+        return "SEM alone" if "sha256" in rollout["content"] else "the cold start"
+    source = f"rollout {deciding['rollout_id']}" if deciding["rollout_id"] else "not from this rApp"
+    values = ", ".join(f"{name} {change['after']}" for name, change in deciding["differences"].items())
+    return f"revision {deciding['revision']} ({source}): {values or 'the cold-start values'}"
+
+
+def _settings(revision: dict[str, Any]) -> str:
+    """What a policy sets apart from the cold start."""
+    from jamwatch.sem.parameters import Parameters
+
+    if "parameters" not in (policy := revision["policy"]):
+        return f"model {policy['sha256']}"
+    cold = dict(Parameters())
+    values = (f"{name} {value}" for name, value in policy["parameters"].items() if value != cold.get(name))
+    return ", ".join(values) or "the cold-start values"

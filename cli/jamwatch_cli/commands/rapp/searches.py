@@ -66,6 +66,8 @@ def follow(rapp: Remote, job: dict[str, Any], wait: bool) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
+    from rapp_optimizer.tuning.scorecard import Stretch
+
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(f"job {job['id']}", total=1)
@@ -78,6 +80,8 @@ def follow(rapp: Remote, job: dict[str, Any], wait: bool) -> None:
         rapp.say("")
         rapp.table([_scores(log) for log in job["result"]["logs"]], " ".join(["log", *_SCORED]))
     rapp.say("", job["message"])
+    if card := job["result"] and job["result"].get("scorecard"):
+        rapp.say(*(f"No longer in an incident: the burst {Stretch(**burst)}" for burst in card["lost_bursts"]))
     if job["kind"] == "compare" and job["result"]:
         rapp.say(f"See its scores with: jamwatch rapp comparisons {job['id']} --html report.html")
     if job["rollout_id"]:

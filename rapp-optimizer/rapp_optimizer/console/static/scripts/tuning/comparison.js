@@ -1,10 +1,10 @@
 // What a model comparison found: the verdict, its conditions, and each method's scores.
 
-import { download, send } from "../api.js";
+import { download } from "../api.js";
 import { h } from "../dom.js";
 import { capitalised, fixed } from "../format.js";
 import { badge } from "../parts/badges.js";
-import { button, change } from "../parts/controls.js";
+import { button } from "../parts/controls.js";
 import { notice, table } from "../parts/widgets.js";
 
 export const { titles: TITLES, kinds: MODEL_KINDS } = JSON.parse(document.querySelector("meta[name=methods]").content);
@@ -39,13 +39,8 @@ function scoreTable({ means }, model) {
   );
 }
 
-/** `canApprove`: no rollout of its model is proposed or running, as after a rollback. */
-export function comparisonResult({ id, result, canApprove }) {
+export function comparisonResult({ id, result }) {
   const { verdict } = result;
-  const approve = async () => {
-    await send("POST", `/comparisons/${id}/approve`);
-    return "The model starts in shadow.";
-  };
   return [
     verdict.recommended ? notice("good", verdict.message) : notice("calm", "Keep SEM. Not every condition is met."),
     conditionTable(verdict.conditions),
@@ -57,7 +52,6 @@ export function comparisonResult({ id, result, canApprove }) {
     result.notes.map((note) => h("p.small.muted", capitalised(note))),
     h(
       ".row",
-      verdict.recommended && canApprove && change("Run it in shadow again", approve),
       button("Full report (HTML)", () => download(`jamwatch-comparison-${id}.html`, `/comparisons/${id}/report`)),
     ),
   ];

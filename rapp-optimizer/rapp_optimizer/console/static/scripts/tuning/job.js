@@ -12,8 +12,21 @@ import { comparisonResult } from "./comparison.js";
 import { searchResult } from "./search.js";
 import { tradeChart } from "./trade.js";
 
-export const isFinished = (job) => !["queued", "running"].includes(job.state);
+const isFinished = (job) => !["queued", "running"].includes(job.state);
 export const jobName = (job) => `${job.kind === "search" ? "Search" : "Model comparison"} ${job.id}`;
+
+/** A result is of its own time: what it calls current, or proposes, may not be what the cells run now. */
+function since({ id, rollout, policyChanged }) {
+  return [
+    rollout &&
+      h(
+        ".row",
+        h("a", { href: link("tuning", { job: id, rollout: rollout.id }) }, `Its proposal is rollout ${rollout.id}`),
+        badge(rollout.state),
+      ),
+    policyChanged && h("p.muted", "The policies have changed since it ran. Here, “current” is what decided then."),
+  ];
+}
 
 export async function jobCard(signal) {
   const trade = await tradeChart(signal);
@@ -28,7 +41,7 @@ export async function jobCard(signal) {
     if (job.finished_s && job.started_s) about.push(`took ${duration(job.finished_s - job.started_s)}`);
     const head = h(".row", h("h2", jobName(job)), h("span.small.muted", `For ${about.join(" · ")}`), badge(job.state));
     if (job.state === "done")
-      return [head, job.kind === "search" ? searchResult(job.result, trade) : comparisonResult(job)];
+      return [head, since(job), job.kind === "search" ? searchResult(job.result, trade) : comparisonResult(job)];
     if (isFinished(job)) return [head, job.state === "failed" && notice("bad", capitalised(job.message))];
     const doing =
       job.state === "queued"

@@ -1,31 +1,37 @@
-// Rollouts: approve, shadow, promote, see the xApps confirm, and roll back.
+// A card for each rollout: what it changes, how it scores, and what the xApps have confirmed.
 
-import { send } from "../api.js";
-import { cellOptions, scopeName } from "../cell_names.js";
+import { scopeName } from "../cell_names.js";
 import { h, region } from "../dom.js";
 import { fleet } from "../fleet.js";
 import { capitalised, counted, recently, whole } from "../format.js";
 import { badge } from "../parts/badges.js";
-import { change, select } from "../parts/controls.js";
-import { confirmed } from "../parts/messages.js";
 import { notice } from "../parts/widgets.js";
 import { link } from "../router.js";
-import { differencesInBrief } from "./policies.js";
+import { differencesInBrief, valuesInBrief } from "./policies.js";
+import { actionsFor, ENDED, isModel } from "./rollout_actions.js";
+import { scoreOf } from "./score.js";
 
-export const ENDED = ["rejected", "superseded", "rolled_back"];
-const MOST_PROPOSALS = 3;
+const MOST_POLICIES = 3;
 const STAGES = { shadow: "in shadow", first_cells: "in its first cells", full: "in force" };
 
-const isModel = (rollout) => "sha256" in rollout.content;
+function running(rollout) {
+  const names = rollout.deciding.slice(0, MOST_POLICIES).map(({ revision, rollout_id: id, differences }) => {
+    if (revision == null) return isModel(rollout) ? "SEM alone" : "the cold start";
+    const values = valuesInBrief(differences) || "the cold-start values";
+    return `revision ${revision} (${id ? `rollout ${id}` : "not from this rApp"}: ${values})`;
+  });
+  const more = rollout.deciding.length - names.length;
+  return [...names, ...(more ? [`${whole(more)} more`] : [])].join(" or ");
+}
 
-function progressOf({ state, stage, confirmations }) {
-  const revisions = confirmations.map(({ revision }) => revision).join(" and ");
-  const confirmedS = Math.max(...confirmations.map(({ confirmed_s: timeS }) => timeS));
-  const confirmation = revisions ? ` Every xApp confirmed revision ${revisions} at ${recently(confirmedS)}.` : "";
+function progressOf(rollout) {
+  const { state, stage, revision, confirmed_s: confirmedS } = rollout;
+  const what = revision == null ? "the rollback" : `revision ${revision}`;
+  const confirmation = confirmedS ? ` Every xApp confirmed ${what} at ${recently(confirmedS)}.` : "";
   if (state === "proposed") return "Nothing is pushed until you choose.";
   if (state === "pushing" || state === "rolling_back") return "Waiting for every xApp to confirm…";
-  if (state === "rolled_back") return `Its cells have what they had before.${confirmation}`;
-  return !ENDED.includes(state) && `It is ${STAGES[stage]}.${confirmation}`;
+  if (ENDED.includes(state)) return `Its cells now run ${running(rollout)}.${confirmation}`;
+  return `It is ${STAGES[stage]}.${confirmation}`;
 }
 
 function shadowAgreement(rollout) {
@@ -42,48 +48,6 @@ function shadowAgreement(rollout) {
     `It alone flagged ${whole(sum(extra))}, and it missed ${whole(sum(missed))} of the present flags.` +
     (isModel(rollout) ? "" : ` It would have opened ${counted(sum("incidents"), "incident")}.`)
   );
-}
-
-function actionsFor(rollout, afterwards) {
-  const act = (label, action, { body = () => ({}), asking, kind } = {}) =>
-    change(
-      label,
-      async () => {
-        if (asking && !(await confirmed(`${label}?`, asking(), label))) return;
-        await send("POST", `/rollouts/${rollout.id}/${action}`, body());
-        await afterwards();
-      },
-      kind,
-    );
-  const deciding = (cells) => `Rollout ${rollout.id} will decide in ${scopeName(cells)}.`;
-  const scope = cellOptions(rollout.cells ?? fleet.byId.keys());
-  if (rollout.state === "proposed") {
-    const first = select([["", "All its cells at once"], ...scope.map(([cell, name]) => [cell, `First in ${name}`])], {
-      "aria-label": "Where it decides first",
-    });
-    const firstCells = () => (first.value ? [first.value] : null);
-    return [
-      scope.length > 1 && first,
-      act("Run in shadow", "approve", {
-        body: () => ({ shadow_first: true, first_cells: firstCells() }),
-        kind: "primary",
-      }),
-      !isModel(rollout) &&
-        act("Roll out", "approve", {
-          body: () => ({ first_cells: firstCells() }),
-          asking: () => deciding(firstCells() ?? rollout.cells),
-        }),
-      act("Reject", "reject", { kind: "quiet" }),
-    ];
-  }
-  const nextCells = (rollout.stage === "shadow" && rollout.first_cells) || rollout.cells;
-  return [
-    rollout.state === "staged" && act("Roll out", "promote", { asking: () => deciding(nextCells), kind: "primary" }),
-    ["pushing", "staged", "done"].includes(rollout.state) &&
-      act("Roll back", "rollback", {
-        asking: () => `The cells of rollout ${rollout.id} get back what they had before it.`,
-      }),
-  ];
 }
 
 function rolloutCard(afterwards) {
@@ -104,7 +68,9 @@ function rolloutCard(afterwards) {
         rollout.job_id && h("a.small", { href: link("tuning", { job: rollout.job_id }) }, `Job ${rollout.job_id}`),
         badge(rollout.state),
       ),
-      h("p", differencesInBrief(rollout.differences)),
+      ENDED.includes(rollout.state)
+        ? h("p.muted", `Not in force. It proposed ${valuesInBrief(rollout.differences) || "no change"}.`)
+        : [h("p", differencesInBrief(rollout.differences)), scoreOf(rollout)],
       !rollout.job_id && rollout.note !== "" && h("p.muted", rollout.note),
       [...rollout.warnings, ...rollout.waiting_for].map((text) => notice("warn", capitalised(text))),
       shadow,
@@ -115,31 +81,20 @@ function rolloutCard(afterwards) {
   return { element, shadow };
 }
 
-/** Shows those that are in force or under way, the latest proposals, and the last that was decided. */
-export function rolloutList(afterwards) {
+/** `show` takes rollouts in the order of their cards. One that comes twice keeps its first place. */
+export function rolloutCards(afterwards) {
   const cards = new Map();
   const element = region((ids) => ids.map((id) => cards.get(id).element));
-  function show(rollouts, history) {
-    const proposals = rollouts.filter(({ state }) => state === "proposed").slice(0, MOST_PROPOSALS);
-    const last = rollouts.reduce(
-      (latest, rollout) => (rollout.decided_s > (latest?.decided_s ?? 0) ? rollout : latest),
-      null,
-    );
-    const shown = rollouts.filter(
-      (rollout) => rollout === last || proposals.includes(rollout) || ![...ENDED, "proposed"].includes(rollout.state),
-    );
-    for (const rollout of shown) {
-      if (!cards.has(rollout.id)) cards.set(rollout.id, rolloutCard(afterwards));
-      const { element: card, shadow } = cards.get(rollout.id);
-      const own = history.filter(
-        (revision) => revision.rollout_id === rollout.id && revision.latest && revision.confirmed_s,
-      );
-      const written = own.filter((revision) => revision.policy);
-      card.ariaLabel = `Rollout ${rollout.id}`;
-      card.show({ ...rollout, confirmations: (written.length ? written : own).slice(0, 1) });
+  function show(rollouts) {
+    const byId = new Map(rollouts.map((rollout) => [rollout.id, rollout]));
+    for (const [id, rollout] of byId) {
+      if (!cards.has(id)) cards.set(id, rolloutCard(afterwards));
+      const { element: card, shadow } = cards.get(id);
+      card.ariaLabel = `Rollout ${id}`;
+      card.show(rollout);
       shadow.show(rollout.state === "staged" && rollout.stage === "shadow" && shadowAgreement(rollout));
     }
-    element.show(shown.map(({ id }) => id));
+    element.show([...byId.keys()]);
   }
   return { element, show };
 }

@@ -1,12 +1,14 @@
 // What a search found: default, current and candidate on each log, the trade, and the differences.
 
 import { h } from "../dom.js";
-import { fixed, whole } from "../format.js";
+import { dateTime, fixed, whole } from "../format.js";
 import { notice, table } from "../parts/widgets.js";
 import { link } from "../router.js";
+import { lostBursts } from "./score.js";
 
 const SETS = { default: "Default", current: "Current", candidate: "Candidate", unseen: "Candidate, unseen data" };
 const MOST_LOGS = 200;
+const MARGIN_S = 60;
 
 function overallTable(overall) {
   return table(
@@ -15,6 +17,7 @@ function overallTable(overall) {
       ["F1", ([set]) => fixed(overall[set].f1, 3), "number"],
       ["Recall", ([set]) => fixed(overall[set].recall, 3), "number"],
       ["Precision", ([set]) => fixed(overall[set].precision, 3), "number"],
+      ["Bursts caught", ([set]) => whole(overall[set].bursts_in_incident), "number"],
       ["False incidents", ([set]) => whole(overall[set].false_incidents), "number"],
     ],
     Object.entries(SETS),
@@ -44,13 +47,21 @@ export function differenceTable(rows, before, after) {
   );
 }
 
+function blockingLink({ label_id: id, log_id: log, cell, start_s: startS, end_s: endS }) {
+  const href = link("labelling", { log, cell, start_s: startS - MARGIN_S, end_s: endS + MARGIN_S });
+  return h("a", { href }, `Look at ${id ? `label ${id}` : "the label"}, from ${dateTime(startS)} to ${dateTime(endS)}`);
+}
+
 export function searchResult(result, trade) {
   const tone = { improved: "good", no_better: "calm", not_enough_labels: "warn" }[result.outcome];
-  const verdict = notice(result.missed_limits.length ? "warn" : tone, result.message);
+  const hasCosts = result.missed_limits.length || result.scorecard?.worse.length || result.blocking_label;
+  const verdict = notice(hasCosts ? "warn" : tone, result.message);
   if (!result.overall) return [verdict, h("a", { href: link("labelling") }, "Go to Labelling")];
   const changes = result.changes.map(({ name, current, candidate }) => [name, current, candidate]);
   return [
     verdict,
+    result.blocking_label && blockingLink(result.blocking_label),
+    result.scorecard && lostBursts(result.scorecard),
     h(
       ".halves",
       h(

@@ -25,6 +25,7 @@ export function startCard() {
       location.hash = link("tuning", { job: (await send("POST", `/jobs/${kind}`, request)).id });
     };
   const search = start("search", () => ({ false_incidents_per_hour: numberIn(falseRate, "Most false incidents") }));
+  const compare = start("compare", () => ({ models: model.value ? [model.value] : null }));
   const effect = fleet.autoApprove
     ? "This rApp approves a search's better parameters by itself."
     : "It changes nothing until you roll it out.";
@@ -35,13 +36,8 @@ export function startCard() {
     field("Least recall on any log", recall),
     field("Most false incidents per cell-hour", falseRate),
     h(".row", change("Start a search", search, "primary")),
-    field("Models to compare with the ensemble", model),
-    h(
-      ".row",
-      change(
-        "Compare models",
-        start("compare", () => ({ models: model.value ? [model.value] : null })),
-      ),
-    ),
+    MODEL_KINDS.length
+      ? [field("Models to compare with the ensemble", model), h(".row", change("Compare models", compare))]
+      : h("p.small.muted", 'No learned model is installed. To compare models, give the rApp the extra "ml".'),
   );
 }
