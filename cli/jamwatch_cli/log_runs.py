@@ -150,15 +150,12 @@ def warn_if_unused(policy_file: Path | None, parameters: Callable[[str], Paramet
 
 
 def detector(method: str, policy_file: Path | None, trace: bool = False) -> Decide:
+    if method == "paper":
+        return _paper_detector(policy_file, trace)
     parameters = cell_parameters(policy_file)
 
     def decide(log: Log, advance: Advance) -> Detection:
         warn_if_unused(policy_file, parameters, log)
-        if method == "paper":
-            from jamwatch.sem.paper import PaperParameters, detect_paper
-
-            by_cell = [PaperParameters.from_policy(parameters(cell)) for cell in log.cell_names]
-            return detect_paper(log, by_cell, trace=trace)
         from jamwatch.sem.live import detect_log
 
         done = 0
@@ -169,6 +166,21 @@ def detector(method: str, policy_file: Path | None, trace: bool = False) -> Deci
             advance(done / len(log))
 
         return detect_log(log, parameters, trace=trace, progress=count)
+
+    return decide
+
+
+def _paper_detector(policy_file: Path | None, trace: bool) -> Decide:
+    from jamwatch.policy.paper import PaperPolicy, read_paper_policy
+    from jamwatch.sem.paper import PaperParameters, detect_paper
+
+    policy = read_paper_policy(policy_file) if policy_file else PaperPolicy()
+
+    def decide(log: Log, advance: Advance) -> Detection:
+        by_cell = [policy.parameters_for(cell) for cell in log.cell_names]
+        if policy_file and set(by_cell) <= {PaperParameters()}:
+            warn(f"{policy_file} sets nothing for {', '.join(log.cell_names[:5])}; using the cold start")
+        return detect_paper(log, by_cell, trace=trace)
 
     return decide
 

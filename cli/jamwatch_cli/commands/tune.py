@@ -1,4 +1,4 @@
-"""`jamwatch tune`: the rApp's search, on files."""
+"""`jamwatch tune`: the rApp's search or the paper's, on files."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +15,7 @@ app = typer.Typer()
 def tune(
     logs: log_options.Logs,
     out: Annotated[Path, typer.Option(metavar="POLICY.json", help="The policy to write.")],
+    method: log_options.Method = log_options.MethodName.live,
     policy: Annotated[
         Path | None, typer.Option(metavar="CURRENT", help="The policy in force. Default: the cold start.")
     ] = None,
@@ -35,54 +36,22 @@ def tune(
     date_order: log_options.DateOrder = None,
     as_json: log_options.AsJson = False,
 ) -> None:
-    """Search for better parameters on labelled logs, and write them as an A1 policy."""
-    from jamwatch.policy import Policy, read_policy
-    from jamwatch.policy.catalogue import as_json as policy_text
-    from jamwatch.policy.documents import validated
-    from jamwatch.service.files import write_atomically
-    from jamwatch_cli.log_runs import LogSource
-    from jamwatch_cli.progress import Progress
-    from jamwatch_cli.tuning_table import show_search
-    from rapp_optimizer.tuning.request import SearchRequest, read_grid
-    from rapp_optimizer.tuning.search import search
+    """Search for better parameters on labelled logs, and write them as an A1 policy.
 
-    current = read_policy(policy) if policy else Policy()
-    given = {
-        "cells": cell or current.scope.cells,
-        "grid": read_grid(grid) if grid else None,
-        "recall_floor": recall_floor,
-        "false_incidents_per_hour": false_incidents_per_hour,
-    }
-    request = validated(SearchRequest, {name: value for name, value in given.items() if value is not None})
-    _check_out(out)
+    With --method paper, run the paper's grid search, and write parameters for `detect` and `evaluate` with that method.
+    """
+    from jamwatch_cli.log_runs import LogSource
+    from jamwatch_cli.tuning_runs import TuningRun
 
     source = LogSource(logs, column, date_order, labels, policy)
     source.other_inputs += filter(None, [out, grid])
-    by_name = source.by_name(cell)
-
-    with Progress() as progress:
-        advance = progress.part("search", 0, 1)
-        result = search(by_name, current.parameters, request, progress=advance, workers=workers, dask_address=dask)
-    changed = result.outcome == "improved" or request.scope != current.scope
-    tuned = Policy(
-        scope=request.scope, revision=current.revision + changed, shadow=current.shadow, parameters=result.parameters
-    )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(out, policy_text(tuned.payload()).encode())
-
-    if as_json:
-        print(result.model_dump_json(indent=2))
+    run = TuningRun(source, out, policy, grid, cell, workers, as_json)
+    limits = {"recall_floor": recall_floor, "false_incidents_per_hour": false_incidents_per_hour}
+    if method == log_options.MethodName.live:
+        run.live(limits, dask)
+    elif given := [name for name, value in (limits | {"dask": dask}).items() if value is not None]:
+        raise InputError(
+            f"--{given[0].replace('_', '-')} is for the live method; the paper's search has no such option"
+        )
     else:
-        show_search(result)
-        print(f"Wrote the {'new' if result.outcome == 'improved' else 'current'} parameters to {out}")
-
-
-def _check_out(out: Path) -> None:
-    """Only an earlier policy may be replaced: a slip of the hand must not cost a log or its labels."""
-    from jamwatch.policy import read_policy
-
-    if out.exists() and out.stat().st_size:
-        try:
-            read_policy(out)
-        except InputError as error:
-            raise InputError(f"--out would replace a file that is not a policy ({error})") from None
+        run.paper()

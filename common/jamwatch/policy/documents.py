@@ -9,7 +9,6 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from jamwatch.errors import InputError
-from jamwatch.sem.parameters import Parameters
 
 MAX_DOCUMENT_BYTES = 1 << 20
 MAX_NESTING = 16
@@ -97,8 +96,10 @@ def _explain(model: type[BaseModel], problem: ErrorDetails) -> str:
     text = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         name, at_top = str(location[-1]), len(location) == 1
-        if at_top and name in Parameters.model_fields and "parameters" in model.model_fields:
+        inner = model.model_fields.get("parameters")
+        parameters = getattr(inner and inner.annotation, "model_fields", {})
+        if at_top and name in parameters:
             text = 'belongs inside "parameters"'
         else:
-            text = unknown_name(name, list(model.model_fields) if at_top else [*Parameters.model_fields, "cells"])
+            text = unknown_name(name, list(model.model_fields) if at_top else [*parameters, "cells"])
     return f"{'.'.join(map(shown, location))}: {text}" if location else text

@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from jamwatch.errors import InputError
 from jamwatch.policy.documents import load_object, read_document, shown, validated
@@ -69,6 +69,13 @@ class Policy(ScopedPolicy):
     parameters: Parameters = Field(
         default_factory=Parameters, description="Parameters that are left out take their cold-start values."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _for_the_live_method(cls, document: Any) -> Any:
+        if isinstance(document, dict) and document.get("method") == "paper":
+            raise ValueError("these parameters are for `--method paper`, and the live detector cannot use them")
+        return document
 
     @field_validator("parameters", mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -75,13 +76,18 @@ def with_values_of(donor: Parameters, names: Iterable[str], base: Parameters) ->
     return base.model_copy(update={name: getattr(donor, name) for name in names})
 
 
-def distance(one: Parameters, other: Parameters) -> float:
+def distance(one: Parameters | tuple[Any, ...], other: Parameters | tuple[Any, ...]) -> float:
     """One for each parameter that differs, and up to one more for how far."""
     total = 0.0
-    for a, b in zip(vars(one).values(), vars(other).values(), strict=True):
+    for a, b in zip(_values(one), _values(other), strict=True):
         if a != b:
             total += 2 if isinstance(a, str) else 1 + abs(a - b) / (abs(a) + abs(b))
     return total
+
+
+def _values(parameters: Parameters | tuple[Any, ...]) -> Iterable[Any]:
+    """The paper's parameters are a tuple."""
+    return parameters if isinstance(parameters, tuple) else vars(parameters).values()
 
 
 def behaviour(parameters: Parameters) -> Hashable:
@@ -89,6 +95,11 @@ def behaviour(parameters: Parameters) -> Hashable:
     values = vars(parameters)
     rule, fields_in_use = _rule(*(values[name] for name in RULE_FIELDS))
     return rule, *(values[name] for name in fields_in_use)
+
+
+def flag_rule(baseline: float, count: float, abrupt: float, theta: float, mask: str) -> Rule:
+    """Whether each set of detectors raises a flag."""
+    return _rule(baseline, count, abrupt, theta, mask)[0]
 
 
 @lru_cache(maxsize=1024)

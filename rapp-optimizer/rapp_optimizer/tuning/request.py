@@ -30,10 +30,6 @@ MAX_TIER_1_SETTINGS = 1_000
 MAX_CANDIDATES = 100_000
 
 Value = int | float | str
-_ONE_FIELD: dict[str, TypeAdapter[Any]] = {
-    name: TypeAdapter(cast(Any, Annotated)[field.annotation, field], config=ConfigDict(allow_inf_nan=False))
-    for name, field in Parameters.model_fields.items()
-}
 
 
 class Grid(RootModel[dict[str, list[Value]]]):
@@ -47,9 +43,7 @@ class Grid(RootModel[dict[str, list[Value]]]):
     @field_validator("root", mode="before")
     @classmethod
     def _checked_axes(cls, axes: Any) -> Any:
-        if not isinstance(axes, dict) or not axes:
-            raise ValueError('a grid names parameters and their values, such as {"z_threshold": [2.5, 3, 4]}')
-        return {name: _checked_values(name, values) for name, values in axes.items()}
+        return checked_axes(axes, Parameters)
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
@@ -101,21 +95,29 @@ def read_grid(path: Path | str) -> Grid:
     return read_document(Grid, path)
 
 
-def _checked_values(name: str, given: Any) -> list[Value]:
+def checked_axes(axes: Any, model: type[BaseModel]) -> dict[str, list[Value]]:
+    if not isinstance(axes, dict) or not axes:
+        raise ValueError('a grid names parameters and their values, such as {"z_threshold": [2.5, 3, 4]}')
+    return {name: _checked_values(model, name, values) for name, values in axes.items()}
+
+
+def _checked_values(model: type[BaseModel], name: str, given: Any) -> list[Value]:
     """One axis: its values as the parameter model reads them, without repeats."""
-    if name not in Parameters.model_fields:
-        raise ValueError(f"{shown(name)}: {unknown_name(str(name), list(Parameters.model_fields))}")
+    if name not in model.model_fields:
+        raise ValueError(f"{shown(name)}: {unknown_name(str(name), list(model.model_fields))}")
     values = given if isinstance(given, list | tuple) else [given]
     if not 1 <= len(values) <= MAX_VALUES:
         raise ValueError(f"{name}: give from 1 to {MAX_VALUES} values, not {len(values):,}")
-    return list(dict.fromkeys(_checked_value(name, value) for value in values))
+    field = model.model_fields[name]
+    adapter = TypeAdapter[Any](cast(Any, Annotated)[field.annotation, field], config=ConfigDict(allow_inf_nan=False))
+    return list(dict.fromkeys(_checked_value(adapter, name, value) for value in values))
 
 
-def _checked_value(name: str, value: Any) -> Value:
+def _checked_value(adapter: TypeAdapter[Any], name: str, value: Any) -> Value:
     if isinstance(value, bool):
         raise ValueError(f"{name}: true and false are not values of it")
     try:
-        checked: Value = _ONE_FIELD[name].validate_python(value)
+        checked: Value = adapter.validate_python(value)
     except ValidationError as error:
         raise ValueError(f"{name} = {shown(value)}: {error.errors()[0]['msg']}") from None
     return checked
