@@ -1,7 +1,7 @@
 // A cell's timeline: lanes and channels on one time axis, across which the user can drag to select.
 
 import { fill, h, keepingFocus, redrawing } from "../dom.js";
-import { capitalised, dateOf, dateTime, zone } from "../format.js";
+import { capitalised, dateOf, dateTime, words, zone } from "../format.js";
 import { checkbox, select } from "../parts/controls.js";
 import { loadPlotly, plotIn } from "../parts/plotly.js";
 import { empty, notice } from "../parts/widgets.js";
@@ -36,7 +36,7 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   const uePicker = select([], { "aria-label": "The UE to draw", onchange: () => onUe(uePicker.value) });
   const shades = h(".shades");
   const frame = h(".timeline", above, h(".panels", shades, names, plot), below, surface);
-  const body = h(".stack", h(".row", legend(), uePicker, checkbox("All channels", everyChannel)), frame);
+  const body = h(".stack", h(".row", legend(), h(".row", uePicker, checkbox("All channels", everyChannel))), frame);
   const redrawPlot = plotIn(plot, await loadPlotly(), signal, () => channelFigure(timeline, channels));
 
   function draw() {
@@ -49,7 +49,7 @@ export async function timelineChart(signal, { onSelect, onUe }) {
     );
     if (body.hidden) return;
     channels = everyChannel.checked ? timeline.channels : channelsToShow(timeline, incident);
-    const date = h("span.small.muted", `${dateOf(timeline.start_s)}, ${zone()}`);
+    const date = h("span.small.muted", `${dateOf(timeline.start_s)}, ${words(zone().split("/").at(-1))}`);
     fill(
       above,
       h(".line", date, axis(timeline)),
@@ -107,6 +107,7 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   surface.onpointerdown = (event) => {
     if (event.button) return;
     surface.setPointerCapture(event.pointerId);
+    read(timeAt(event));
     dragFrom = { x: event.clientX, timeS: timeAt(event) };
   };
   surface.onpointermove = (event) => {
@@ -117,7 +118,8 @@ export async function timelineChart(signal, { onSelect, onUe }) {
     onSelect(...selected);
   };
   surface.onlostpointercapture = () => (dragFrom = null);
-  surface.onpointerleave = () => read(null);
+  // A finger covers what it points at, so its reading stays when it lifts.
+  surface.onpointerleave = ({ pointerType }) => pointerType === "touch" || read(null);
 
   return {
     element: redrawing(h(".stack", notes, body), () => timeline && draw()),
