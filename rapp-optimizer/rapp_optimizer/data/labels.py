@@ -52,6 +52,7 @@ class Label(View):
     ue: str | None
     log_id: int | None
     incident_id: str | None = Field(description="The incident, if the label is a verdict on one.")
+    in_place_of: int | None = Field(description="The withdrawn jam whose time this label keeps unknown.")
     author: str
     note: str
     created_s: float

@@ -42,14 +42,14 @@ export async function getText(path, query = {}) {
   return (await read(path, query)).text();
 }
 
-export function send(method, path, body = {}) {
-  return sendUnsigned(method, path, { ...body, author: recall("author") });
+export function send(method, path, body = {}, query = {}) {
+  return sendUnsigned(method, path, { ...body, author: recall("author") }, query);
 }
 
 /** For the routes that take no author. */
-export async function sendUnsigned(method, path, body) {
+export async function sendUnsigned(method, path, body, query = {}) {
   const options = { headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const answer = await call(method, path, {}, options);
+  const answer = await call(method, path, query, options);
   return answer.status === 204 ? null : answer.json();
 }
 
@@ -58,8 +58,8 @@ export async function sendFile(path, file, query) {
   return (await call("POST", path, { ...query, author: recall("author") }, options)).json();
 }
 
-export function remove(path) {
-  return call("DELETE", path, { author: recall("author") });
+export function remove(path, query = {}) {
+  return call("DELETE", path, { ...query, author: recall("author") });
 }
 
 export async function download(name, path, query = {}) {

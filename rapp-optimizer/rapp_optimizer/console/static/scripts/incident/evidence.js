@@ -3,12 +3,12 @@
 import { download, get, send } from "../api.js";
 import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
-import { recently, words, zone } from "../format.js";
-import { button, change, field, select } from "../parts/controls.js";
+import { zone } from "../format.js";
+import { verdictCard } from "../labelling/verdict.js";
+import { button, change, select } from "../parts/controls.js";
 import { incidentList } from "../parts/incident_list.js";
 import { confirmed } from "../parts/messages.js";
-import { timeRange } from "../parts/time_fields.js";
-import { card, facts, notice } from "../parts/widgets.js";
+import { card } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { link } from "../router.js";
 import { timelineChart } from "../timeline/timeline.js";
@@ -20,16 +20,6 @@ const MARGINS = [
   [1800, "30 minutes"],
 ];
 const MOST_ELSEWHERE = 6;
-
-function givenVerdict({ label, verdict, closed_s: closedS }) {
-  if (!label)
-    return h("p.small.muted", "A verdict labels this time for tuning. Drag across the timeline to adjust its bounds.");
-  return [
-    facts({ [words(verdict ?? "labelled")]: `by ${label.author}, ${recently(label.created_s)}`, Note: label.note }),
-    label.created_s < closedS &&
-      notice("warn", "This was given while the incident was open. Give it again to cover the rest."),
-  ];
-}
 
 function elsewhere(others) {
   if (!others.length) return h("p.muted", "No other cell had an incident.");
@@ -43,71 +33,49 @@ function elsewhere(others) {
 export async function evidenceCards(id, signal, { onRevisions, onChange }) {
   const path = `/incidents/${encodeURIComponent(id)}`;
   let evidence, ue, refresh;
-  let [isAdjusted, isStale] = [false, true];
+  let isStale = true;
   const again = () => {
     isStale = true;
     return refresh();
   };
-  const adjust =
-    (target) =>
-    (...bounds) => {
-      isAdjusted = true;
-      target(...bounds.flat());
-    };
-  const bounds = timeRange(adjust((...times) => chart.select(...times)));
   const onUe = (name) => {
     ue = name;
     again();
   };
-  const chart = await timelineChart(signal, { onSelect: adjust(bounds.set), onUe });
+  const chart = await timelineChart(signal, { onSelect: (...times) => verdict.adjust(...times), onUe });
   const margin = select(
     MARGINS.map(([seconds, text]) => [seconds, `${text} either side`]),
     { value: 120, onchange: again, "aria-label": "Time around it" },
   );
-  const note = h("input", { maxLength: 2000 });
-  const [verdict, others] = [region(givenVerdict), region(elsewhere)];
+  const others = region(elsewhere);
 
-  const judge = (value) => async () => {
-    await send("PUT", `${path}/verdict`, { verdict: value, note: note.value, ...(isAdjusted && bounds.get()) });
-    isAdjusted = false;
-    await Promise.all([again(), onChange()]);
-    return value === "confirmed" ? "Confirmed, and labelled as jammed." : "Rejected, and labelled as clean.";
-  };
   const accept = change("Accept as the new normal", async () => {
     const consequence =
       "The incident ends, and the cell learns its present level as clean. If a jammer is still on, it will no longer be reported.";
     if (!(await confirmed("Accept this level as normal?", consequence, "Accept the level"))) return;
     await send("POST", "/cells/accept-level", { cell: evidence.incident.cell });
-    await Promise.all([again(), onChange()]);
+    await changed();
     return "The cell is learning its new level.";
   });
 
+  const changed = () => Promise.all([again(), onChange()]);
+  const verdict = verdictCard(path, { onBounds: chart.select, onChange: changed }, accept);
+
   refresh = await poll(signal, 2000, async () => {
+    // An old incident's reports no longer change, but a colleague may judge it at any time.
+    const latest = await get(path);
     const closedS = evidence?.incident.closed_s;
-    if (!isStale && closedS != null && nowS() > closedS + Number(margin.value)) return;
-    isStale = false;
-    const isFirst = !evidence;
-    evidence = await get(`${path}/evidence`, { margin_s: margin.value, ue });
-    const { incident: shown, timeline } = evidence;
-    ue ??= timeline.ue;
-    if (isFirst) note.value = shown.label?.note ?? "";
-    onRevisions(timeline.policy_revisions);
-    verdict.show(shown);
-    others.show(evidence.elsewhere);
-    accept.hidden = shown.closed_s != null;
-    chart.show(timeline, shown);
-    if (isAdjusted || bounds.hasFocus()) return;
-    const lastFlagS =
-      timeline.flagged.findLast(([startS]) => startS < (shown.closed_s ?? Infinity))?.[1] ??
-      shown.closed_s ??
-      shown.opened_s;
-    const isFinal = shown.closed_s != null && shown.label?.created_s >= shown.closed_s;
-    const times = [
-      shown.label?.start_s ?? shown.onset_s,
-      isFinal ? shown.label.end_s : Math.min(lastFlagS, shown.closed_s ?? Infinity),
-    ];
-    bounds.set(...times);
-    chart.select(...times);
+    const isOld = closedS != null && nowS() > closedS + Number(margin.value);
+    if (isStale || !isOld || latest.label?.version !== evidence.incident.label?.version) {
+      isStale = false;
+      evidence = await get(`${path}/evidence`, { margin_s: margin.value, ue });
+      ue ??= evidence.timeline.ue;
+      onRevisions(evidence.timeline.policy_revisions);
+      others.show(evidence.elsewhere);
+      chart.show(evidence.timeline, evidence.incident);
+    }
+    accept.hidden = latest.closed_s != null;
+    verdict.show(latest, evidence.timeline);
   });
 
   const shownRange = () => ({
@@ -124,13 +92,7 @@ export async function evidenceCards(id, signal, { onRevisions, onChange }) {
   return {
     chart: [h(".row", h("h2", "Evidence"), margin), chart.element],
     side: [
-      card(
-        "Verdict",
-        verdict,
-        bounds.fields,
-        field("Note", note),
-        h(".row", change("Confirm", judge("confirmed"), "primary"), change("Reject", judge("rejected")), accept),
-      ),
+      verdict.element,
       card("Other cells at the same time", others),
       card("Export", h(".row", exports), h("a", { href: link("labelling", shownRange()) }, "Open in Labelling")),
     ],

@@ -1,6 +1,6 @@
 // Labelling: choose a recording or an upload, and drag across its timeline.
 
-import { get, remove, send } from "../api.js";
+import { get, remove } from "../api.js";
 import { cellOptions } from "../cell_names.js";
 import { fill, h } from "../dom.js";
 import { fleet } from "../fleet.js";
@@ -9,6 +9,7 @@ import { coverageCard } from "../labelling/coverage.js";
 import { scheduleCard, uploadCard } from "../labelling/files.js";
 import { labelList } from "../labelling/label_list.js";
 import { sourceOf } from "../labelling/source.js";
+import { claims, storeLabel } from "../labelling/storing.js";
 import { suspectList } from "../labelling/suspect_list.js";
 import { button, change, checkbox, field, select } from "../parts/controls.js";
 import { confirmed, tell } from "../parts/messages.js";
@@ -67,19 +68,17 @@ async function workbench(source, coverage, signal) {
 
   async function show(range) {
     const turn = ++asked;
-    const [timeline, standing] = await Promise.all([
+    const [startS, endS] = [range.start_s, range.end_s].map((timeS) => Math.max(timeS, 0));
+    const stretch = { log_id: logId, cell: cell || null, start_s: startS, end_s: endS };
+    const [timeline, standing, withdrawn] = await Promise.all([
       get("/timeline", { log_id: logId, cell, ue, ...range }),
-      get("/labels", {
-        log_id: logId,
-        cell: cell || null,
-        start_s: Math.max(range.start_s, 0),
-        end_s: Math.max(range.end_s, 0),
-      }),
+      get("/labels", stretch),
+      get("/labels", { ...stretch, withdrawn: true }),
     ]);
     if (turn !== asked || signal.aborted) return;
     shown = range;
     chart.show(timeline);
-    labels.show(standing);
+    labels.show(standing, withdrawn);
     spells.show(timeline);
     const about = [
       duration(range.end_s - range.start_s),
@@ -104,10 +103,12 @@ async function workbench(source, coverage, signal) {
     return moveTo({ start_s: shown.start_s + startShare * lengthS, end_s: shown.end_s + endShare * lengthS });
   };
   async function addLabel(value, range, scope) {
-    await send("POST", "/labels", { ...range, label: value, log_id: logId, cell: scope || null, note: note.value });
+    const stored = await storeLabel({ ...range, label: value, log_id: logId, cell: scope || null, note: note.value });
+    if (!stored) return;
     selected();
     await refresh();
-    return `${duration(range.end_s - range.start_s)} labelled as ${value}.`;
+    const done = `${duration(range.end_s - range.start_s)} labelled as ${value}: ${counted(stored.reports, "report")}.`;
+    return `${done} ${claims(stored.conflicts)}`.trim();
   }
   const label = (value) => () => addLabel(value, bounds.get(), everyCell.checked ? null : cell);
   await show(shown);
@@ -143,7 +144,7 @@ async function workbench(source, coverage, signal) {
         chart.element,
       ),
       spells.element,
-      card("Labels in this stretch", labels),
+      card("Labels in this stretch", labels.element),
     ],
   };
 }
