@@ -58,6 +58,6 @@ class CoverageCounter:
     def _state_of_the_data(self) -> object:
         with self._database.reading() as session:
             sequence, episodes = newest_sequence(session), labelled_episodes(session)
-            uploads = set(session.scalars(select(UploadRow.id)))
+            uploads = set(session.scalars(select(UploadRow.file)))
         segments = (self._library.archive.segments(episode.start_s, episode.end_s) for episode in episodes)
         return sequence, uploads, [sum(segment.rows for segment in touched) for touched in segments]

@@ -11,6 +11,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.intervals import apply_intervals
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import Limits
+from rapp_optimizer.data.copies import LabelledOnce
 from rapp_optimizer.data.episodes import Episode, labelled_episodes
 from rapp_optimizer.data.labels import interval_of, labels_on
 from rapp_optimizer.data.uploads import Uploads
@@ -79,6 +80,12 @@ class Library:
 
     def each_labelled(self, selection: Selection) -> Iterator[LabelledLog]:
         """One at a time. No labelled row comes twice."""
+        once = LabelledOnce()
+        for item in self._each_with_labels(selection):
+            once.unlabel_copies(item.log)
+            yield item
+
+    def _each_with_labels(self, selection: Selection) -> Iterator[LabelledLog]:
         chosen = selection.log_ids
         for upload in self.uploads.all() if chosen is None else map(self.uploads.get, dict.fromkeys(chosen)):
             with self._database.reading() as session:

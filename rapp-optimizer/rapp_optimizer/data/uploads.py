@@ -1,10 +1,8 @@
 """Uploaded logs: read once in whatever form they come, and kept as Parquet."""
 
-import hashlib
 import threading
 import time
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -15,23 +13,19 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from jamwatch.errors import InputError
-from jamwatch.logs.channels import CHANNEL_INDEX, CHANNEL_NAMES
+from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import Limits, ReadOptions
 from jamwatch.logs.reader import read_log, read_log_and_use
 from jamwatch.logs.writer import log_table
+from jamwatch.wording import utc_date
+from rapp_optimizer.data.copies import DIGEST_PREFIX, digest_of, labels_in_order_of
 from rapp_optimizer.data.labels import labels_on, withdraw
-from rapp_optimizer.errors import NotFoundError
+from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, require_known_format
 from rapp_optimizer.store.tables import UploadRow
-
-_FORMAT_1_CHANNELS = (
-    "rsrp_min", "rsrp_q1", "rsrp_median", "rsrp_q3", "rsrp_max", "rsrp_mean", "rssi", "rsrp_count", "ul_snr", "rsrq",
-    "dl_sinr", "cqi", "dl_mcs", "ul_mcs", "dl_bler", "ul_bler", "dl_kbps", "ul_kbps", "dl_prbs", "ul_prbs",
-)  # fmt: skip
-_HASHED_ROWS = 65_536
 
 
 class Upload(View):
@@ -46,7 +40,8 @@ class Upload(View):
     cells: list[str]
     channels: list[str]
     warnings: list[str] = Field(
-        default=[], description="What was lost in reading. Only the answer to an upload has any."
+        default=[],
+        description="What was lost in reading, or added to an earlier upload. Only an upload's answer has any.",
     )
 
 
@@ -58,21 +53,23 @@ class Uploads:
         self._one_in_memory = threading.Lock()
 
     def add(self, path: Path, options: ReadOptions, author: str) -> Upload:
-        """The same reports sent again give the first upload back: a copy would leak into held-out scores."""
+        """The same reports, in any order, give the first upload back. It gains the labels that it lacked."""
         with self._one_in_memory:
             # Labels can be added later, so odd ones cost only a warning, as in `jamwatch detect`.
             log, use = read_log_and_use(path, replace(options, limits=self._limits, needs_labels=False))
             if np.isnan(log.values).all():
                 raise InputError(f"{options.name} has no measurements")
-            file = self._folder.write("uploads", log_table(log))
-            row = _describe(log, options.name or path.name, file, author)
-        with self._database.writing() as session, self._folder.removed_on_failure(file):
-            if earlier := session.scalar(select(UploadRow).where(UploadRow.sha256 == row.sha256)):
-                self._folder.remove(file)
-            else:
-                session.add(row)
-                session.flush()
-            return Upload.model_validate(earlier or row).model_copy(update={"warnings": use.warnings})
+            row = _describe(log, options.name or path.name, author)
+            warnings = list(use.warnings)
+            if (log_id := self._with_same_reports(row)) is None:
+                row.file = self._folder.write("uploads", log_table(log))
+                with self._database.writing() as session, self._folder.removed_on_failure(row.file):
+                    session.add(row)
+                    session.flush()
+                log_id = row.id
+            elif row.labelled_rows and (gained := self._take_labels(log_id, log, row.name)):
+                warnings.append(f"log {log_id} has the same reports, and takes this file's labels for {gained:,} more")
+            return self.get(log_id).model_copy(update={"warnings": warnings})
 
     def all(self) -> list[Upload]:
         with self._database.reading() as session:
@@ -104,6 +101,36 @@ class Uploads:
             session.delete(row)
         self._folder.remove(row.file)
 
+    def _with_same_reports(self, new: UploadRow) -> int | None:
+        alike = select(UploadRow).filter_by(rows=new.rows, start_s=new.start_s, end_s=new.end_s)
+        with self._database.reading() as session:
+            rows = session.scalars(alike.order_by(UploadRow.id)).all()
+        for row in rows:
+            if new.sha256 == (row.sha256 if row.sha256.startswith(DIGEST_PREFIX) else digest_of(self.log(row.id))):
+                return row.id
+        return None
+
+    def _take_labels(self, log_id: int, copy: Log, name: str) -> int:
+        """Returns how many reports gained a label. A file's labels have no history, so none is overwritten."""
+        stored = self.log(log_id)
+        given = labels_in_order_of(stored, copy)
+        is_new = (given != UNKNOWN) & (given != stored.label)
+        if len(differing_s := stored.time_s[is_new & (stored.label != UNKNOWN)]):
+            raise ConflictError(
+                f"{name} has the same reports as log {log_id}, but labels {len(differing_s):,} of them otherwise, the "
+                f"first at {utc_date(differing_s.min())}; delete log {log_id} first, or label that time in it"
+            )
+        if gained := int(np.count_nonzero(is_new)):
+            file = self._folder.write(
+                "uploads", log_table(replace(stored, label=np.where(is_new, given, stored.label)))
+            )
+            with self._database.writing() as session, self._folder.removed_on_failure(file):
+                row = _row(session, log_id)
+                obsolete, row.file, row.labelled_rows = row.file, file, row.labelled_rows + gained
+                session.flush()
+            self._folder.remove(obsolete)
+        return gained
+
 
 def _row(session: Session, log_id: int) -> UploadRow:
     if row := session.get(UploadRow, log_id):
@@ -111,23 +138,13 @@ def _row(session: Session, log_id: int) -> UploadRow:
     raise NotFoundError(f"there is no log {log_id}")
 
 
-def _sha256(log: Log, channels: list[str]) -> str:
-    """Digests are stored, so a channel that a log does not have must not change its digest."""
-    later = sorted(set(channels) - set(_FORMAT_1_CHANNELS))
-    columns = [CHANNEL_INDEX[name] for name in (*_FORMAT_1_CHANNELS, *later)]
-    digest = hashlib.sha256(repr((log.cell_names, log.ue_names, *later)).encode())
-    values = (log.values[row : row + _HASHED_ROWS, columns] for row in range(0, len(log), _HASHED_ROWS))
-    for part in chain((log.time_s, log.cell, log.ue), values, (log.label,)):
-        digest.update(np.ascontiguousarray(part).data)
-    return digest.hexdigest()
-
-
-def _describe(log: Log, name: str, file: str, author: str) -> UploadRow:
+def _describe(log: Log, name: str, author: str) -> UploadRow:
+    """Its file is yet to be written."""
     channels = [CHANNEL_NAMES[channel] for channel in np.flatnonzero(~np.isnan(log.values).all(axis=0))]
     return UploadRow(
         name=name,
-        sha256=_sha256(log, channels),
-        file=file,
+        sha256=digest_of(log),
+        file="",
         author=author,
         created_s=time.time(),
         start_s=float(log.time_s.min()),
