@@ -131,7 +131,7 @@ def _captured(node: E2Node, send: Send, capture: Capture) -> Send:
     return capture_and_send
 
 
-async def run_to_the_end(settings: SimSettings) -> None:
+async def run_to_the_end(settings: SimSettings) -> Simulator:
     """Play the log, or as much of it as there is time for before SIGTERM or SIGINT."""
     async with Simulator(settings) as sim:
         for cell, node in zip(sim.log.cell_names, sim.nodes, strict=True):
@@ -140,3 +140,4 @@ async def run_to_the_end(settings: SimSettings) -> None:
             # The stand-in ends with this process, and a short log would otherwise never be decided.
             await sim.platform.submgr.checked()
         logger.info("ended", rows_played=sim.player.rows_played)
+    return sim

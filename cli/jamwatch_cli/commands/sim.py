@@ -52,6 +52,7 @@ def run(
     loop: Loop = None,
     e2: Annotated[str | None, typer.Option(help="A real RIC's HOST:PORT, in place of the stand-in.")] = None,
     pcap: Annotated[Path | None, typer.Option(help="Also write the E2AP messages to this capture file.")] = None,
+    label_rapp: Annotated[bool, typer.Option("--label-rapp", help="At the end, hand its labels to the rApp.")] = False,
 ) -> None:
     """Play a log as E2 nodes, one per cell, once an xApp subscribes. Other settings are JAMWATCH_SIM_* variables."""
     import asyncio
@@ -75,7 +76,12 @@ def run(
         pcap=pcap,
     )
     configure_logging(settings.log_level)
-    asyncio.run(run_to_the_end(settings))
+    if label_rapp:
+        from jamwatch_cli.played_labels import play_and_label
+
+        play_and_label(settings)
+    else:
+        asyncio.run(run_to_the_end(settings))
 
 
 @group.command()
