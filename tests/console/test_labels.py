@@ -1,7 +1,7 @@
 """Labels and verdicts in the browser: slips, second thoughts, and two people at once."""
 
 from jamwatch.logs.log import UNKNOWN
-from tests.console.steps import button, card, press
+from tests.console.steps import PHONE, button, card, press
 from tests.support.rapp import T0, incident, record, running_rapp, seconds_labelled
 
 
@@ -51,6 +51,7 @@ async def test_two_people_on_one_old_incident_see_and_keep_each_others_work(tmp_
 
 
 async def test_a_label_is_withdrawn_once_restored_edited_and_overridden_only_on_purpose(tmp_path, page):
+    await page.set_viewport_size(PHONE)  # Here rows move most when their content changes.
     async with running_rapp(tmp_path) as rapp:
         record(rapp, 0, 60)
         for value, start, end in (("clean", 0, 60), ("jammed", 10, 12), ("jammed", 20, 22)):

@@ -71,7 +71,7 @@ async def test_sign_in_watch_an_incident_label_tune_roll_out_and_roll_back(tmp_p
         await drag(page, 70 / 300, 130 / 300)
         await press(page, "Clean")
         await expect(page.get_by_role("button", name="Withdraw label 2")).to_be_visible()
-        dragged = (await api.get("/labels"))[-1]
+        [dragged] = await api.get("/labels/2/history")
         assert (dragged["start_s"] - T0, dragged["end_s"] - T0) == pytest.approx((70, 130), abs=1)
         assert (dragged["label"], dragged["cell"], dragged["author"]) == ("clean", cell, "ana")
         jams = [f"{T0 + lap * LAP_S + JAM_S[0]},{T0 + lap * LAP_S + JAM_S[1]}" for lap in range(3)]

@@ -55,6 +55,7 @@ class LabelledOnce:
 
     def __init__(self) -> None:
         self._seen: defaultdict[str, list[_CellReports]] = defaultdict(list)
+        self._spans_s: defaultdict[str, NDArray[np.float64]] = defaultdict(lambda: np.empty((0, 2)))
 
     def unlabel_copies(self, log: Log) -> None:
         """A report is a copy if an earlier log labels it, and the two agree on its cell for all the time they share."""
@@ -62,12 +63,15 @@ class LabelledOnce:
         order = np.lexsort((hashes, log.time_s, log.cell))
         for rows in np.split(order, np.flatnonzero(np.diff(log.cell[order])) + 1) if len(log) else ():
             new = _CellReports(log.time_s[rows], hashes[rows], log.label[rows] != UNKNOWN)
-            seen = self._seen[log.cell_names[log.cell[rows[0]]]]
-            for old in seen:
+            cell = log.cell_names[log.cell[rows[0]]]
+            seen, spans_s = self._seen[cell], self._spans_s[cell]
+            for place in np.flatnonzero((spans_s[:, 0] <= new.time_s[-1]) & (spans_s[:, 1] >= new.time_s[0])).tolist():
+                old = seen[place]
                 ours, theirs = new.during(old), old.during(new)
                 if _are_the_same(new.fingerprints[ours], old.fingerprints[theirs]):
                     log.label[rows[ours][old.is_labelled[theirs]]] = UNKNOWN
             seen.append(new)
+            self._spans_s[cell] = np.vstack([spans_s, new.time_s[[0, -1]]])
 
 
 def _are_the_same(ours: NDArray[np.uint64], theirs: NDArray[np.uint64]) -> bool:

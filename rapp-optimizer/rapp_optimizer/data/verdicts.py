@@ -110,7 +110,7 @@ class Verdicts:
         """Bring each verdict that was given on an open incident, with no end of its own, to that incident's end."""
         due = standing_labels().join(IncidentRow, IncidentRow.id == LabelRow.incident_id)
         with self._database.reading() as session:
-            rows = session.scalars(due.where(LabelRow.open_ended, IncidentRow.closed_s.is_not(None)))
+            rows = session.scalars(due.where(LabelRow.open_ended.is_(True), IncidentRow.closed_s.is_not(None)))
             closed = {str(row.incident_id) for row in rows}
         # Reports come on another stream than the news of the end, so they get one round to arrive.
         ready, self._seen_closed = closed & self._seen_closed, closed

@@ -34,7 +34,8 @@ export function labelList(afterwards) {
     return "is withdrawn, and the clean labels under it count again";
   });
 
-  const noteOf = (label) => (label.leftUnknown ? ["Its time is unknown.", wasClean(label)] : label.note);
+  const secondThoughts = (label) => [restore(label), label.leftUnknown && [" ", wasClean(label)]];
+  const aftermath = (label) => h("span.muted", label.leftUnknown ? "Withdrawn, time unknown" : "Withdrawn");
   const scopeOf = (label) =>
     label.incident_id
       ? h("a", { href: link("incident", { id: label.incident_id }) }, "An incident")
@@ -45,9 +46,9 @@ export function labelList(afterwards) {
     ["Length", (label) => duration(label.end_s - label.start_s), "number"],
     ["For", scopeOf],
     ["Author", (label) => label.author],
-    ["Note", noteOf],
-    ["", (label) => (label.withdrawn ? restore(label) : edit(label)), "number"],
-    ["", (label) => (label.withdrawn ? h("span.muted", "Withdrawn") : withdraw(label)), "number"],
+    ["Note", (label) => label.note],
+    ["", (label) => (label.withdrawn ? secondThoughts(label) : edit(label)), "number"],
+    ["", (label) => (label.withdrawn ? aftermath(label) : withdraw(label)), "number"],
   ];
   const list = region(({ rows, standing }) => [
     rows.length
@@ -66,7 +67,8 @@ export function labelList(afterwards) {
       // What a withdrawn jam left behind is told in that jam's row.
       const own = standing.filter((label) => !keptIds.has(label.in_place_of)).sort((a, b) => a.id - b.id);
       const leftBy = new Set(standing.map((label) => label.in_place_of));
-      const rows = [...own.slice(-MOST_SHOWN), ...kept.map((label) => ({ ...label, leftUnknown: leftBy.has(label.id) }))];
+      const gone = kept.map((label) => ({ ...label, leftUnknown: leftBy.has(label.id) }));
+      const rows = [...own.slice(-MOST_SHOWN), ...gone];
       for (const { id } of rows) seen.add(id);
       list.show({ rows: rows.sort((a, b) => b.id - a.id), standing: own.length });
     },

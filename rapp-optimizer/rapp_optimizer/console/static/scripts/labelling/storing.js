@@ -5,6 +5,7 @@ import { dateTime, duration } from "../format.js";
 import { confirmed } from "../parts/messages.js";
 
 const MOST_NAMED = 3;
+const DRAFT_FIELDS = ["label", "start_s", "end_s", "cell", "ue", "log_id", "note"];
 
 function claim({ label, start_s: startS, end_s: endS }) {
   const whose = `${label.incident_id ? "The verdict" : `Label ${label.id}`} by ${label.author}`;
@@ -19,7 +20,8 @@ export function claims(conflicts) {
 /** What the user must agree to: the rApp's doubts, and any jam that would be hidden. */
 function warningsOf({ doubts, conflicts }) {
   const hidden = conflicts.filter(({ label }) => label.label === "jammed" && !label.incident_id);
-  return [...doubts.slice(0, MOST_NAMED).map(asSentence), ...(hidden.length ? [claims(hidden), "This overrides that."] : [])];
+  const overridden = hidden.length ? [`${claims(hidden)} The new label would override that.`] : [];
+  return [...doubts.slice(0, MOST_NAMED).map(asSentence), ...overridden];
 }
 
 const agreed = (warnings) => confirmed("Store this label anyway?", warnings.join(" "), "Store it anyway");
@@ -34,7 +36,7 @@ export async function storeLabel(draft, earlier) {
   return earlier ? send("PUT", `/labels/${earlier.id}`, draft, query) : send("POST", "/labels", draft, query);
 }
 
-export const draftOf = ({ label, start_s, end_s, cell, ue, log_id, note }) => ({ label, start_s, end_s, cell, ue, log_id, note });
+export const draftOf = (label) => Object.fromEntries(DRAFT_FIELDS.map((name) => [name, label[name]]));
 
 /** It goes back to its old place, under the labels that were over it, so only the rApp's doubts are raised. */
 export async function restoreLabel(label) {

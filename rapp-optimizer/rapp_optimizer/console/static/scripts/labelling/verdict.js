@@ -13,7 +13,8 @@ import { claims } from "./storing.js";
 function givenVerdict({ label, verdict, verdict_is_open_ended: isOpenEnded, closed_s: closedS, conflicts }) {
   if (!label)
     return h("p.small.muted", "A verdict labels this time for tuning. Drag across the timeline to adjust its bounds.");
-  const length = isOpenEnded && closedS == null ? "until the incident ends" : `for ${duration(label.end_s - label.start_s)}`;
+  const isFollowing = isOpenEnded && closedS == null;
+  const length = isFollowing ? "until the incident ends" : `for ${duration(label.end_s - label.start_s)}`;
   return [
     facts({
       [words(verdict ?? "labelled")]: `by ${label.author}, ${recently(label.created_s)}`,
