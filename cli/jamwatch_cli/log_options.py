@@ -41,5 +41,12 @@ LabelFile = Annotated[
         "--labels", metavar="FILE", help="Intervals of jamming: start, end, and if wanted cell, ue and label."
     ),
 ]
+Zone = Annotated[
+    str | None,
+    typer.Option("--zone", help="For a schedule's times that have none, as in Europe/Berlin or UTC+2. Default: UTC."),
+]
+SkipOutside = Annotated[
+    bool, typer.Option("--skip-outside", help="Leave out a schedule's rows that touch no report, and do not refuse it.")
+]
 Plot = Annotated[bool, typer.Option("--plot", help="Also draw channels, baseline, flags and labels to STEM.png.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

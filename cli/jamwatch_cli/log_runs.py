@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar, cast
@@ -11,15 +12,15 @@ import typer
 from jamwatch.errors import InputError
 from jamwatch.logs.decisions import check_overwrites, result_path, write_detection
 from jamwatch.logs.finding import find_logs
-from jamwatch.logs.intervals import any_covered, apply_intervals, read_intervals
 from jamwatch.logs.log import Log
 from jamwatch.logs.options import DateOrder, ReadOptions
-from jamwatch.logs.reader import read_log_and_use
+from jamwatch.logs.reader import read_log, read_log_and_use
 from jamwatch.policy import read_policy
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import Detection
 from jamwatch.wording import some_of
 from jamwatch_cli.progress import Advance, Progress
+from jamwatch_cli.schedule_labels import ScheduleLabels
 
 Result = TypeVar("Result")
 Decide = Callable[[Log, Advance], Detection]
@@ -42,11 +43,17 @@ class LogSource:
         date_order: str | None = None,
         label_file: Path | None = None,
         policy_file: Path | None = None,
+        zone: str | None = None,
+        skip_outside: bool = False,
     ) -> None:
-        self._paths, self._label_file, self._failures = paths, label_file, 0
+        self._paths, self._failures = paths, 0
         self.other_inputs = [path for path in (label_file, policy_file) if path]
         self._options = ReadOptions(_column_mapping(columns or []), cast(DateOrder | None, date_order))
-        self._intervals = label_file and read_intervals(label_file, replace(self._options, columns={}))
+        self._schedule = label_file and ScheduleLabels(label_file, self._options.date_order, zone, skip_outside, warn)
+        if self._schedule:  # It replaces the log's own labels.
+            self._options = replace(self._options, needs_labels=False)
+        elif zone or skip_outside:
+            raise InputError("--zone and --skip-outside are for the file of --labels, and none is given")
         self._only_decides = False
         self._told_columns: list[str] = []
 
@@ -68,11 +75,14 @@ class LogSource:
     ) -> list[tuple[Path, Result]]:
         """Call `work(log, stem, advance)` on one log at a time. Call `finish` once the results are out."""
         found, results = self.find(exclude), []
+        if self._schedule and len(found) > 1:
+            # A row may be meant for any of the logs, and no result may be written from a schedule with a slip.
+            self._schedule.check(self._if_readable(path) for path, _ in found)
         with Progress() as progress:
             for index, (path, stem) in enumerate(found):
                 advance = progress.part(str(stem), index, len(found))
                 try:
-                    log = self._read(path)
+                    log = self._read(path, is_only_log=len(found) == 1)
                 except InputError as error:
                     self._fail(str(error))
                     continue
@@ -101,25 +111,22 @@ class LogSource:
         self._failures += 1
         warn(message)
 
-    def _read(self, path: Path) -> Log:
-        # Intervals replace the log's own labels.
-        log, use = read_log_and_use(
-            path, replace(self._options, needs_labels=False) if self._intervals else self._options
-        )
+    def _if_readable(self, path: Path) -> Log | None:
+        with suppress(InputError):
+            return read_log(path, self._options)
+        return None
+
+    def _read(self, path: Path, is_only_log: bool) -> Log:
+        log, use = read_log_and_use(path, self._options)
         # A folder of like logs is described once.
         if self._only_decides and use.lines() != self._told_columns:
             self._told_columns = use.lines()
             warn(f"{path}: " + "\n  ".join(self._told_columns))
         for warning in use.warnings:
             warn(f"{path}: {warning}")
-        if not self._intervals:
-            return log
-        # A schedule lists only the jams, so the rest is clean. A file that also lists clean times leaves the rest open.
-        is_schedule = all(interval.label != 0 for interval in self._intervals)
-        if not any_covered(log, self._intervals):
-            warn(f"{path}: no row is in an interval of {self._label_file}; check the time zone, and the cell names")
-            return log
-        return apply_intervals(log, self._intervals, elsewhere=0 if is_schedule else None)
+        if self._schedule and is_only_log:
+            self._schedule.check([log])
+        return self._schedule.apply(log, path) if self._schedule else log
 
 
 def _between(advance: Advance, start: float, end: float) -> Advance:

@@ -7,6 +7,7 @@ from typing import Any
 import httpx
 
 from jamwatch.errors import InputError
+from jamwatch.option_names import as_flags
 from jamwatch.service.files import replacing
 from jamwatch.service.unreachable import why_unreachable
 
@@ -68,7 +69,9 @@ class RappClient:
         if answer.is_success:
             return answer
         is_ours = answer.headers.get("content-type") == "application/json" and "detail" in answer.json()
-        raise InputError(answer.json()["detail"] if is_ours else f"{answer.status_code} {answer.reason_phrase}")
+        raise InputError(
+            as_flags(answer.json()["detail"]) if is_ours else f"{answer.status_code} {answer.reason_phrase}"
+        )
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,11 @@ from rapp_optimizer.a1.sender import policy_sender
 from rapp_optimizer.data.coverage import CoverageCounter
 from rapp_optimizer.data.incidents import Incidents
 from rapp_optimizer.data.label_checks import LabelChecker
+from rapp_optimizer.data.label_imports import LabelImports
 from rapp_optimizer.data.labelling import Labelling
 from rapp_optimizer.data.labels import Labels
 from rapp_optimizer.data.library import Library
+from rapp_optimizer.data.schedules import SchedulePlanner
 from rapp_optimizer.data.verdicts import Verdicts
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.fleet.cells import FleetCells
@@ -60,6 +62,7 @@ class Parts:
         self.library = Library(settings, database, folder)
         self.label_checker = LabelChecker(database, self.library, self.flush_recordings, settings.max_rows)
         self.labels = Labels(database)
+        self.label_imports = LabelImports(database, SchedulePlanner(database, self.library, self.label_checker))
         self.incidents = Incidents(database)
         self.verdicts = Verdicts(database, self.incidents, self.library.archive, self.flush_recordings)
         self.labelling = Labelling(database, self.labels, self.label_checker, self.verdicts)

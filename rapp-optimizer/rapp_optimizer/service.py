@@ -44,7 +44,8 @@ class Rapp:
             await self._start_work(stack)
             settings = self.settings
             # The routes that take a file count its bytes themselves, so that they can name their limit.
-            limits = {f"{API_PREFIX}/{path}": sys.maxsize for path in ("logs", "labels/import", "cell-details/import")}
+            files = ("logs", "labels/import", "labels/import/preview", "cell-details/import")
+            limits = {f"{API_PREFIX}/{path}": sys.maxsize for path in files}
             app = await asyncio.to_thread(build_app, self.parts)
             serving = serve_http(app, settings.host, settings.port, tls=settings.tls, max_body_bytes_under=limits)
             self.port = await stack.enter_async_context(serving)

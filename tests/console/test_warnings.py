@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from jamwatch.api.views import CellView, ModelView
 from jamwatch.service.http import serve_http
+from tests.console.steps import press
 from tests.support.network import JAM_S, Network
 from tests.support.programs import free_port
 from tests.support.rapp import T0, log_csv, running_rapp
@@ -68,14 +69,17 @@ async def test_a_log_with_other_column_names_is_refused_with_advice_that_works_h
         await page.get_by_role("link", name="Labelling").click()
         await page.get_by_label("Log file").set_input_files(file)
         await page.get_by_role("button", name="Upload").click()
-        await expect(page.locator("#messages")).to_contain_text("Map other names under Other column names.")
+        await expect(page.locator("#messages")).to_contain_text("with OURS=YOURS under “Other column names”.")
         await page.get_by_label("Other column names").fill("time=my clock, ul_snr=my level")
         await page.get_by_role("button", name="Upload").click()
         await expect(page.get_by_role("region", name="Timeline")).to_contain_text("30 reports")
 
         await page.get_by_label("Schedule file").set_input_files(file)
-        await page.get_by_role("button", name="Import").click()
-        await expect(page.locator("#messages")).to_contain_text("by changing the file's header")
+        await press(page, "Preview")
+        await expect(page.get_by_role("dialog")).to_contain_text("Rename them in the file's header")
+        await press(page, "Cancel")
+        await press(page, "Preview")
+        await expect(page.locator("#messages")).to_contain_text("Choose a file first")
         await page.get_by_role("link", name="Report").click()
         await expect(page.locator("#messages")).to_be_empty()
 

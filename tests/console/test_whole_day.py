@@ -77,6 +77,7 @@ async def test_sign_in_watch_an_incident_label_tune_roll_out_and_roll_back(tmp_p
         jams = [f"{T0 + lap * LAP_S + JAM_S[0]},{T0 + lap * LAP_S + JAM_S[1]}" for lap in range(3)]
         (schedule := tmp_path / "schedule.csv").write_text("\n".join(["start,end", *jams]))
         await page.get_by_label("Schedule file").set_input_files(schedule)
+        await press(page, "Preview")
         await page.get_by_label("The time in between is clean").check()
         await press(page, "Import")
         await expect(page.get_by_role("region", name="Labelled so far")).to_contain_text("enough for a search")

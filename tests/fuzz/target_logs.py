@@ -12,9 +12,9 @@ import pandas as pd
 
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT
-from jamwatch.logs.intervals import read_intervals
 from jamwatch.logs.options import Limits, ReadOptions
 from jamwatch.logs.reader import read_log
+from jamwatch.logs.schedule.reader import read_schedule
 from jamwatch.logs.writer import write_log
 
 OURS = 'time,cell,ue,ul_snr,dl_bler,source,label\n1750000000,"a,b",7,32.5,0.01,r,0\n1750000001.5,=c,8,nan,5%,,yes\n'
@@ -29,6 +29,8 @@ def seeds() -> list[bytes]:
         "time\trssi\n6/15/2025 3:06:40 PM\t-60 dBm\n15 Jun 2025 15:06:41 GMT\t-61\n2025-06-15T15:06:42+02:00\tn/a\n",
         "Time (UNIX ms),UE ID,DRB.UEThpDl (kbps),RSRP.Count,RSRQ (dB),\n1750000000250,3,9.50,0,6.10,\n",
         "start,end,cell,ue,label\n2025-06-15 15:06:40,2025-06-15 15:07:00,a,,1\n",
+        "Times in CEST\nDate;Start (UTC+2);Duration (min);Time zone;Status\n15.6.2025;15.11;1,5;Europe/Berlin;ON\n",
+        "Start date,Start time,End date,End time\n15/06/2025,1511,15 Jun 2025,3:12 PM +02:00\n",
         json.dumps([{"timestamp": 1750000000.5, "ue_list": [{"ue_container": ue}]}]),
         json.dumps({"timestamp": "2025-06-15T15:06:40.500", "cells": [{"cell_metrics": {"pci": 1}, "ue_list": [ue]}]}),
     ]
@@ -43,7 +45,7 @@ def check(data: bytes) -> None:
         path, copy = Path(folder, "log"), Path(folder, "copy.csv")
         path.write_bytes(data)
         with suppress(InputError):
-            assert all(each.start_s < each.end_s for each in read_intervals(path, OPTIONS))
+            assert all(each.start_s < each.end_s for each in read_schedule(path, OPTIONS).intervals)
         log = read_log(path, OPTIONS)
         assert log.values.shape == (len(log), CHANNEL_COUNT)
         assert np.isfinite(log.time_s).all()

@@ -124,6 +124,25 @@ def test_a_schedule_and_other_column_names_give_the_same_scores(logs, jamwatch):
     assert "time zone" in jamwatch("evaluate logs --labels logs/jams.csv", status=2).err
 
 
+def test_a_schedule_is_checked_against_all_the_logs_before_anything_is_written(logs, jamwatch):
+    jammed_log().assign(time=lambda log: log.time + 86_400).to_csv(logs / "b.csv", index=False)
+    rows = "".join(f"2025-06-{day},17:07:43,17:08:03,NORTH\n" for day in (15, 16, 17))
+    (logs / "jams.csv").write_text(f"date,start,end,cell\n{rows}")
+    line = "detect logs --out out --labels logs/jams.csv --zone Europe/Berlin"
+    refusal = jamwatch(line, status=2).err
+    assert "row 4: 2025-06-17 17:07:43 to 17:08:03 Europe/Berlin touches no report" in refusal
+    assert "--skip-outside" in refusal and not (logs.parent / "out").exists()
+    warnings = jamwatch(f"{line} --skip-outside").err
+    assert (
+        "touch no report: 4" in warnings and "b.csv: The schedule fits the reports far better 3 s earlier" in warnings
+    )
+
+
+def test_an_end_on_the_wrong_day_does_not_label_the_rest_of_the_log(logs, jamwatch):
+    (logs / "jams.csv").write_text("start,end\n2025-06-15 15:07:40,2025-06-16 15:08:00\n")
+    assert "is a jam of 24 hours" in jamwatch("evaluate logs --labels logs/jams.csv", status=2).err
+
+
 def test_the_plot_shows_flags_where_the_burst_is(logs, jamwatch):
     jammed_log().assign(cell=r"$\broken$").to_csv(logs / "a.csv", index=False)
     jamwatch("detect logs --out out --plot")

@@ -3,7 +3,8 @@
 import pytest
 
 from jamwatch.errors import InputError
-from jamwatch.logs.intervals import Interval, read_intervals
+from jamwatch.logs.intervals import Interval
+from jamwatch.logs.schedule.reader import read_schedule
 from rapp_optimizer.fleet.directory_file import read_details
 
 CELLS = "cell,name,site,latitude,longitude\na,Gate,Plant,39.13,-77.22\nb,Yard"
@@ -26,4 +27,4 @@ def test_a_row_with_no_cell_is_named(tmp_path):
 
 def test_a_schedules_short_last_row_keeps_its_cell(tmp_path):
     (path := tmp_path / "jams.csv").write_text("start,end,cell,ue,note\n10,20,north")
-    assert read_intervals(path) == [Interval(10, 20, cell="north")]
+    assert read_schedule(path).intervals == [Interval(10, 20, cell="north")]

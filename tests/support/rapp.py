@@ -110,19 +110,19 @@ def log_csv(seconds=60, jams=(), *, labelled=False, cell="a", seed=0, start_s=T0
     return "\n".join(["time,cell,ue,rsrp_mean,ul_snr,label", *rows]).encode()
 
 
-def report_batch(start_s, seconds, cells=("a",), *, first_row=0, run_id="run", dropped_indications=0):
-    """One report a second from one UE in each cell. Its uplink SNR is its second, modulo 50."""
+def report_batch(start_s, seconds, cells=("a",), *, first_row=0, run_id="run", dropped_indications=0, snr_db=None):
+    """One report a second from one UE in each cell. Its uplink SNR is by default its second, modulo 50."""
     second, cell = np.divmod(np.arange(seconds * len(cells)), len(cells))
     values = np.full((len(cell), CHANNEL_COUNT), np.nan)
-    values[:, CHANNEL_INDEX["ul_snr"]] = (start_s + second) % 50
+    values[:, CHANNEL_INDEX["ul_snr"]] = (start_s + second) % 50 if snr_db is None else snr_db[second]
     columns = T0 + start_s + second, cell.astype(np.int32), np.full(len(cell), 7), values, np.zeros(len(cell), DECISION)
     return batch_to_message(Batch(run_id, first_row, dropped_indications, list(cells), [0] * len(cells), *columns))
 
 
-def record(rapp, start_s, seconds, cells=("a",)):
+def record(rapp, start_s, seconds, cells=("a",), **options):
     """Puts a `report_batch` in the recordings of an rApp that has no xApp."""
     recorder = Recorder("xapp", rapp.parts.database, rapp.parts.folder)
-    recorder.add(report_batch(start_s, seconds, cells))
+    recorder.add(report_batch(start_s, seconds, cells, **options))
     recorder.flush()
 
 

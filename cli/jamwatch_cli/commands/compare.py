@@ -34,6 +34,8 @@ def compare(
     training_rows: Annotated[int | None, typer.Option(help="Most rows that one model is fitted on.")] = None,
     seed: Annotated[int | None, typer.Option(help="Seeds the samples, the models and the bootstrap.")] = None,
     labels: log_options.LabelFile = None,
+    zone: log_options.Zone = None,
+    skip_outside: log_options.SkipOutside = False,
     column: log_options.Columns = None,
     date_order: log_options.DateOrder = None,
     as_json: log_options.AsJson = False,
@@ -63,7 +65,7 @@ def compare(
     current = read_policy(policy) if policy else Policy()
     page, document = out / "comparison.html", out / "comparison.json"
 
-    source = LogSource(logs, column, date_order, labels, policy)
+    source = LogSource(logs, column, date_order, labels, policy, zone, skip_outside)
     source.other_inputs.append(document)
     by_name = source.by_name(cell)
     recent = LogSource(present, column, date_order).by_name() if present else None

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING
 import typer
 
 from jamwatch.errors import InputError
-from jamwatch_cli.log_options import AsJson, Columns, DateOrder, LabelFile, Logs, Method, MethodName, PolicyFile
+from jamwatch_cli.log_options import (
+    AsJson,
+    Columns,
+    DateOrder,
+    LabelFile,
+    Logs,
+    Method,
+    MethodName,
+    PolicyFile,
+    SkipOutside,
+    Zone,
+)
 
 if TYPE_CHECKING:
     from jamwatch.logs.log import Log
@@ -42,6 +53,8 @@ def evaluate(
     policy: PolicyFile = None,
     method: Method = MethodName.live,
     labels: LabelFile = None,
+    zone: Zone = None,
+    skip_outside: SkipOutside = False,
     columns: Columns = None,
     date_order: DateOrder = None,
     as_json: AsJson = False,
@@ -51,7 +64,7 @@ def evaluate(
     from jamwatch.logs.metrics import EventMetrics, EventScorer, SampleMetrics, sample_metrics
     from jamwatch_cli.log_runs import LogSource, detector, warn_if_blind
 
-    source, decide = LogSource(logs, columns, date_order, labels, policy), detector(method, policy)
+    source, decide = LogSource(logs, columns, date_order, labels, policy, zone, skip_outside), detector(method, policy)
 
     def score(log: "Log", stem: Path, advance: "Advance") -> tuple[SampleMetrics, EventMetrics]:
         if (log.label == UNKNOWN).all():

@@ -2,7 +2,7 @@
 
 import typer
 
-from jamwatch_cli.log_options import Columns, DateOrder, LabelFile, Logs, Out, PolicyFile
+from jamwatch_cli.log_options import Columns, DateOrder, LabelFile, Logs, Out, PolicyFile, SkipOutside, Zone
 
 app = typer.Typer()
 
@@ -13,6 +13,8 @@ def replay(
     out: Out,
     policy: PolicyFile = None,
     labels: LabelFile = None,
+    zone: Zone = None,
+    skip_outside: SkipOutside = False,
     columns: Columns = None,
     date_order: DateOrder = None,
 ) -> None:
@@ -35,4 +37,4 @@ def replay(
 
     configure_logging("error")
     forget_deployment()
-    write_decisions(LogSource(logs, columns, date_order, labels, policy), out, decide)
+    write_decisions(LogSource(logs, columns, date_order, labels, policy, zone, skip_outside), out, decide)

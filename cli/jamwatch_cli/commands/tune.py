@@ -32,6 +32,8 @@ def tune(
     workers: Annotated[int | None, typer.Option(min=1, max=1024, help="Threads to use. Default: all cores.")] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")] = None,
     labels: log_options.LabelFile = None,
+    zone: log_options.Zone = None,
+    skip_outside: log_options.SkipOutside = False,
     column: log_options.Columns = None,
     date_order: log_options.DateOrder = None,
     as_json: log_options.AsJson = False,
@@ -43,7 +45,7 @@ def tune(
     from jamwatch_cli.log_runs import LogSource
     from jamwatch_cli.tuning_runs import TuningRun
 
-    source = LogSource(logs, column, date_order, labels, policy)
+    source = LogSource(logs, column, date_order, labels, policy, zone, skip_outside)
     source.other_inputs += filter(None, [out, grid])
     run = TuningRun(source, out, policy, grid, cell, workers, as_json)
     limits = {"recall_floor": recall_floor, "false_incidents_per_hour": false_incidents_per_hour}

@@ -10,6 +10,7 @@ from rapp_optimizer.api import (
     cells,
     comparisons,
     jobs,
+    label_imports,
     labels,
     logs,
     monitoring,
@@ -44,6 +45,7 @@ def build_app(parts: Parts) -> FastAPI:
     # An incident's id may hold slashes, so its route in `cells` would match its evidence too.
     for resource in (monitoring, timelines, cells, on_call, logs, labels, jobs, comparisons, rollouts, period_report):
         guarded.include_router(resource.router)
+    guarded.include_router(label_imports.router)
     guarded.include_router(review_queue.router)
     guarded.add_api_route("/openapi.json", _specification, include_in_schema=False)
     app.include_router(guarded)

@@ -1,18 +1,15 @@
 """Labels, their history, and how far they go."""
 
-import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query
 
-from jamwatch.logs.options import DateOrder
-from rapp_optimizer.api.common import FILE_BODY, TheParts, TimeRange, received_file
+from rapp_optimizer.api.common import TheParts, TimeRange
 from rapp_optimizer.data.coverage import LabelCoverage
 from rapp_optimizer.data.label_checks import LabelCheck
 from rapp_optimizer.data.labelling import StoredLabel, WithdrawnLabel
 from rapp_optimizer.data.labels import Label, LabelDraft
 from rapp_optimizer.data.library import Selection
-from rapp_optimizer.data.schedules import MAX_SCHEDULE_BYTES, read_schedule
 from rapp_optimizer.fields import Id, Name, Signed
 
 router = APIRouter(tags=["labels"])
@@ -25,26 +22,6 @@ Anyway = Annotated[bool, Query(description="Store it although it contradicts a v
 def add_label(parts: TheParts, draft: LabelDraft, anyway: Anyway = False) -> StoredLabel:
     """Label an interval. On the recordings, that also keeps it from being removed."""
     return parts.labelling.add(draft, anyway=anyway)
-
-
-@router.post("/labels/import", status_code=201, openapi_extra=FILE_BODY)
-async def import_labels(
-    parts: TheParts,
-    request: Request,
-    log_id: LogId = None,
-    author: Name = "operator",
-    clean_between: Annotated[bool, Query(description="Label the time between the intervals clean.")] = False,
-    date_order: DateOrder | None = None,
-) -> list[Label]:
-    """Add a file of intervals, such as a jammer's schedule: start, end, and if wanted cell, ue and label."""
-    async with received_file(request, parts.folder, MAX_SCHEDULE_BYTES) as path:
-
-        def store() -> list[Label]:
-            upload = None if log_id is None else parts.library.uploads.get(log_id)
-            drafts = read_schedule(path, upload, author, clean_between=clean_between, date_order=date_order)
-            return parts.labels.add(drafts)
-
-        return await asyncio.to_thread(store)
 
 
 @router.post("/labels/check")

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DatabaseError
 
 from jamwatch.errors import InputError
+from jamwatch.option_names import as_parameters
 from jamwatch.policy.documents import shown
 from rapp_optimizer.errors import ConflictError, DoubtError, NotFoundError, PeerError
 from rapp_optimizer.fields import LAST_TIME_S
@@ -54,7 +55,7 @@ async def _answer(request: Request, error: Exception) -> Response:
         status, detail = 507 if is_disk_full(error) else 503, explain(error)
         log.error("a request failed", path=request.url.path, cause=detail)
     else:
-        status, detail = _STATUS.get(type(error), 422), str(error)
+        status, detail = _STATUS.get(type(error), 422), as_parameters(str(error))
     # Escaped to ASCII, as the text may quote input that is not valid Unicode.
     return Response(json.dumps({"detail": detail}), status, media_type="application/json")
 

@@ -67,6 +67,20 @@ class LabelRow(Row):
     open_ended: Mapped[bool | None] = mapped_column(default=None)
 
 
+class LabelImportRow(Row):
+    """A schedule that was imported. Its labels were added in one transaction, so their ids follow one another."""
+
+    __tablename__ = "label_imports"
+
+    id: Mapped[int] = mapped_column(primary_key=True, init=False)
+    name: Mapped[str]
+    log_id: Mapped[int | None]
+    author: Mapped[str]
+    created_s: Mapped[float]
+    first_label_id: Mapped[int]
+    last_label_id: Mapped[int]
+
+
 class IncidentRow(Row):
     __tablename__ = "incidents"
 

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from jamwatch.errors import InputError
+from jamwatch_cli.commands.rapp import label_imports
 from jamwatch_cli.commands.rapp.remote import Cell, Cells, LogId, Note, Remote, remote
 from jamwatch_cli.commands.rapp.times import End, Start, seconds
-from jamwatch_cli.log_options import DateOrder
 
 app = typer.Typer()
 group = typer.Typer(help="Add, list, correct, withdraw and restore labels.", no_args_is_help=True)
+group.add_typer(label_imports.app)
 app.add_typer(group, name="labels")
 
 _LABEL = "id version label start_s end_s cell ue log_id author note"
@@ -47,20 +47,6 @@ def add(
     body = rapp.signed(label=label, start_s=start, end_s=end, cell=cell, ue=ue, log_id=log_id, note=note)
     with _naming_the_option():
         _show_stored(rapp, rapp.api.post("/labels", body, anyway=anyway))
-
-
-@group.command("import")
-def import_(
-    context: typer.Context,
-    file: Path,
-    log_id: LogId = None,
-    clean_between: Annotated[bool, typer.Option("--clean-between", help="Label the time between them clean.")] = False,
-    date_order: DateOrder = None,
-) -> None:
-    """Add a file of intervals, such as a jammer's schedule."""
-    rapp = remote(context)
-    query = rapp.signed(log_id=log_id, clean_between=clean_between, date_order=date_order)
-    rapp.show(rapp.api.upload("/labels/import", file, **query), _LABEL)
 
 
 @group.command("list")

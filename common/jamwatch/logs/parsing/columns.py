@@ -22,14 +22,15 @@ ROW_NAMES: Names = {
     **KEY_NAMES,
     "source": ("source",),
 }
+_MAP_THEM = "Map other names with --column OURS=YOURS"
 
 
 class MissingColumnsError(InputError):
     """`likeness` orders the lines of a file by how much each looks like its header."""
 
-    def __init__(self, wanted: str, titles: list[str], recognised: int) -> None:
+    def __init__(self, wanted: str, titles: list[str], recognised: int, remedy: str = _MAP_THEM) -> None:
         found = ", ".join(title.strip()[:40] for title in titles[:50])
-        super().__init__(f"{wanted}. The columns are: {found}. Map other names with --column OURS=YOURS")
+        super().__init__(f"{wanted}. The columns are: {found}. {remedy}")
         self.likeness = (recognised, sum(title.strip()[:1].isalpha() for title in titles))
 
 

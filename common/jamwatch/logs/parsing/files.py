@@ -28,7 +28,7 @@ _RATIO_APPLIES_FROM_BYTES = 64 * 2**20
 # Receivers print a greeting first, and a prompt or a time stamp before each message.
 _JSON_START = re.compile(rb'^(\xef\xbb\xbf)?(\[?[\d\-:.+TZ]{10,}\]? [\d:. ]*)?[ \t<]*(\[\s*)?\{\s*"', re.MULTILINE)
 _START_BYTES = 4096
-_PARQUET, _GZIP, _SQLITE = b"PAR1", b"\x1f\x8b", b"SQLite format 3\0"
+_PARQUET, _GZIP, _SQLITE, _ZIP = b"PAR1", b"\x1f\x8b", b"SQLite format 3\0", b"PK\x03\x04"
 _GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 
 
@@ -44,6 +44,10 @@ def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
         from jamwatch.logs.parsing.sqlite import read_sqlite
 
         return read_sqlite(path, choose, limits)
+    if magic.startswith(_ZIP):
+        from jamwatch.logs.parsing.workbook import read_workbook
+
+        return read_workbook(path, choose, limits)
     try:
         text_bytes = _inflated_bytes(path, stored_bytes, limits) if magic.startswith(_GZIP) else stored_bytes
         # Bytes that are not UTF-8 matter only in the fields that we use, and are refused there.
@@ -90,7 +94,7 @@ def _read_text(text: IO[str], stream: IO[bytes], text_bytes: int, choose: Choose
     if start.startswith(_SQLITE):
         raise InputError("an SQLite database cannot be read while gzipped; unpack it")
     if b"\0" in start:
-        raise InputError("not UTF-8 text, Parquet or SQLite; from a spreadsheet, save it as 'CSV UTF-8'")
+        raise InputError("not UTF-8 text, .xlsx, Parquet or SQLite; from a spreadsheet, save it as 'CSV UTF-8'")
     # A table can have its run's settings above it, or a column of JSON.
     if (json_start := _JSON_START.search(start)) and not _has_header(start, choose):
         parser = SrsranJson()

@@ -42,7 +42,7 @@ def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray
         column = column.cast(pa.string())
         if "date" in table.columns and _CLOCK_ONLY.fullmatch(first):
             column = pc.binary_join_element_wise(table.columns["date"].cast(pa.string()), column, " ")
-        seconds = _from_dates(table, name, column, date_order)
+        seconds = read_dates(table, name, column, date_order)
     else:
         seconds = _from_numbers(table, name)
     unusable = ~((seconds >= 0) & (seconds < LAST_TIME_S))
@@ -75,7 +75,8 @@ def _from_numbers(table: Table, name: str) -> NDArray[np.float64]:
     return numbers / per_second
 
 
-def _from_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: DateOrder | None) -> NDArray[np.float64]:
+def read_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: DateOrder | None) -> NDArray[np.float64]:
+    """`column` is the text to read, and the table's own column `name` is what a refusal quotes."""
     for zone in ("UTC", None):
         try:
             column.slice(0, 1).cast(pa.timestamp("ns", zone))  # A cast that fails still goes through every row.
@@ -123,6 +124,12 @@ def _parse_dates(text: pa.Array) -> NDArray[np.float64]:
         else:
             break
     return seconds
+
+
+def evident_date_order(dates: list[str]) -> DateOrder | None:
+    """For dates from several columns, of which one may show the order for all."""
+    parts = pc.extract_regex(pa.array(dates, pa.string()), _YEAR_LAST)
+    return _evident_order(*parts.flatten()[:3]) if parts.null_count < len(parts) else None
 
 
 def _evident_order(first: pa.Array, mark: pa.Array, second: pa.Array) -> DateOrder | None:

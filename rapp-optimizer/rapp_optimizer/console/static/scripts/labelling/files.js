@@ -1,65 +1,88 @@
-// Uploading a log, and importing a jammer's schedule.
+// Uploading a log, and choosing a jammer's schedule to import.
 
-import { sendFile } from "../api.js";
-import { h } from "../dom.js";
-import { counted } from "../format.js";
-import { change, checkbox, field, select } from "../parts/controls.js";
+import { get, remove, sendFile } from "../api.js";
+import { h, region } from "../dom.js";
+import { counted, dateTime } from "../format.js";
+import { change, field } from "../parts/controls.js";
+import { confirmed, tell } from "../parts/messages.js";
 import { card } from "../parts/widgets.js";
 import { link } from "../router.js";
+import { CONTROLS, dateOrderSelect, namingControls } from "./file_options.js";
+import { previewImport } from "./import_preview.js";
 
-const DATE_ORDERS = [
-  ["", "Work it out"],
-  ["dmy", "Day first"],
-  ["mdy", "Month first"],
-];
+const IMPORTS_SHOWN = 10;
 
-/** The readers' advice on unknown columns names an option of the command line. */
-const advising = (advice) => (error) => {
-  throw new Error(error.message.replace("with --column OURS=YOURS", advice));
-};
-
-/** `store(file, date order)` sends it. */
-function fileForm(name, action, store, ...more) {
-  const [input, order] = [h("input", { type: "file", "aria-label": name }), select(DATE_ORDERS)];
-  const submit = change(action, async () => {
-    if (!input.files.length) throw new Error("Choose a file first.");
-    const outcome = await store(input.files[0], order.value || null);
-    input.value = "";
-    return outcome;
-  });
-  return [input, more, h(".row.fields", field("Dates such as 03/04", order), submit)];
+function chosenFile(input) {
+  if (!input.files.length) throw new Error("Choose a file first.");
+  return input.files[0];
 }
 
 export function uploadCard() {
-  const names = h("input", { placeholder: "time=Clock, ul_snr=SINR" });
-  const store = async (file, order) => {
+  const input = h("input", { type: "file", "aria-label": "Log file" });
+  const [names, order] = [h("input", { placeholder: "time=Clock, ul_snr=SINR" }), dateOrderSelect()];
+  const store = change("Upload", async () => {
+    const file = chosenFile(input);
     const column = names.value.split(",").flatMap((pair) => pair.trim() || []);
-    const upload = await sendFile("/logs", file, { name: file.name, date_order: order, column }).catch(
-      advising("under Other column names"),
+    const upload = await sendFile("/logs", file, { name: file.name, date_order: order.value || null, column }).catch(
+      (error) => Promise.reject(new Error(namingControls(error.message))),
     );
+    input.value = "";
     location.hash = link("labelling", { log: upload.id });
     return `${counted(upload.rows, "report")} stored as log ${upload.id}.`;
+  });
+  return card(
+    "Upload a log",
+    input,
+    field(CONTROLS.column, names),
+    h(".row.fields", field(CONTROLS.date_order, order), store),
+  );
+}
+
+function importList(afterwards) {
+  const undo = (each) => async () => {
+    const consequence = `${counted(each.standing_labels, "label")} will be withdrawn, with any corrections.`;
+    if (!(await confirmed(`Undo the import of ${each.name}?`, consequence, "Undo the import"))) return;
+    await remove(`/label-imports/${each.id}`).finally(afterwards);
+    return "The import is undone.";
   };
-  return card("Upload a log", fileForm("Log file", "Upload", store, field("Other column names", names)));
+  const line = (each) =>
+    h(
+      ".row",
+      h(
+        "span.small.grow",
+        each.name,
+        h("br"),
+        h("span.muted", `${counted(each.standing_labels, "label")} · ${each.author} · ${dateTime(each.created_s)}`),
+      ),
+      Object.assign(change("Undo", undo(each), "quiet"), { ariaLabel: `Undo import ${each.id}` }),
+    );
+  return region((imports) => imports.filter((each) => each.standing_labels).slice(0, IMPORTS_SHOWN).map(line));
 }
 
 export function scheduleCard(logId, afterwards) {
-  const cleanBetween = h("input");
-  const store = async (file, order) => {
-    const labels = await sendFile("/labels/import", file, {
-      log_id: logId,
-      clean_between: cleanBetween.checked,
-      date_order: order,
-    }).catch(advising("by changing the file's header"));
-    await afterwards();
+  const input = h("input", { type: "file", "aria-label": "Schedule file" });
+  const list = () => get("/label-imports", { log_id: logId, limit: 100 }).then(imports.show);
+  const refresh = () => Promise.all([afterwards(), list()]);
+  const imports = importList(refresh);
+  const preview = change("Preview", async () => {
+    // What is imported must be what was previewed, and a browser will not read a file again once it has changed.
+    const chosen = chosenFile(input);
+    const file = new File([await chosen.arrayBuffer().finally(() => (input.value = ""))], chosen.name);
+    const labels = await previewImport(file, logId);
+    if (!labels) return;
+    await refresh();
     return `${counted(labels.length, "label")} imported.`;
-  };
+  });
+  list().catch((error) => tell(error.message, "bad"));
   return card(
     "Import a jammer's schedule",
     h(
       "p.small.muted",
-      `A table of start and end, and if wanted cell, for ${logId ? "this log" : "the recordings"}. Times with no zone are UTC.`,
+      `A CSV or .xlsx table of start and end, and if wanted cell, for ${logId ? "this log" : "the recordings"}. `,
+      "Nothing is stored until you have seen the preview.",
     ),
-    fileForm("Schedule file", "Import", store, checkbox("The time in between is clean", cleanBetween)),
+    input,
+    h(".row", preview),
+    imports,
   );
 }
