@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -79,12 +80,15 @@ async def test_each_cell_is_scored_against_its_own_policy_and_others_stand_in_fo
         assert caught(await api.post("/rollouts", DEAF)) == (2, 0)
 
 
-async def test_a_file_that_is_gone_leaves_a_policy_unscored_and_says_why(tmp_path):
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[:-9])])
+async def test_a_file_that_cannot_be_read_is_named_and_the_rest_still_count(tmp_path, damage):
     async with running_rapp(tmp_path) as rapp:
         await upload(rapp.api)
         (file,) = (tmp_path / "uploads").iterdir()
-        file.unlink()
-        assert "cannot be read" in (await rapp.api.post("/rollouts", DEAF | NOW))["score"]["message"]
+        await upload(rapp.api, "b", seed=2)
+        damage(file)
+        rollout = await rapp.api.post("/rollouts", DEAF)
+        assert caught(rollout) == (3, 0) and "Not read in full: log 1" in rollout["score"]["message"]
 
 
 async def test_a_rollback_does_not_wait_for_scoring_and_is_not_undone_by_it(tmp_path, monkeypatch):

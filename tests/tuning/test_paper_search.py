@@ -3,6 +3,7 @@
 import itertools
 import json
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 from jamwatch.errors import InputError
 from jamwatch.logs.metrics import sample_metrics
 from jamwatch.logs.writer import write_log
+from jamwatch.policy.paper import read_paper_policy
 from jamwatch.sem.paper import PaperParameters, detect_paper
 from jamwatch.sem.paper_sweep import DetectorPass
 from jamwatch_cli.main import app
@@ -93,6 +95,7 @@ def test_evaluate_gets_the_same_figures_from_the_file_and_the_live_method_refuse
         ("--grid given.json", {"weight_count": [0.9]}, "adds up to 1"),
         ("--grid given.json", dict.fromkeys(["window", "z_threshold"], (*range(3, 50),)), "the limit is 1,000"),
         ("--policy given.json", {"method": "paper", "parameters": {"windw": 9}}, 'did you mean "window"'),
+        ("--policy given.json", {"method": "paper", "parameters": {"gap_samples": True}}, "true and false"),
         ("--out given.json", {"parameters": {"z_threshold": 4}}, "would replace a file"),
     ],
 )
@@ -104,6 +107,11 @@ def test_a_mistake_is_named_and_nothing_is_written(jamwatch, tmp_path, options, 
         not (tmp_path / "new.json").exists()
         and json.loads((tmp_path / "given.json").read_text()).keys() == given.keys()
     )
+
+
+def test_a_file_of_format_1_opens():
+    stored = read_paper_policy(Path(__file__).parents[1] / "samples/paper-parameters-v1.json")
+    assert (stored.parameters_for("any").gap_samples, stored.parameters.weight_count) == (30, 0.6)
 
 
 def test_logs_with_no_jamming_are_refused():

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from jamwatch.errors import InputError
 from jamwatch.policy.documents import MAX_DOCUMENT_BYTES, load_object, validated
@@ -37,6 +37,13 @@ class PaperValues(BaseModel):
     mask: Literal["union", "weighted", "hybrid"] = "hybrid"
     gap_samples: int = Field(default=_COLD.gap_samples, ge=0, le=MAX_SAMPLES)
     persistence_samples: int = Field(default=_COLD.persistence_samples, ge=0, le=MAX_SAMPLES)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_switch_for_a_number(cls, value: object) -> object:
+        if isinstance(value, bool):
+            raise ValueError("true and false are not values of it")
+        return value
 
     @model_validator(mode="after")
     def _weights_sum_to_one(self) -> Self:

@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
 
+from pyarrow import ArrowInvalid
+
 from jamwatch.errors import InputError
 from jamwatch.policy import POLICY_TYPE_ID, Policy, Scope, parameters_for
 from jamwatch.policy.choice import choose
 from jamwatch.sem.parameters import Parameters
+from jamwatch.wording import some_of
 from rapp_optimizer.data.library import LabelledLog, Library, Selection
 from rapp_optimizer.rollout.in_force import content_for
 from rapp_optimizer.rollout.models import PolicyScore, Proposal
 from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.rollout.score_gate import labels_digest, revisions_in
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.faults import explain
 from rapp_optimizer.tuning.scorecard import Scorecard, what_gets_worse
 
 
@@ -38,18 +40,18 @@ class Scorer:
         with self._database.reading() as session:
             digest = labels_digest(session)
         policies = [each for each in self._rollouts.deciding(POLICY_TYPE_ID) if isinstance(each, Policy)]
-        try:
-            card, message = self._scored(proposal, policies)
-        except (InputError, OSError) as error:
-            # One damaged file must not stand in the way of every change of policy.
-            cause = explain(error) if isinstance(error, OSError) else error
-            card, message = None, f"Unscored: the labelled reports cannot be read ({cause})."
+        unread: dict[str, str] = {}
+        card, message = self._scored(proposal, policies, unread)
+        if unread:
+            message += f" Not read in full: {some_of([f'{name} ({cause})' for name, cause in unread.items()])}."
         revisions = revisions_in(proposal.cells, policies)
         return PolicyScore(
             message=message, scorecard=card, scored_s=time.time(), against_revisions=revisions, labels_digest=digest
         )
 
-    def _scored(self, proposal: Proposal, policies: list[Policy]) -> tuple[Scorecard | None, str]:
+    def _scored(
+        self, proposal: Proposal, policies: list[Policy], unread: dict[str, str]
+    ) -> tuple[Scorecard | None, str]:
         scope, candidate = Scope(cells=proposal.cells), Parameters(**proposal.content.get("parameters", {}))
         replaced = Parameters(**content_for(POLICY_TYPE_ID, proposal.cells, policies)["parameters"])
 
@@ -61,11 +63,11 @@ class Scorer:
         def current(cell: str) -> Parameters:
             return parameters_for(policies, cell) if would_obey(cell) else replaced
 
-        card = _scorecard(self._library.each_labelled(Selection(cells=proposal.cells)), would_obey, current, candidate)
+        card = _scorecard(self._readable(proposal.cells, unread), would_obey, current, candidate)
         if card and card.bursts:
             return card, _summary(card)
         # On clean time alone, the deafest policy would look the best.
-        everywhere = _scorecard(self._library.each_labelled(Selection()), lambda cell: True, current, candidate)
+        everywhere = _scorecard(self._readable(None, unread), lambda cell: True, current, candidate)
         if everywhere and everywhere.bursts:
             return (
                 everywhere,
@@ -73,7 +75,19 @@ class Scorer:
             )
         if card:
             return card, f"No jamming is labelled, so what it would miss is unscored. {_summary(card)}"
-        return None, "Unscored: no report of its cells is labelled."
+        return None, "Unscored: no labelled report of its cells is at hand."
+
+    def _readable(self, cells: list[str] | None, unread: dict[str, str]) -> Iterator[LabelledLog]:
+        """One file that is damaged or too large must neither stop every change of policy, nor let any through."""
+        selections = {
+            f"log {upload.id}": Selection(cells=cells, log_ids=[upload.id], recordings=False)
+            for upload in self._library.uploads.all()
+        }
+        for name, selection in (selections | {"the recordings": Selection(cells=cells, log_ids=[])}).items():
+            try:
+                yield from self._library.each_labelled(selection)
+            except (InputError, OSError, ArrowInvalid) as error:
+                unread[name] = str(error) if isinstance(error, InputError) else "a file is missing or damaged"
 
 
 def _scorecard(
