@@ -13,7 +13,7 @@ function figureTable({ current, candidate }) {
       ["Policy", ([name]) => name],
       figure("Bursts caught", "bursts_in_incident", whole),
       figure("False incidents", "false_incidents", whole),
-      figure("Time to an incident", "median_time_to_incident_s", seconds),
+      figure("Time to open", "median_time_to_incident_s", seconds),
       figure("Time to clear", "median_time_to_clear_s", seconds),
       figure("F1", "f1", (value) => fixed(value, 3)),
       figure("Recall", "recall", (value) => fixed(value, 3)),

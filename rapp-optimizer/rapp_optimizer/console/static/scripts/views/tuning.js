@@ -58,11 +58,13 @@ export async function tuning(parameters, signal) {
     const policyChanged = newestRevision?.created_s > job?.started_s;
     detail.show(job ? { ...job, policyChanged, rollout: rollout && { id: rollout.id, state: rollout.state } } : null);
   });
+  // What the address names comes first, or opening an older job would change nothing in sight.
+  const main = parameters.job && !parameters.rollout ? [detail, cards] : [cards, detail];
   return [
     h("h1", "Tuning"),
     h(
       ".split",
-      h(".stack", cards.element, detail.element, card("Policy history", policies.element)),
+      h(".stack", main.map(({ element }) => element), card("Policy history", policies.element)),
       h(".stack", startCard(), card("Jobs", jobs.element), card("All rollouts", rollouts.element)),
     ),
   ];
