@@ -36,10 +36,11 @@ async def test_a_policy_that_is_clearly_worse_decides_only_once_that_is_accepted
     refusal = await api.post("/rollouts", DEAF | NOW, status=409)
     assert "catches 0 of 3 labelled bursts (now 3)" in refusal["detail"] and await api.get("/rollouts") == []
 
-    assert caught(await api.post("/rollouts", DEAF)) == (3, 0)
-    await api.post("/rollouts/1/approve", status=409)
+    proposal = await api.post("/rollouts", DEAF)
+    assert caught(proposal) == (3, 0)
+    await api.post(approve := f"/rollouts/{proposal['id']}/approve", status=409)
     assert await api.get("/policies") == []
-    assert caught(await api.post("/rollouts/1/approve", {"accept_worse": True})) == (3, 0)
+    assert caught(await api.post(approve, {"accept_worse": True})) == (3, 0)
     assert caught(await api.post("/rollouts", {"parameters": {}} | NOW)) == (0, 3)
 
 
