@@ -34,7 +34,7 @@ async def test_logs_and_labels(tmp_path):
         assert "15:07:20Z" in await run("labels list --log 1 --withdrawn")
         await run("labels restore 2")
         assert "it disagrees: label 1 by ben says jammed" in await run("labels add clean --log 1", T0, T0 + 30)
-        with pytest.raises(InputError, match=r"12\.0 hours.*with --anyway"):
+        with pytest.raises(InputError, match=r"12\.0 hours.*use --anyway"):
             await run("labels add jammed --log 1", T0, T0 + 12 * 3600)
         await run("labels add jammed --log 1 --anyway", T0, T0 + 12 * 3600)
         assert "withdraw 4 --was-clean" in await run("labels withdraw 4")

@@ -12,14 +12,14 @@ from sqlalchemy.exc import DatabaseError
 from jamwatch.errors import InputError
 from jamwatch.option_names import as_parameters
 from jamwatch.policy.documents import shown
-from rapp_optimizer.errors import ConflictError, DoubtError, NotFoundError, PeerError
+from rapp_optimizer.errors import ConflictError, NotFoundError, PeerError
 from rapp_optimizer.fields import LAST_TIME_S
 from rapp_optimizer.store.faults import explain, is_disk_full
 
 log = structlog.get_logger()
 
 _MAX_MISTAKES_SHOWN = 5
-_STATUS = {NotFoundError: 404, ConflictError: 409, DoubtError: 409, PeerError: 502}
+_STATUS = {NotFoundError: 404, ConflictError: 409, PeerError: 502}
 
 
 class Problem(BaseModel):

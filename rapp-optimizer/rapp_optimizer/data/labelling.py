@@ -4,6 +4,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from jamwatch.errors import InputError
+from jamwatch.wording import some_of
 from rapp_optimizer.data.conflicts import Conflict
 from rapp_optimizer.data.label_checks import LabelChecker
 from rapp_optimizer.data.labels import (
@@ -23,7 +24,7 @@ from rapp_optimizer.data.labels import (
 )
 from rapp_optimizer.data.overlaps import overlaps
 from rapp_optimizer.data.verdicts import Verdicts
-from rapp_optimizer.errors import ConflictError, DoubtError
+from rapp_optimizer.errors import ConflictError
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables import LabelRow
 
@@ -93,7 +94,7 @@ class Labelling:
         if check.refusal:
             raise InputError(check.refusal.message)
         if check.doubts and not anyway:
-            raise DoubtError(check.doubts)
+            raise ConflictError(f"{some_of(check.doubts, separator='; ')}. To store it all the same, use --anyway")
         return check.reports, check.conflicts
 
 

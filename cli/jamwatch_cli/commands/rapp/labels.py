@@ -1,13 +1,10 @@
 """Labels."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
-from jamwatch.errors import InputError
 from jamwatch_cli.commands.rapp import label_imports
 from jamwatch_cli.commands.rapp.remote import Cell, Cells, LogId, Note, Remote, remote
 from jamwatch_cli.commands.rapp.times import End, Start, seconds
@@ -45,8 +42,7 @@ def add(
     """Label an interval of the recordings, or of an upload."""
     rapp = remote(context)
     body = rapp.signed(label=label, start_s=start, end_s=end, cell=cell, ue=ue, log_id=log_id, note=note)
-    with _naming_the_option():
-        _show_stored(rapp, rapp.api.post("/labels", body, anyway=anyway))
+    _show_stored(rapp, rapp.api.post("/labels", body, anyway=anyway))
 
 
 @group.command("list")
@@ -80,8 +76,7 @@ def correct(
     last = rapp.api.get(f"/labels/{label_id}/history")[-1]
     given = {"label": label, "start_s": start, "end_s": end, "cell": cell, "ue": ue, "note": note, "log_id": None}
     body = {name: last[name] if value is None else value for name, value in given.items()}
-    with _naming_the_option():
-        stored = rapp.api.put(f"/labels/{label_id}", rapp.signed(**body), anyway=anyway, seen_version=last["version"])
+    stored = rapp.api.put(f"/labels/{label_id}", rapp.signed(**body), anyway=anyway, seen_version=last["version"])
     _show_stored(rapp, stored)
 
 
@@ -104,8 +99,7 @@ def withdraw(
 def restore(context: typer.Context, label_id: int, anyway: Anyway = False) -> None:
     """Undo a withdrawal."""
     rapp = remote(context)
-    with _naming_the_option():
-        _show_stored(rapp, rapp.api.post(f"/labels/{label_id}/restore", rapp.signed(), anyway=anyway))
+    _show_stored(rapp, rapp.api.post(f"/labels/{label_id}/restore", rapp.signed(), anyway=anyway))
 
 
 @group.command()
@@ -127,15 +121,3 @@ def coverage(context: typer.Context, cells: Cells = None) -> None:
 def _show_stored(rapp: Remote, label: dict[str, Any]) -> None:
     rapp.show(label, f"{_LABEL} reports")
     rapp.say(*(f"it disagrees: {conflict['message']}" for conflict in label["conflicts"]))
-
-
-@contextmanager
-def _naming_the_option() -> Iterator[None]:
-    from rapp_optimizer.errors import DOUBT_REMEDY
-
-    try:
-        yield
-    except InputError as error:
-        if str(error).endswith(DOUBT_REMEDY):
-            raise InputError(f"{error}, with --anyway") from None
-        raise
