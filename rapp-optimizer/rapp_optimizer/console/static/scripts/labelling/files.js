@@ -1,6 +1,6 @@
 // Uploading a log, and choosing a jammer's schedule to import.
 
-import { get, remove, sendFile } from "../api.js";
+import { asSentence, get, remove, sendFile } from "../api.js";
 import { h, region } from "../dom.js";
 import { counted, dateTime } from "../format.js";
 import { change, field } from "../parts/controls.js";
@@ -28,7 +28,8 @@ export function uploadCard() {
     );
     input.value = "";
     location.hash = link("labelling", { log: upload.id });
-    return `${counted(upload.rows, "report")} stored as log ${upload.id}.`;
+    const stored = `${counted(upload.rows, "report")} stored as log ${upload.id}.`;
+    return [stored, ...upload.warnings.map(asSentence)].join(" ");
   });
   return card(
     "Upload a log",
