@@ -3,7 +3,6 @@
 import time
 
 from rapp_optimizer.data.review_queue import Question, worth_most
-from tests.console.conftest import page  # noqa: F401
 from tests.support.network import JAM_S, Network
 from tests.support.rapp import T0, commands_for
 from tests.support.suspect import suspect_log
@@ -25,7 +24,7 @@ def test_one_jammer_that_many_cells_hear_is_one_question():
     assert len(worth_most([question("incident", str(cell), 0, 20 + cell) for cell in range(30)], 6)) == 1
 
 
-async def test_an_incident_is_asked_about_from_its_end_until_it_is_labelled(tmp_path, page):  # noqa: F811
+async def test_an_incident_is_asked_about_from_its_end_until_it_is_labelled(tmp_path, page):
     async with Network(tmp_path, cells=1) as network:
         api, [cell] = network.api, network.cells
         await network.play(JAM_S[1] - 2)

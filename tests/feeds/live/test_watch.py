@@ -11,7 +11,6 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.console.conftest import page  # noqa: F401
 from tests.feeds.live.gnbs import CLEAN_DB, JAMMED_DB, UdpGnb, WebSocketGnb, ues
 from tests.feeds.texts import udp_report
 from tests.support.programs import Program, environment, eventually, free_port
@@ -44,7 +43,7 @@ async def command(watch, *words):
     return run.stdout
 
 
-async def assert_one_incident_is_paged_and_shown(watch, page, cell):  # noqa: F811
+async def assert_one_incident_is_paged_and_shown(watch, page, cell):
     [told] = await eventually(lambda: [body for body in watch.inbox.accepted if body["event"] == "incident.opened"])
     [listed] = await watch.api.until("/incidents", bool)
     assert (told["cell"], told["incident"]["id"]) == (cell, listed["id"]) and f"JAMMED   {cell}" in watch.output()
@@ -56,7 +55,7 @@ async def assert_one_incident_is_paged_and_shown(watch, page, cell):  # noqa: F8
 
 
 @pytest.mark.parametrize("transport", ["udp", "ws"])
-async def test_real_srsran_metrics(shared, tmp_path, page, transport):  # noqa: F811
+async def test_real_srsran_metrics(shared, tmp_path, page, transport):
     reports = json.loads((shared / "data/formats/srsran-off-then-on.json").read_text())
     async with WebSocketGnb() as server:
         gnb = server if transport == "ws" else UdpGnb(free_port())
@@ -66,7 +65,7 @@ async def test_real_srsran_metrics(shared, tmp_path, page, transport):  # noqa: 
             await assert_one_incident_is_paged_and_shown(watch, page, "lab-pci-1")
 
 
-async def test_oais_log_as_it_grows(shared, tmp_path, page):  # noqa: F811
+async def test_oais_log_as_it_grows(shared, tmp_path, page):
     async with watching(tmp_path, "oai+file://gnb.log?name=lab") as watch:
         with (tmp_path / "gnb.log").open("wb", buffering=0) as log:
             for line in (shared / "cases/files/oai-mac-statistics.log").read_bytes().splitlines(keepends=True):

@@ -1,3 +1,5 @@
+"""The console in a real browser, as fixtures."""
+
 import pytest
 
 from rapp_optimizer.console.serving import sign_in_link
