@@ -1,10 +1,12 @@
 """Changing the zone, and the hour that comes twice. Madrid's clocks go back at 01:00 UTC on 26 October 2025."""
 
+import re
 from urllib.parse import parse_qs
 
 import pytest
 
-from tests.console.steps import PHONE, go_to, press
+from tests.console.steps import PHONE, card, go_to, press
+from tests.support.network import LAP_S, Network
 from tests.support.rapp import log_csv, running_rapp
 
 CHANGE_S = 1_761_440_400
@@ -79,3 +81,29 @@ async def test_changing_the_zone_or_the_theme_keeps_what_was_typed_and_the_momen
         await expect(timeline.get_by_label("To (Europe/Madrid)")).to_have_value("-2h")
         await expect(timeline.get_by_label("Note")).to_have_value("half a thought")
         await expect(timeline.locator(".axis").first).to_contain_text("17:07:00")
+
+
+async def test_no_view_is_left_with_a_time_or_a_heading_of_the_old_zone(tmp_path, page):
+    expect, view, zone = page.expect, page.locator("#view"), page.get_by_label("Time zone")
+    async with Network(tmp_path) as network:
+        await network.play(LAP_S)
+        [incident, _] = await network.api.until("/incidents", lambda found: sum(bool(i["outcome"]) for i in found) == 2)
+        await network.api.put(f"/incidents/{incident['id']}/verdict", {"verdict": "confirmed"})
+        await network.api.post("/rollouts", {"parameters": {"persistence_s": 1}})
+        await page.enter(network.rapp)
+        own = f"cell={incident['cell']}"
+        for address in ("incidents", f"incident?id={incident['id']}", f"labelling?{own}", "report?start_s=1", "cells"):
+            await page.goto(f"{network.rapp.url}/console/#/{address}")
+            await page.reload()
+            await expect(view).to_contain_text("2025-06-15 15:07:2")
+            await expect(view).not_to_contain_text("Loading")
+            await zone.select_option("local")
+            await expect(view).to_contain_text("2025-06-15 17:07:2")
+            await expect(view).not_to_contain_text(re.compile(r"\(UTC\)|2025-06-15 15:0"))
+            await zone.select_option("UTC")
+
+        await go_to(page, "Tuning")
+        stage = card(page, "Rollout 1").get_by_role("combobox")
+        [chosen] = await stage.select_option(index=1)
+        await zone.select_option("local")
+        await expect(stage).to_have_value(chosen)

@@ -63,6 +63,17 @@ export function redrawAll() {
   for (const element of document.querySelectorAll(".redrawing")) if (element.isConnected) element.redraw();
 }
 
+/** For drawing the same data again: each new control then has the place, and gets the state, of an old one. */
+function keepingInput(element, change) {
+  const controls = () => [...element.querySelectorAll("select, details, input:not([type=file], .time-field *)")];
+  const before = controls();
+  change();
+  controls().forEach((control, place) => {
+    for (const name of ["value", "checked", "open"])
+      if (name in control && before[place]?.tagName === control.tagName) control[name] = before[place][name];
+  });
+}
+
 /** A part of a view that polling keeps current. `show(data)` draws it again only if the data has changed. */
 export function region(draw, selector = ".stack") {
   const element = h(selector);
@@ -75,5 +86,5 @@ export function region(draw, selector = ".stack") {
     redraw();
     shown = text;
   };
-  return redrawing(element, () => shown && redraw());
+  return redrawing(element, () => shown && keepingInput(element, redraw));
 }

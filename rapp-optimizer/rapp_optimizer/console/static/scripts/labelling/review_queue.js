@@ -3,9 +3,9 @@
 import { get } from "../api.js";
 import { h, region } from "../dom.js";
 import { fleet } from "../fleet.js";
-import { dateTime, duration, zone } from "../format.js";
+import { dateTime, duration } from "../format.js";
 import { cellLabel } from "../parts/cell_label.js";
-import { card, table } from "../parts/widgets.js";
+import { card, inZone, table } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { link } from "../router.js";
 
@@ -19,7 +19,7 @@ function judgeLink({ cell, judge_from_s: startS, judge_until_s: endS, start_s: o
 /** Nothing is shown while there is nothing to judge. */
 export async function reviewQueue(cell, signal) {
   const columns = [
-    [`From (${zone()})`, judgeLink, "time"],
+    [inZone("From"), judgeLink, "time"],
     ["Cell", (question) => cellLabel(question.cell, fleet.byId.get(question.cell)?.details)],
     ["What", (question) => KINDS[question.kind]],
     ["Length", (question) => duration(question.end_s - question.start_s), "number"],
