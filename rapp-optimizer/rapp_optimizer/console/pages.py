@@ -1,6 +1,7 @@
 """The two HTML pages, and the content security policy that they keep to."""
 
 import hashlib
+import math
 from base64 import b64encode
 from datetime import datetime
 from functools import cache
@@ -88,7 +89,7 @@ def report_page(report: PeriodReport, zone: ZoneInfo) -> str:
     """One file, with no script, that can be mailed or printed."""
     return _templates.get_template("report.html").render(
         start=moment(report.start_s, zone),
-        end=moment(report.end_s, zone),
+        end=moment(math.ceil(report.end_s), zone),
         zone=zone.key,
         total=report.total,
         tables=tables_of(report, zone),
