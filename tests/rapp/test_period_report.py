@@ -98,6 +98,7 @@ async def test_a_jammed_cell_whose_node_is_gone_is_silent_in_the_history(tmp_pat
     async with Network(tmp_path, cells=1) as network:
         await network.play(JAM_S[0] + 15)
         await network.api.until("/cells/history", lambda spans: spans and spans[-1]["state"] == "jammed")
+        network.simulator.settings.reconnect_s = 600
         network.simulator.links[network.cells[0]].disconnect()
         await network.api.until("/cells/history", lambda spans: spans[-1]["state"] == "silent")
         assert (await network.api.get("/cells"))[0]["state"] == "jammed"
