@@ -36,6 +36,8 @@ either_format = pytest.mark.parametrize("form", [str, workbook], ids=["csv", "xl
         "Start;End\nSun Jun 15 17:11:00 CEST 2025;Sun Jun 15 2025 17:12:00 GMT+0200 (Central European Summer Time)",
         "Start;End\nJune 15, 2025 at 3:11 PM;15:12 15/06/2025",
         "Start date,Start time,End date,End time\n6/15/2025,3:11 PM,6/15/2025,3:12 PM",
+        "Start,End\n15 Jun 2025 15:11:00,15-Jun-25 15:12",
+        f"Start;Duration (ms)\n{DAY} 15:11:00;60 000",
         f"Start date,End date\n{UTC_ROW}",
         f"Date,Time,Duration (min)\n{DAY},15:11,1",
         f"Start,duration_s\n{DAY} 15:11:00,60",
@@ -54,6 +56,12 @@ either_format = pytest.mark.parametrize("form", [str, workbook], ids=["csv", "xl
         f"Start,End,Time zone\n{BERLIN_ROW},europe/berlin",
         f"Start,End\n{DAY} 17:11 UTC+2,{DAY} 17:12",
         f"Exported 09:00 UTC\nAll in local time (UTC+2)\nStart,End\n{BERLIN_ROW}",
+        f"Time zone:,Berlin\nStart,End\n{BERLIN_ROW}",
+        f"Start,End,Note\n{BERLIN_ROW},times in CEST",
+        f"Start,End,Offset\n{BERLIN_ROW},+02:00",
+        f"start_cest,endTime +02:00\n{BERLIN_ROW}",
+        f"Start (UTC\N{EN DASH}4),End (ISO)\n{DAY}_11:11,{DAY} 11:12",
+        f"Start,End,Jammer gain (dB),Jam detected,Comment,Site\n{UTC_ROW},0,no,jam,WEST",
         f"Start,End,Status,Note\n{UTC_ROW},Done,\n,,,checked by Ana",
     ],
 )
@@ -88,6 +96,7 @@ def test_times_of_day(tmp_path, rows, expected, form):
         ("Mode", "on", "off", []),
         ("Jammer active", "Yes", "No", []),
         ("Jammer,TX", "USRP,1", "USRP,0", ["Jammer"]),
+        ("Notes", "", "off", []),
         ("Checked,State", "no,Active", "yes,Idle", ["Checked"]),
     ],
 )
@@ -112,10 +121,13 @@ def test_off_rows_are_clean(tmp_path, titles, first, second, ignored, form):
         ("date,start,end\n45823,15:11,15:12", "row 2, column 'date'.* is not a date"),
         ("date,start,end\n06-07-2025,15:11,15:12", "row 2.* the day or the month first"),
         (f"start,duration\n{DAY} 15:11:00,60", "row 2.* has no unit"),
+        (f'start,duration (s)\n{DAY} 15:11:00,"1,200"', "row 2, column 'duration.*1,200"),
         (f"start,duration\n{DAY} 15:11:00,1:30", "row 2.* minutes or hours"),
         (f"start,end,duration (s)\n{UTC_ROW},600", "row 2.* is not the 60 s"),
         (f"start,end,status\n{UTC_ROW},cancelled", "row 2, column 'status'.* is not a label"),
         (f"start,end,mode\n{UTC_ROW},sweep\n{UTC_ROW},off", "row 2, column 'mode'.* is not a label"),
+        (f"start,end,type\n{UTC_ROW},barrage\n{UTC_ROW},none", "row 2, column 'type'.* is not a label"),
+        (f"start (Munich),end\n{BERLIN_ROW}", "row 2.* names no one time zone"),
         (f"start (local),end\n{BERLIN_ROW}", "row 2.* names no one time zone"),
         (f"start (IST),end\n{BERLIN_ROW}", "row 2.* names no one time zone"),
         (f"start (CET),end\n{BERLIN_ROW}", "row 2.* the clocks were on CEST"),
@@ -131,17 +143,31 @@ def test_refusals_name_the_row_and_the_cause(tmp_path, text, message, form):
 
 
 @pytest.mark.parametrize(
-    ("title", "lacks_zone"), [("Start", True), ("Start (local)", True), ("Start (CET)", True), ("Start (CEST)", False)]
+    ("title", "lacks_zone"),
+    [
+        ("Start", True),
+        ("Start (local)", True),
+        ("Start (Munich)", True),
+        ("Start (CET)", True),
+        ("Start (CEST)", False),
+    ],
 )
 def test_a_chosen_zone_settles_what_the_file_leaves_open(tmp_path, title, lacks_zone):
     schedule = schedule_of(tmp_path, f"{title},End\n{BERLIN_ROW}", "Europe/Paris")
     assert (schedule.intervals, schedule.lacks_zone) == ([Interval(*JAM_S)], lacks_zone)
 
 
+@pytest.mark.parametrize("title", ["Cell No.", "Affected cell", "NR Cell ID", "Sector"])
+def test_titles_of_the_cell(tmp_path, title):
+    assert schedule_of(tmp_path, f"start,end,{title},Cancelled\n1,2,north,no").intervals == [Interval(1, 2, 1, "north")]
+
+
 def test_a_chosen_zone_never_overrules_the_file(tmp_path):
     assert schedule_of(tmp_path, f"Start (UTC),End\n{UTC_ROW}", "Asia/Tokyo").intervals == [Interval(*JAM_S)]
     with pytest.raises(InputError, match="not what the clocks of Asia/Tokyo are called"):
         schedule_of(tmp_path, f"Start (IST),End\n{UTC_ROW}", "Asia/Tokyo")
+    with pytest.raises(InputError, match="row 2"):
+        schedule_of(tmp_path, f"Start,End\n{DAY} 15:11:5,{DAY} 15:12", "Asia/Tokyo")
     with pytest.raises(InputError, match="'Mars' is not a time zone"):
         schedule_of(tmp_path, f"Start,End\n{UTC_ROW}", "Mars")
 

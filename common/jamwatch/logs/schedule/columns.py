@@ -1,4 +1,4 @@
-"""Which column of a schedule holds what, and the zones that its titles name."""
+"""Which column of a schedule holds what: by its title, or failing that by its values."""
 
 import re
 from dataclasses import replace
@@ -7,58 +7,68 @@ import pyarrow as pa
 
 from jamwatch.logs.parsing.columns import KEY_NAMES, MissingColumnsError, match_columns, plain
 from jamwatch.logs.parsing.table import Table
-from jamwatch.logs.parsing.units import BRACKETS
-from jamwatch.logs.parsing.words import MISSING_WORDS, distinct
-from jamwatch.logs.schedule.zones import ZONE_MENTION, zone_named
+from jamwatch.logs.parsing.words import MISSING_WORDS
+from jamwatch.logs.schedule.zone_mentions import is_surely_a_zone, without_zone
 
 MAX_COLUMNS = 200
 _OTHER = "other "
 
 
-def _edge(*words: str) -> tuple[str, ...]:
-    forms = ("{} time", "{}", "{} at", "time {}", "{} datetime", "{} timestamp", "{}_s", "{}_ms")
-    return tuple(subject + form.format(word) for subject in ("", "jam ", "jammer ") for word in words for form in forms)
+def _titles(words: str, forms: str) -> tuple[str, ...]:
+    subjects = ("", "jam ", "jammer ", "jamming ")
+    return tuple(who + form.format(word) for who in subjects for word in words.split() for form in forms.split(","))
 
 
+_TIME_FORMS = "{} time,{},{} at,time {},t {},{} datetime,{} timestamp,{}_s,{}_ms"
+_DURATION_UNITS = ("s", "sec", "secs", "seconds", "in seconds", "ms", "min", "mins", "minutes", "in minutes", "hours")
 _NAMES = {
-    "start": _edge("start", "begin", "from", "started", "onset"),
-    "end": _edge("end", "stop", "to", "until", "ended", "stopped", "finish"),
-    "start date": ("start date", "date start", "begin date", "from date", "date from", "start day"),
-    "end date": ("end date", "date end", "stop date", "to date", "date to", "end day"),
+    "start": _titles("start begin from started onset", _TIME_FORMS),
+    "end": _titles("end stop to until ended stopped finish", _TIME_FORMS),
+    "start date": _titles("start begin from", "{} date,date {},{} day"),
+    "end date": _titles("end stop to", "{} date,date {},{} day"),
     "date": ("date", "day"),
-    "duration": tuple(
-        f"{word} {unit}"
-        for word in ("duration", "length", "dur")
-        for unit in ("", "s", "sec", "secs", "seconds", "in seconds", "ms", "min", "mins", "minutes", "in minutes", "h")
-    ),
-    "zone": ("time zone", "tz", "UTC offset", "zone"),
-    "cell": (*KEY_NAMES["cell"], "cell name", "cells", "target cell", "serving cell", "sector", "node", "gNB"),
+    "duration": _titles("duration length dur", ",{} ".join(("{}", *_DURATION_UNITS))),
+    "zone": ("time zone", "tz", "UTC offset", "GMT offset", "tz offset", "zone"),
+    "cell": (*KEY_NAMES["cell"], "cell name", "cells", "sector", "node", "gNB"),
     "ue": (*KEY_NAMES["ue"], "UE name"),
 }
 # Beside a start and an end, these titles mean something else.
-_SECOND_CHOICE = {"start": (*_edge("on"), "time", "datetime", "timestamp"), "end": _edge("off")}
+_SECOND_CHOICE = {
+    "start": (*_titles("on", _TIME_FORMS), "time", "datetime", "timestamp"),
+    "end": _titles("off", _TIME_FORMS),
+}
+_CELL_TITLE = re.compile(r"(nr|target|serving|affected|jammed|victim)?cells?(id|identity|name|no|number)?")
 
+# Whatever stands under these must be a label. The first is the best.
 _LABEL_TITLES = ("label", "jammed", "jamming", "state", "status", "jammerstate", "jammerstatus", "onoff", "jammer")
-_ABOUT_THE_JAMMER = re.compile(r"jam|interfer|attack|active|enabled|transmit|^(tx|rf|on)(on)?$|stat(e|us)|label")
+# Under these, yes and 1 mean that the jammer was on. Under "Jam detected" or "Jammer gain" they do not.
+_SWITCH_TITLE = re.compile(
+    r"(is)?(jam|jammed|jammer|jamming|interference|attack|tx|transmitting|rf|signal)?"
+    r"(on|onoff|active|enabled|state|status|label|flag|present)?"
+)
+_KIND_TITLE = re.compile(r"(jam|jammer|jamming|interference|attack|signal)?(type|mode|waveform)?")
 _PLAIN_LABELS = {"on", "off", "jammed", "jam", "jamming", "clean"}
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "1", "0", "1.0", "0.0"}
 # Words of a test plan, beside those that any label column may hold.
-STATUS_WORDS = {
+_STATUS_WORDS = {
     **dict.fromkeys(("active", "enabled", "running", "done", "completed", "jammer on", "tx on"), "on"),
     **dict.fromkeys(("inactive", "disabled", "idle", "standby", "baseline", "jammer off", "tx off", "no jam"), "off"),
 }
-_ZONE_LIKE = re.compile(r"(?i:local.*|.*[a-z] time|.*zeit)|[A-Z]{1,4}T|[+-]\d.*")
 
 
-class Header:
-    """Finds the header for `read_table`, and keeps the lines above it, which often say what zone the times are in."""
+class Columns:
+    """`choose` finds the header for `read_table`, and `used` then sorts out what was read.
+
+    That leaves the titles that were `ignored`, and in `remarks` the text above the header and in those columns.
+    """
 
     def __init__(self) -> None:
-        self._lines_above: list[str] = []
+        self.ignored: list[str] = []
+        self.remarks: list[str] = []
 
     def choose(self, titles: list[str]) -> dict[str, int]:
         """Every column with a title is read, since one that is not known by its title may be by its values."""
-        bare = [_without_zone(title) for title in titles]
+        bare = [without_zone(title) for title in titles]
         chosen = match_columns(bare, _NAMES, {})
         rest = ["" if place in chosen.values() else title for place, title in enumerate(bare)]
         chosen |= match_columns(rest, {name: each for name, each in _SECOND_CHOICE.items() if name not in chosen}, {})
@@ -66,79 +76,72 @@ class Header:
             if edge not in chosen and f"{edge} date" in chosen:
                 chosen[edge] = chosen.pop(f"{edge} date")
         if "start" not in chosen or not {"end", "duration"} & chosen.keys():
-            self._lines_above.append(" ".join(titles))
+            self.remarks.append(" ".join(titles))
             wanted = "expected start and end, or start and duration, and if wanted date, time zone, cell, ue and label"
             raise MissingColumnsError(wanted, titles, len(chosen), "Rename them in the file's header")
         others = [place for place, title in enumerate(titles) if title.strip() and place not in chosen.values()]
         return chosen | {f"{_OTHER}{place}": place for place in others[:MAX_COLUMNS]}
 
-    def zone_above(self) -> str:
-        for line in self._lines_above:
-            # In "Exported 09:00 UTC", the zone is that of another time.
-            mentions = ZONE_MENTION.finditer(line)
-            named = [each[0] for each in mentions if not re.search(r"\d:\d\d\s*$", line[: each.start()][-20:])]
-            if named:
-                return _most_exact(named)
-        return ""
+    def used(self, table: Table) -> Table:
+        """As text, under our names, and without the rows that hold only a remark."""
+        text = {name: _text(column) for name, column in table.columns.items()}
+        names = {name: name for name in text if not name.startswith(_OTHER)}
+        rows = [row for row, fields in enumerate(zip(*map(text.get, names), strict=True)) if any(fields)]
+        values = {name: [column[row] for row in rows] for name, column in text.items()}
+        others = {name: (plain(table.titles[name]), values[name]) for name in text if name not in names}
+        for ours, find in (("label", _label_column), ("zone", _zone_column), ("cell", _cell_column)):
+            if ours not in names and (theirs := find(others)):
+                names[ours] = theirs
+                title, fields = others.pop(theirs)
+                values[theirs] = _as_labels(title, fields) if ours == "label" else fields
+        self.ignored = [table.titles[name] for name in others]
+        self.remarks += [*self.ignored, *dict.fromkeys(field for name in others for field in text[name])]
+        return replace(
+            table,
+            columns={ours: pa.chunked_array([values[theirs]], pa.string()) for ours, theirs in names.items()},
+            titles={ours: table.titles[theirs] for ours, theirs in names.items()},
+            row_numbers=table.row_numbers[rows],
+        )
 
 
-def zone_in(title: str) -> str:
-    """The text that names a zone, whether or not it is one that is known."""
-    if mentions := ZONE_MENTION.findall(title):
-        return _most_exact(mentions)
-    for text in map(str.strip, BRACKETS.findall(title)):
-        if not re.search("(?i)unix|epoch|clock|date", text) and (_ZONE_LIKE.fullmatch(text) or zone_named(text)):
-            return str(text)
-    return "local" if re.search(r"(?i)[ _]local$", title.strip()) else ""
+_Others = dict[str, tuple[str, list[str]]]
 
 
-def used_columns(table: Table) -> tuple[Table, list[str]]:
-    """The table as text, with the label's column found and rows that hold only a remark left out; the other titles."""
-    texts = {name: column for name, column in table.columns.items() if not pa.types.is_nested(column.type)}
-    others = {name: column for name, column in texts.items() if name.startswith(_OTHER)}
-    names = {name: name for name in table.columns if not name.startswith(_OTHER)}
-    if label := _label_column({name: (plain(table.titles[name]), _words(column)) for name, column in others.items()}):
-        names["label"] = label
-    columns = {
-        ours: [" ".join((value or "").split()) for value in table.columns[theirs].cast(pa.string()).to_pylist()]
-        for ours, theirs in names.items()
-    }
-    rows = [row for row, fields in enumerate(zip(*columns.values(), strict=True)) if any(fields)]
-    used = replace(
-        table,
-        columns={name: pa.chunked_array([[each[row] for row in rows]], pa.string()) for name, each in columns.items()},
-        titles={ours: table.titles[theirs] for ours, theirs in names.items()},
-        row_numbers=table.row_numbers[rows],
-    )
-    return used, [title for name, title in table.titles.items() if name not in names.values()]
+def _text(column: pa.ChunkedArray) -> list[str]:
+    if pa.types.is_nested(column.type):
+        return [""] * len(column)
+    return [(value or "").strip() for value in column.cast(pa.string()).to_pylist()]
 
 
-def _words(column: pa.ChunkedArray) -> set[str]:
-    words = {value.casefold() for value in distinct(column)[1]} - set(MISSING_WORDS)
-    return {STATUS_WORDS.get(word, word) for word in words}
+def _zone_column(others: _Others) -> str | None:
+    found = (name for name, (_, fields) in others.items() if fields and all(map(is_surely_a_zone, set(fields))))
+    return next(found, None)
 
 
-def _label_column(columns: dict[str, tuple[str, set[str]]]) -> str | None:
+def _cell_column(others: _Others) -> str | None:
+    return next((name for name, (title, _) in others.items() if _CELL_TITLE.fullmatch(title)), None)
+
+
+def _label_column(others: _Others) -> str | None:
     """Values count before titles: under "Jammer" may stand its make, and under "Mode" ON and OFF."""
 
     def rank(name: str) -> tuple[bool, bool, bool, int]:
-        title, words = columns[name]
-        is_apt = bool(_ABOUT_THE_JAMMER.search(title))
-        holds_labels = bool(words) and words <= (_PLAIN_LABELS | _YES_OR_NO if is_apt else _PLAIN_LABELS)
-        place = _LABEL_TITLES[::-1].index(title) + 1 if words and title in _LABEL_TITLES else 0
-        # OFF among other words must be refused, not taken for a jam.
-        return title == "label", holds_labels and is_apt, holds_labels or bool(words & {"off", "clean"}), place
+        title, fields = others[name]
+        written = {field.casefold() for field in fields}
+        words = {_STATUS_WORDS.get(word, word) for word in written.difference(MISSING_WORDS)}
+        if not words or not title:
+            return False, False, False, 0
+        is_switch = bool(_SWITCH_TITLE.fullmatch(title)) and words <= _PLAIN_LABELS | _YES_OR_NO
+        # Among other words, these are then refused, and not taken for jams.
+        says_off = bool(words & {"off", "clean"} or ("none" in written and _KIND_TITLE.fullmatch(title)))
+        place = _LABEL_TITLES[::-1].index(title) + 1 if title in _LABEL_TITLES else 0
+        return title == "label", is_switch, says_off, place
 
-    best = max(columns, key=rank, default=None)
+    best = max(others, key=rank, default=None)
     return best if best and any(rank(best)) else None
 
 
-def _without_zone(title: str) -> str:
-    if plain(title) == "utcoffset":
-        return title
-    return re.sub(r"(?i)[ _](in|local)\s*$", "", ZONE_MENTION.sub("", title))
-
-
-def _most_exact(mentions: list[str]) -> str:
-    """Of "local time, CET (UTC+1)", the offset."""
-    return max(mentions, key=lambda text: (zone_named(text) is not None, "/" in text, len(text)))
+def _as_labels(title: str, fields: list[str]) -> list[str]:
+    """In a column of notes, only the exceptions are marked."""
+    unmarked = "" if title in _LABEL_TITLES or _SWITCH_TITLE.fullmatch(title) else "on"
+    return [_STATUS_WORDS.get(field.casefold(), field or unmarked) for field in fields]

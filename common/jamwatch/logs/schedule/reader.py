@@ -3,16 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pyarrow as pa
-
 from jamwatch.errors import InputError
 from jamwatch.logs.intervals import Interval
 from jamwatch.logs.options import ReadOptions
 from jamwatch.logs.parsing.files import read_table
 from jamwatch.logs.parsing.table import Table, blaming
 from jamwatch.logs.parsing.words import read_labels, read_names
-from jamwatch.logs.schedule.columns import STATUS_WORDS, Header, used_columns
+from jamwatch.logs.schedule.columns import Columns
 from jamwatch.logs.schedule.times import RowTimes
+from jamwatch.logs.schedule.zone_mentions import zone_in_remarks
 from jamwatch.logs.schedule.zones import UTC_ZONE, Zone, chosen_zone
 
 MAX_INTERVALS = 100_000
@@ -48,25 +47,18 @@ class Schedule:
 
 def read_schedule(path: Path, options: ReadOptions = _DEFAULTS, zone: str | None = None) -> Schedule:
     """`zone` is for times that have none, which are otherwise in UTC. With no label column, every row is a jam."""
-    chosen, header = chosen_zone(zone) if zone else None, Header()
+    chosen, columns = chosen_zone(zone) if zone else None, Columns()
     with blaming(path, options):
         limits = replace(options.limits, max_rows=min(options.limits.max_rows, MAX_INTERVALS))
-        table, ignored = used_columns(read_table(Path(path), header.choose, limits))
+        table = columns.used(read_table(Path(path), columns.choose, limits))
         if not len(table):
             raise InputError("there are no rows under the header")
-        times = RowTimes(table, header.zone_above(), chosen, options.date_order)
+        times = RowTimes(table, zone_in_remarks(columns.remarks), chosen, options.date_order)
         start_s, end_s = times.read()
-        fields = zip(start_s, end_s, _labels(table), _names(table, "cell"), _names(table, "ue"), strict=True)
+        labels = read_labels(table, 1).tolist()
+        fields = zip(start_s, end_s, labels, _names(table, "cell"), _names(table, "ue"), strict=True)
         rows = {number: Interval(*each) for number, each in zip(table.row_numbers.tolist(), fields, strict=True)}
-    return Schedule(options.name or str(path), rows, list(times.zones), times.lacks_zone, table.titles, ignored)
-
-
-def _labels(table: Table) -> list[int]:
-    if "label" in table.columns:
-        words = [STATUS_WORDS.get(word.casefold(), word) for word in table.columns["label"].to_pylist()]
-        table = replace(table, columns={"label": pa.chunked_array([words], pa.string())})
-    labels: list[int] = read_labels(table, 1).tolist()
-    return labels
+    return Schedule(options.name or str(path), rows, list(times.zones), times.lacks_zone, table.titles, columns.ignored)
 
 
 def _names(table: Table, column: str) -> list[str | None]:

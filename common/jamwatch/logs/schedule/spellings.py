@@ -13,7 +13,7 @@ _DATE = r"\d{1,4}[-/.] ?(?:\d\d?|[a-z]{3,9})[-/.] ?\d{2,4}\.?|\d{4}[-/.]\d\d?[-/
 _DATE_IN_WORDS = r"(?:\d\d?\.? [a-z]{3,9}|[a-z]{3,9} \d\d?),? \d{4}"
 _WITHOUT_COLONS = re.compile(
     rf"(?:(?P<date>{_DATE}|{_DATE_IN_WORDS})(?:[T,\s]+|$))?"
-    rf"(?P<clock>\d{{1,6}}(?:[.,h]\d+){{0,2}}{_HALF_DAY})?(?P<zone>\s*(?!at )[a-z(].*|\s*\+\d.*|\s+-\d.*|-\d{{4}})?",
+    rf"(?P<clock>\d{{1,6}}(?:[.,h]\d+){{0,2}}{_HALF_DAY})?(?P<zone>\s*[a-z(].*|\s*\+\d.*|\s+-\d.*|-\d{{4}})?",
     re.I,
 )
 _DATE_AFTER_CLOCK = re.compile(rf"(?:^|\s)({_DATE}|{_DATE_IN_WORDS}|(?:19|20)\d\d$)", re.I)
@@ -46,11 +46,11 @@ class Moment(NamedTuple):
 
 
 def split_moment(text: str) -> Moment:
-    if (plain := _WITHOUT_COLONS.fullmatch(text)) and (plain["date"] or plain["clock"]):
-        return Moment(plain["date"] or "", plain["clock"] or "", (plain["zone"] or "").strip())
     if not (clock := _CLOCK_WITH_COLONS.search(text)):
+        if (plain := _WITHOUT_COLONS.fullmatch(text)) and (plain["date"] or plain["clock"]):
+            return Moment(plain["date"] or "", plain["clock"] or "", (plain["zone"] or "").strip())
         return Moment(text, "", "")
-    date, after = re.sub(r"(?<=\d)T$|( at| -)?[,\s]*$", "", text[: clock.start()]), text[clock.end() :]
+    date, after = re.sub(r"(?<=\d)[T_]$|( at| -)?[,\s]*$", "", text[: clock.start()]), text[clock.end() :]
     if late := _DATE_AFTER_CLOCK.search(after):
         date, after = f"{date} {late[1]}".strip(), after.replace(late[0], "")
     return Moment(date, clock[0], after.strip(" ,"))
@@ -114,7 +114,7 @@ def duration_s(text: str, title: str) -> float:
         unit_s = _UNIT_S.get(unit) if unit or len(amounts) > 1 else unit_in(title)
         if unit_s is None:
             raise InputError("has no unit that is known; add (s), (min) or (h) to the title")
-        if unit_s < 1 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", number):
-            number = re.sub("[.,]", "", number)  # Nobody times a jammer to the microsecond, so these are thousands.
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", number):
+            raise InputError("could have a decimal comma or a thousands separator; write it without")
         total_s += float(number.replace(",", ".")) * unit_s
     return total_s

@@ -11,21 +11,23 @@ import pyarrow as pa
 from jamwatch.errors import InputError
 from jamwatch.feeds.reports import LAST_TIME_S
 from jamwatch.logs.options import DateOrder
+from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.times import evident_date_order, read_dates, read_times
 from jamwatch.logs.parsing.units import PER_SECOND, unit_of
-from jamwatch.logs.schedule.columns import zone_in
 from jamwatch.logs.schedule.spellings import DAY_S, ClockReader, Moment, duration_s, split_moment, unit_in
+from jamwatch.logs.schedule.zone_mentions import is_surely_a_zone, zone_in_title
 from jamwatch.logs.schedule.zones import UTC_ZONE, ZONE_EXAMPLES, Zone, zone_named
 
 Result = TypeVar("Result")
 
 _MAX_FIELD_CHARACTERS = 100
-_NUMBER = re.compile(r"-?[\d.,' ]+(e[+-]?\d+)?", re.I)
+_NUMBER = re.compile(r"-?[\d.,'\s]+(e[+-]?\d+)?", re.I)
 _DOTTED_DATE = re.compile(r"\d\d?\. ?\d\d?\. ?(\d\d|\d{4})\b(?![.,]\d)|\d{4}\.\d\d?\.\d\d?\b")
 # With no column of dates, this is a date.
 _DOTTED_CLOCK = re.compile(r"\d\d?\.\d\d\.\d\d")
-_VAGUE_ZONE = re.compile("local|time|zeit|^MES?Z$|^LT$", re.I)
+_LOCAL_TIME = re.compile("local.*|MES?Z", re.I)
+_WORDS = re.compile("[A-Za-z ()]*")
 _LATEST_CLOCK = 240_000
 # A longer night is more likely a slip: an end and a start that were swapped, or a PM left out.
 _MAX_OVERNIGHT_S = 12 * 3600
@@ -33,21 +35,21 @@ _DATE_COLUMNS = {"start": ("start date", "date"), "end": ("end date", "start dat
 
 
 class RowTimes:
-    """A time's zone is the first that is named: in its field, the zone column, a title, or a line above the header.
+    """A time's zone is the first that is named: in its field, the zone column, a title, by the user, or in a remark.
 
-    `chosen` is for the times that have none, or one that only the user can make exact, such as "local" or IST.
+    The user's `chosen` zone also settles one that is not exact, such as "local" or IST.
     After `read`, `zones` has those that were used, and `lacks_zone` says whether any time needed `chosen`.
     """
 
-    def __init__(self, table: Table, zone_above: str, chosen: Zone | None, date_order: DateOrder | None) -> None:
-        self._table, self._zone_above, self._chosen = table, zone_above, chosen
+    def __init__(self, table: Table, remarked: str, chosen: Zone | None, date_order: DateOrder | None) -> None:
+        self._table, self._remarked, self._chosen = table, "" if chosen else remarked, chosen
         self._text: dict[str, list[str]] = {name: column.to_pylist() for name, column in table.columns.items()}
         dated: list[str] = [name for name in ("start", "end", "start date", "end date", "date") if name in self._text]
         self._moments = {name: self._each(name, partial(self._split, name)) for name in dated}
         moments = [moment for name in dated for moment in self._moments[name]]
         self._date_order = date_order or evident_date_order([moment.date for moment in moments])
         self._clocks = ClockReader(moment.clock for moment in moments)
-        self._title_zones = {name: zone_in(table.titles[name]) for name in dated}
+        self._title_zones = {name: zone_in_title(table.titles[name]) for name in dated}
         self._names_zones = any(self._text.get("zone", ())) or any(
             moment.zone and zone_named(moment.zone) != UTC_ZONE for moment in moments
         )
@@ -60,11 +62,11 @@ class RowTimes:
             name, end_s = "end", self._edge("end", start_wall_s)[0]
             self._require_durations_agree(start_s, end_s)
         else:
-            name, lengths_s = "duration", self._each("duration", self._duration_s)
+            name, lengths_s = "duration", self._durations_s()
             end_s = [round(start + length, 6) for start, length in zip(start_s, lengths_s, strict=True)]
         for row, (start, end) in enumerate(zip(start_s, end_s, strict=True)):
             if not start < end < LAST_TIME_S:
-                raise self._table.fault(name, row, "is not after the start" if end <= start else "ends after 2199")
+                raise self._table.fault(name, row, "ends after 2199" if end > start else "is not after the start")
         return start_s, end_s
 
     def _each(self, name: str, read: Callable[[int], Result]) -> list[Result]:
@@ -78,7 +80,7 @@ class RowTimes:
     def _field(self, name: str, row: int) -> str:
         if len(text := self._text[name][row]) > _MAX_FIELD_CHARACTERS:
             raise InputError("is too long for a time")
-        return text
+        return " ".join(text.split())
 
     def _split(self, name: str, row: int) -> Moment:
         moment = split_moment(self._field(name, row))
@@ -86,6 +88,12 @@ class RowTimes:
         if has_date_column and not moment.clock and _DOTTED_CLOCK.fullmatch(moment.date):
             return Moment("", moment.date, moment.zone)
         return moment
+
+    def _durations_s(self) -> list[float]:
+        unit_s = unit_in(self._table.titles["duration"])
+        if unit_s and all(map(_NUMBER.fullmatch, self._text["duration"])):
+            return [unit_s * number for number in NumberReader(self._table, ["duration"]).read("duration").tolist()]
+        return self._each("duration", self._duration_s)
 
     def _duration_s(self, row: int) -> float:
         return duration_s(self._field("duration", row), self._table.titles["duration"])
@@ -151,7 +159,7 @@ class RowTimes:
             or (self._field("zone", row) if "zone" in self._text else "")
             or self._title_zones[name]
             or next((moments[row].zone for moments in self._moments.values() if moments[row].zone), "")
-            or next(filter(None, self._title_zones.values()), self._zone_above)
+            or next(filter(None, self._title_zones.values()), self._remarked)
         )
 
     def _zone(self, text: str, wall_s: float) -> Zone:
@@ -160,7 +168,8 @@ class RowTimes:
         if zone and (zone.is_in_force(wall_s) or not chosen):
             return zone
         self.lacks_zone = True
-        if chosen and (not text or _VAGUE_ZONE.search(text) or chosen.goes_by(text.upper(), wall_s)):
+        is_vague = _LOCAL_TIME.fullmatch(text) or (_WORDS.fullmatch(text) and not is_surely_a_zone(text))
+        if chosen and (is_vague or chosen.goes_by(text.upper(), wall_s)):
             return chosen
         if chosen:
             raise InputError(f"is in {text[:40]!r}, which is not what the clocks of {chosen.name} are called")

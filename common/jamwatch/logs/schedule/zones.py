@@ -12,7 +12,7 @@ ZONE_EXAMPLES = "such as Europe/Berlin or UTC+2"
 _MAX_OFFSET = timedelta(hours=14)
 _OFFSET = re.compile(r"(?:UTC|GMT)?\s*([+-]?)\s*(\d\d?)(?::?([0-5]\d)(?::00)?|([.,]\d\d?))?\s*h?(?:\s*\(.*)?", re.I)
 # Those that stand for one offset wherever they are used. IST, CST and BST each stand for several.
-_ABBREVIATIONS = {
+ABBREVIATIONS = {
     abbreviation: place
     for place, abbreviations in {
         "Europe/Lisbon": "WET WEST",
@@ -29,12 +29,7 @@ _ABBREVIATIONS = {
     }.items()
     for abbreviation in abbreviations.split()
 }
-_REGIONS = "Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US|Canada"
-# What names a zone beyond doubt, even in a sentence.
-ZONE_MENTION = re.compile(
-    rf"(?<![A-Za-z])(?:(?i:UTC|GMT)(?:\s*[+\-\N{{MINUS SIGN}}]\s*\d[\d:.]*(?<=\d))?|(?i:{_REGIONS})/[\w/+-]+"
-    rf"|{'|'.join(_ABBREVIATIONS)}|IST|CST|BST|MES?Z|(?i:local time))(?![A-Za-z])"
-)
+REGIONS = "Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US|Canada"
 
 
 @dataclass(frozen=True)
@@ -93,7 +88,7 @@ def zone_named(text: str) -> Zone | None:
             return None
         rules = timezone(-offset if sign == "-" else offset)
         return Zone(str(rules), rules)
-    if place := _ABBREVIATIONS.get(text.upper()):
+    if place := ABBREVIATIONS.get(text.upper()):
         return Zone(text.upper(), ZoneInfo(place), text.upper())
     place = _places().get(text.casefold().removesuffix(" time").replace(" ", "_"))
     return Zone(place, ZoneInfo(place)) if place else None
@@ -109,5 +104,5 @@ def chosen_zone(text: str) -> Zone:
 def _places() -> dict[str, str]:
     """By their full names, and by their cities alone. The last part of US/Eastern or Chile/Continental is no city."""
     names = sorted(name for name in available_timezones() if "/" in name)
-    cities = [name for name in names if re.match(_REGIONS, name) and not name.startswith(("Etc", "US", "Canada"))]
+    cities = [name for name in names if re.match(REGIONS, name) and not name.startswith(("Etc", "US", "Canada"))]
     return {name.rpartition("/")[2].casefold(): name for name in cities} | {name.casefold(): name for name in names}
