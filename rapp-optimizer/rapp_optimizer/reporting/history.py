@@ -15,8 +15,8 @@ from rapp_optimizer.store.tables import CellSpanRow
 class Unwatched(BaseModel):
     """When jamming could have gone unseen: the rApp was down, or a cell was not clear, suspect or jammed."""
 
-    every_cell: list[Stretch] = Field(description="When no cell at all was watched.")
-    cells: dict[str, list[Stretch]]
+    every_cell: Sequence[Sequence[float]] = Field(description="Each [start, end] in which no cell at all was watched.")
+    cells: dict[str, Sequence[Sequence[float]]] = Field(description="Likewise, for each cell that was asked about.")
 
 
 class StateHistory:
