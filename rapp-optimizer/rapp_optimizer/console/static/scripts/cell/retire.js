@@ -2,17 +2,15 @@
 
 import { send } from "../api.js";
 import { fullName } from "../cell_names.js";
-import { nowS } from "../clock.js";
 import { h, region } from "../dom.js";
+import { fleet } from "../fleet.js";
 import { change } from "../parts/controls.js";
 import { confirmed } from "../parts/messages.js";
 import { card } from "../parts/widgets.js";
 import { link } from "../router.js";
 
-const UNHEARD_S = 60;
-
 /** A cell with an open incident reads jammed, even when its node is gone. */
-const isGone = (cell) => cell.state === "silent" || (cell.incident && nowS() - cell.last_report_s > UNHEARD_S);
+const isGone = (cell) => cell.state === "silent" || (cell.telemetry_lost && !fleet.cutOff);
 
 function obstacleTo({ stale, incident }) {
   if (stale) return "It cannot be retired while its xApp does not answer.";

@@ -44,8 +44,7 @@ export async function cell({ id }, signal) {
     const shown = listed ? listed.details : details;
     head.show({ name: nameOf(own, shown), ...summaryOf(listed) });
     place.show(own, shown);
-    // A cell whose node is gone stays jammed while its incident is open, and its owner still needs the advice.
-    retire.show(listed?.telemetry_lost && !fleet.cutOff ? { ...listed, state: "silent" } : listed);
+    retire.show(listed);
     silence.hidden = !listed;
   }
   onFleet(draw, signal);
