@@ -98,11 +98,41 @@ def test_times_of_day(tmp_path, rows, expected, form):
         ("Jammer,TX", "USRP,1", "USRP,0", ["Jammer"]),
         ("Notes", "", "off", []),
         ("Checked,State", "no,Active", "yes,Idle", ["Checked"]),
+        ("Jammer on/off", "1", "0", []),
+        ("Traffic,Mode", "off,on", "on,off", ["Traffic"]),
+        ("Cancelled,Status", "no,on", "yes,off", ["Cancelled"]),
     ],
 )
 def test_off_rows_are_clean(tmp_path, titles, first, second, ignored, form):
     schedule = schedule_of(tmp_path, form(f"start,end,{titles}\n1,2,{first}\n3,4,{second}"))
     assert (schedule.rows, schedule.ignored_columns) == ({2: Interval(1, 2, 1), 3: Interval(3, 4, 0)}, ignored)
+
+
+@either_format
+@pytest.mark.parametrize(
+    ("title", "jam", "other"),
+    [
+        ("Cancelled", "no", "yes"),
+        ("Canceled?", "", "x"),
+        ("Jammer off", "no", "yes"),
+        ("Jammer disabled", "FALSE", "TRUE"),
+        ("No jamming", "0", "1"),
+        ("Done", "yes", "no"),
+        ("Note", "the last was cancelled", "Cancelled: rain"),
+    ],
+)
+def test_a_row_that_was_called_off_is_no_jam(tmp_path, title, jam, other, form):
+    text = f"start,end,{title}\n1,2,{jam}"
+    assert schedule_of(tmp_path, form(text)).intervals == [Interval(1, 2, 1)]
+    with pytest.raises(InputError, match=r"row 3, column .* says that this was no jam"):
+        schedule_of(tmp_path, form(f"{text}\n3,4,{other}"))
+
+
+@pytest.mark.parametrize("column", ["Traffic,on,off", "UE state,active,idle", "Detected,on,off", "Jammer ID,1,0"])
+def test_a_column_about_something_else_makes_no_jam_clean(tmp_path, column):
+    title, first, second = column.split(",")
+    schedule = schedule_of(tmp_path, f"start,end,{title}\n1,2,{first}\n3,4,{second}")
+    assert ([each.label for each in schedule.intervals], schedule.ignored_columns) == ([1, 1], [title])
 
 
 @either_format
@@ -128,6 +158,7 @@ def test_off_rows_are_clean(tmp_path, titles, first, second, ignored, form):
         (f"start,end,mode\n{UTC_ROW},sweep\n{UTC_ROW},off", "row 2, column 'mode'.* is not a label"),
         (f"start,end,type\n{UTC_ROW},barrage\n{UTC_ROW},none", "row 2, column 'type'.* is not a label"),
         (f"start (Munich),end\n{BERLIN_ROW}", "row 2.* names no one time zone"),
+        (f"start,end,Jammer 1,Jammer 2\n{UTC_ROW},off,on", "'Jammer 1' and 'Jammer 2' could both say"),
         (f"start (local),end\n{BERLIN_ROW}", "row 2.* names no one time zone"),
         (f"start (IST),end\n{BERLIN_ROW}", "row 2.* names no one time zone"),
         (f"start (CET),end\n{BERLIN_ROW}", "row 2.* the clocks were on CEST"),

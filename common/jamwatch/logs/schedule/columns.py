@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pyarrow as pa
 
+from jamwatch.errors import InputError
 from jamwatch.logs.parsing.columns import KEY_NAMES, MissingColumnsError, match_columns, plain
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.words import MISSING_WORDS
+from jamwatch.logs.schedule.called_off import NEGATIVE_TITLE
 from jamwatch.logs.schedule.zone_mentions import is_surely_a_zone, without_zone
 
 MAX_COLUMNS = 200
@@ -43,10 +45,12 @@ _CELL_TITLE = re.compile(r"(nr|target|serving|affected|jammed|victim)?cells?(id|
 _LABEL_TITLES = ("label", "jammed", "jamming", "state", "status", "jammerstate", "jammerstatus", "onoff", "jammer")
 # Under these, yes and 1 mean that the jammer was on. Under "Jam detected" or "Jammer gain" they do not.
 _SWITCH_TITLE = re.compile(
-    r"(is)?(jam|jammed|jammer|jamming|interference|attack|tx|transmitting|rf|signal)?"
+    r"(is)?(jam|jammed|jammer|jamming|interference|attack|tx|transmitting|rf|signal)?\d?"
     r"(on|onoff|active|enabled|state|status|label|flag|present)?"
 )
 _KIND_TITLE = re.compile(r"(jam|jammer|jamming|interference|attack|signal)?(type|mode|waveform)?")
+# These are switched on and off too, or counted from 0, and say nothing of whether the jammer was on.
+_ABOUT_SOMETHING_ELSE = re.compile(r"traffic|iperf|alarm|detect|^(ue|gnb)|^jammer(id|no|nr|number|index|gain)$")
 _PLAIN_LABELS = {"on", "off", "jammed", "jam", "jamming", "clean"}
 _YES_OR_NO = {"yes", "no", "y", "n", "true", "false", "1", "0", "1.0", "0.0"}
 # Words of a test plan, beside those that any label column may hold.
@@ -82,8 +86,8 @@ class Columns:
         others = [place for place, title in enumerate(titles) if title.strip() and place not in chosen.values()]
         return chosen | {f"{_OTHER}{place}": place for place in others[:MAX_COLUMNS]}
 
-    def used(self, table: Table) -> Table:
-        """As text, under our names, and without the rows that hold only a remark."""
+    def used(self, table: Table) -> tuple[Table, Table]:
+        """Those that are used, under our names, and the others. Both are text, without rows that are only remarks."""
         text = {name: _text(column) for name, column in table.columns.items()}
         names = {name: name for name in text if not name.startswith(_OTHER)}
         rows = [row for row, fields in enumerate(zip(*map(text.get, names), strict=True)) if any(fields)]
@@ -91,17 +95,23 @@ class Columns:
         others = {name: (plain(table.titles[name]), values[name]) for name in text if name not in names}
         for ours, find in (("label", _label_column), ("zone", _zone_column), ("cell", _cell_column)):
             if ours not in names and (theirs := find(others)):
+                if ours == "label":
+                    _require_no_rival(others, theirs, table.titles)
                 names[ours] = theirs
                 title, fields = others.pop(theirs)
                 values[theirs] = _as_labels(title, fields) if ours == "label" else fields
         self.ignored = [table.titles[name] for name in others]
         self.remarks += [*self.ignored, *dict.fromkeys(field for name in others for field in text[name])]
-        return replace(
-            table,
-            columns={ours: pa.chunked_array([values[theirs]], pa.string()) for ours, theirs in names.items()},
-            titles={ours: table.titles[theirs] for ours, theirs in names.items()},
-            row_numbers=table.row_numbers[rows],
-        )
+
+        def part(taken: dict[str, str]) -> Table:
+            return replace(
+                table,
+                columns={ours: pa.chunked_array([values[theirs]], pa.string()) for ours, theirs in taken.items()},
+                titles={ours: table.titles[theirs] for ours, theirs in taken.items()},
+                row_numbers=table.row_numbers[rows],
+            )
+
+        return part(names), part({name: name for name in others})
 
 
 _Others = dict[str, tuple[str, list[str]]]
@@ -123,22 +133,30 @@ def _cell_column(others: _Others) -> str | None:
 
 
 def _label_column(others: _Others) -> str | None:
+    best = max(others, key=lambda name: _rank_as_label(*others[name]), default=None)
+    return best if best and any(_rank_as_label(*others[best])) else None
+
+
+def _rank_as_label(title: str, fields: list[str]) -> tuple[bool, bool, bool, int]:
     """Values count before titles: under "Jammer" may stand its make, and under "Mode" ON and OFF."""
+    written = {field.casefold() for field in fields}
+    words = {_STATUS_WORDS.get(word, word) for word in written.difference(MISSING_WORDS)}
+    if not words or not title or NEGATIVE_TITLE.search(title) or _ABOUT_SOMETHING_ELSE.search(title):
+        return False, False, False, 0
+    is_switch = bool(_SWITCH_TITLE.fullmatch(title)) and words <= _PLAIN_LABELS | _YES_OR_NO
+    # Among other words, these are then refused, and not taken for jams.
+    says_off = bool(words & {"off", "clean"} or ("none" in written and _KIND_TITLE.fullmatch(title)))
+    place = _LABEL_TITLES[::-1].index(title) + 1 if title in _LABEL_TITLES else 0
+    return title == "label", is_switch, says_off, place
 
-    def rank(name: str) -> tuple[bool, bool, bool, int]:
-        title, fields = others[name]
-        written = {field.casefold() for field in fields}
-        words = {_STATUS_WORDS.get(word, word) for word in written.difference(MISSING_WORDS)}
-        if not words or not title:
-            return False, False, False, 0
-        is_switch = bool(_SWITCH_TITLE.fullmatch(title)) and words <= _PLAIN_LABELS | _YES_OR_NO
-        # Among other words, these are then refused, and not taken for jams.
-        says_off = bool(words & {"off", "clean"} or ("none" in written and _KIND_TITLE.fullmatch(title)))
-        place = _LABEL_TITLES[::-1].index(title) + 1 if title in _LABEL_TITLES else 0
-        return title == "label", is_switch, says_off, place
 
-    best = max(others, key=rank, default=None)
-    return best if best and any(rank(best)) else None
+def _require_no_rival(others: _Others, best: str, titles: dict[str, str]) -> None:
+    """Two columns that could equally be the label, as those of two jammers, have to agree."""
+    rank, fields = _rank_as_label(*others[best]), others[best][1]
+    for name, (title, its_fields) in others.items():
+        if its_fields != fields and _rank_as_label(title, its_fields) == rank:
+            both = f"{titles[best]!r} and {titles[name]!r}"
+            raise InputError(f"the columns {both} could both say whether it was jammed; say that in one named label")
 
 
 def _as_labels(title: str, fields: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ from jamwatch.logs.options import ReadOptions
 from jamwatch.logs.parsing.files import read_table
 from jamwatch.logs.parsing.table import Table, blaming
 from jamwatch.logs.parsing.words import read_labels, read_names
+from jamwatch.logs.schedule.called_off import require_no_jam_called_off
 from jamwatch.logs.schedule.columns import Columns
 from jamwatch.logs.schedule.times import RowTimes
 from jamwatch.logs.schedule.zone_mentions import zone_in_remarks
@@ -50,12 +51,13 @@ def read_schedule(path: Path, options: ReadOptions = _DEFAULTS, zone: str | None
     chosen, columns = chosen_zone(zone) if zone else None, Columns()
     with blaming(path, options):
         limits = replace(options.limits, max_rows=min(options.limits.max_rows, MAX_INTERVALS))
-        table = columns.used(read_table(Path(path), columns.choose, limits))
+        table, others = columns.used(read_table(Path(path), columns.choose, limits))
         if not len(table):
             raise InputError("there are no rows under the header")
         times = RowTimes(table, zone_in_remarks(columns.remarks), chosen, options.date_order)
         start_s, end_s = times.read()
         labels = read_labels(table, 1).tolist()
+        require_no_jam_called_off(others, labels)
         fields = zip(start_s, end_s, labels, _names(table, "cell"), _names(table, "ue"), strict=True)
         rows = {number: Interval(*each) for number, each in zip(table.row_numbers.tolist(), fields, strict=True)}
     return Schedule(options.name or str(path), rows, list(times.zones), times.lacks_zone, table.titles, columns.ignored)
