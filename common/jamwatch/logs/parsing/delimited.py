@@ -22,6 +22,7 @@ from jamwatch.logs.parsing.table import Choose, Table, check_rows
 SEPARATORS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 100
 MAX_LINE_CHARACTERS = 100_000
+_MAX_COMMENTS = 100
 _BLOCK_CHARACTERS = 4 * 2**20
 
 
@@ -38,9 +39,10 @@ def read_delimited(
 ) -> Table:
     header = find_header(text, choose, lines_before, rows_above_header)
     tables, row_numbers, next_row = [], [np.zeros(0, np.int64)], header.row_number + 1
+    comments: list[str] = []
     for block in _blocks(text):
         check_rows(next_row - header.row_number - 1 + block.count("\n"), limits)
-        table = _even_rows(block, header) or _uneven_rows(block, header, next_row)
+        table = _even_rows(block, header) or _uneven_rows(block, header, next_row, comments)
         kept = _holds_data(table, header)
         tables.append(table if kept.all() else table.filter(from_numbers(kept.view(np.int8)).cast(pa.bool_())))
         row_numbers.append(np.flatnonzero(kept) + next_row)
@@ -50,7 +52,7 @@ def read_delimited(
         for name, index in header.chosen.items()
     }
     titles = {name: header.titles[index].strip() for name, index in header.chosen.items()}
-    return Table(columns, titles, np.concatenate(row_numbers), header.titles)
+    return Table(columns, titles, np.concatenate(row_numbers), header.titles, comments=tuple(comments))
 
 
 def read_line(text: IO[str]) -> str:
@@ -117,7 +119,7 @@ def _even_rows(block: str, header: _Header) -> pa.Table | None:
     return table if all(table[str(index)].null_count == len(table) for index in beyond) else None
 
 
-def _uneven_rows(block: str, header: _Header, first_row: int) -> pa.Table:
+def _uneven_rows(block: str, header: _Header, first_row: int, comments: list[str]) -> pa.Table:
     """Spreadsheets leave out a row's last empty fields, and a logger that is stopped leaves half a row."""
     columns: dict[int, list[str | None]] = {index: [] for index in header.chosen.values()}
     width, row_number = len(header.titles), first_row - 1
@@ -127,6 +129,8 @@ def _uneven_rows(block: str, header: _Header, first_row: int) -> pa.Table:
     try:
         for row_number, fields in enumerate(rows, first_row):
             if len(fields) < width and fields and fields[0].startswith(("#", "```")):
+                if len(comments) < _MAX_COMMENTS:
+                    comments.append(" ".join(fields))
                 fields.clear()
             elif len(fields) < width - 1 and rows.line_num == cut_line:
                 fields.pop()  # The file ends inside this field, so "-84" may have become "-8".

@@ -22,6 +22,7 @@ class Table:
 
     `header` has all the file's titles. `row_numbers_of` is for columns whose values came from other rows than the
     rest. A parser has dealt with placeholders and units already, and leaves `warnings` and `remarks` for the user.
+    `comments` has the first of a CSV file's `#` lines under the header.
     """
 
     columns: dict[str, pa.ChunkedArray]
@@ -33,6 +34,7 @@ class Table:
     is_from_parser: bool = False
     warnings: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
+    comments: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.row_numbers)

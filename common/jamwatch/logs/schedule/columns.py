@@ -90,7 +90,7 @@ class Columns:
         """Those that are used, under our names, and the others. Both are text, without rows that are only remarks."""
         text = {name: _text(column) for name, column in table.columns.items()}
         names = {name: name for name in text if not name.startswith(_OTHER)}
-        rows = [row for row, fields in enumerate(zip(*map(text.get, names), strict=True)) if any(fields)]
+        rows = [row for row, fields in enumerate(zip(*map(text.get, names), strict=True)) if _is_a_row(fields)]
         values = {name: [column[row] for row in rows] for name, column in text.items()}
         others = {name: (plain(table.titles[name]), values[name]) for name in text if name not in names}
         for ours, find in (("label", _label_column), ("zone", _zone_column), ("cell", _cell_column)):
@@ -101,6 +101,8 @@ class Columns:
                 title, fields = others.pop(theirs)
                 values[theirs] = _as_labels(title, fields) if ours == "label" else fields
         self.ignored = [table.titles[name] for name in others]
+        left_out = sorted({*range(len(table))} - {*rows})
+        self.remarks += [*table.comments, *(text[name][row] for name in text for row in left_out)]
         self.remarks += [*self.ignored, *dict.fromkeys(field for name in others for field in text[name])]
 
         def part(taken: dict[str, str]) -> Table:
@@ -121,6 +123,12 @@ def _text(column: pa.ChunkedArray) -> list[str]:
     if pa.types.is_nested(column.type):
         return [""] * len(column)
     return [(value or "").strip() for value in column.cast(pa.string()).to_pylist()]
+
+
+def _is_a_row(fields: tuple[str, ...]) -> bool:
+    """A spreadsheet pads a comment to the width of the table."""
+    given = [field for field in fields if field]
+    return len(given) > 1 or any(not field.startswith("# ") for field in given)
 
 
 def _zone_column(others: _Others) -> str | None:
@@ -154,7 +162,8 @@ def _require_no_rival(others: _Others, best: str, titles: dict[str, str]) -> Non
     """Two columns that could equally be the label, as those of two jammers, have to agree."""
     rank, fields = _rank_as_label(*others[best]), others[best][1]
     for name, (title, its_fields) in others.items():
-        if its_fields != fields and _rank_as_label(title, its_fields) == rank:
+        its_rank = _rank_as_label(title, its_fields)
+        if its_fields != fields and its_rank[:2] == rank[:2] and its_rank[3] == rank[3] and (rank[1] or its_rank[2]):
             both = f"{titles[best]!r} and {titles[name]!r}"
             raise InputError(f"the columns {both} could both say whether it was jammed; say that in one named label")
 

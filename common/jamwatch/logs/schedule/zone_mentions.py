@@ -41,6 +41,8 @@ def without_zone(title: str) -> str:
 
 
 def zone_in_remarks(remarks: Iterable[str]) -> str:
+    """If they name several zones, the text names none, and the user is asked."""
+    found: dict[object, str] = {}
     for text in remarks:
         # In "Exported 09:00 UTC", the zone is that of another time.
         mentions = _MENTION.finditer(text)
@@ -48,8 +50,8 @@ def zone_in_remarks(remarks: Iterable[str]) -> str:
             each[0] for each in mentions if not _AFTER_A_CLOCK.search(text, max(each.start() - 6, 0), each.start())
         ]
         if named := named or [declared for declared in _DECLARED.findall(text) if zone_named(declared)]:
-            return _most_exact(named)
-    return ""
+            found.setdefault(zone_named(exact := _most_exact(named)) or exact, exact)
+    return " or ".join(found.values())
 
 
 def is_surely_a_zone(text: str) -> bool:
