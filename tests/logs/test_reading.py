@@ -13,6 +13,7 @@ from jamwatch.logs.options import Limits
 from jamwatch.logs.parsing import delimited
 from jamwatch.logs.reader import read_log
 from tests.support.logs import assert_same_log, column, read_text
+from tests.support.schedules import workbook
 
 CLEAN = """time,cell,ue,ul_snr,dl_bler,dl_kbps,label
 1750000000,north,7,32.5,0.01,58000,0
@@ -31,6 +32,20 @@ def test_a_clean_log(tmp_path):
     assert log.label.tolist() == [0, 1, -1]
     assert column(log, "ul_snr") == [32.5, -3.25, None]
     assert np.count_nonzero(~np.isnan(log.values)) == 8
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "Run 4\n\n" + CLEAN,
+        CLEAN.replace("1750000000", "2025-06-15 15:06:40").replace("1750000001.5", "2025-06-15 15:06:41.5"),
+    ],
+    ids=["numbers", "titles", "dates"],
+)
+def test_a_workbook_is_read_as_its_csv(tmp_path, text):
+    (path := tmp_path / "log.xlsx").write_bytes(workbook(text))
+    assert_same_log(read_log(path), read_text(tmp_path, CLEAN))
 
 
 VARIANTS = {
