@@ -2,6 +2,7 @@
 
 import pytest
 
+from jamwatch.errors import InputError
 from jamwatch.logs.log import UNKNOWN
 from tests.support.network import JAM_S, LAP_S, Network
 from tests.support.rapp import T0, commands_for, incident, record, seconds_labelled
@@ -57,6 +58,16 @@ async def test_a_colleagues_verdict_is_not_replaced_unseen_and_its_note_stays(ap
     judged = await api.put(VERDICT, rejected | {"seen_version": 1})
     assert (judged["label"]["note"], judged["replaced"]["author"]) == ("the van", "ana")
     assert (await api.put(VERDICT, rejected | {"note": ""}))["label"]["note"] == ""
+
+
+async def test_the_command_replaces_a_colleagues_verdict_only_when_told_to(rapp, api):
+    run = commands_for(rapp)
+    await api.put(VERDICT, CONFIRMED | {"note": "the van"})
+    with pytest.raises(InputError, match=r"'ana' says jammed .* 'the van'; to replace it, use --replace"):
+        await run("--author ben verdict first rejected")
+    assert (await api.get("/incidents/first"))["verdict"] == "confirmed"
+    assert "replaces the verdict of ana" in await run("--author ben verdict first rejected --replace")
+    assert "labelled jammed" in await run("--author ben verdict first confirmed")
 
 
 async def test_a_verdict_on_an_open_incident_keeps_its_own_end_or_else_follows_the_incident(tmp_path):

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import typer
 
+from jamwatch.errors import InputError
 from jamwatch.wording import incident_link, utc_span
 from jamwatch_cli.commands.rapp.remote import Cell, Note, remote
 from jamwatch_cli.commands.rapp.times import End, Start
@@ -130,12 +131,25 @@ def acknowledge(context: typer.Context, incident: str) -> None:
 
 @app.command()
 def verdict(
-    context: typer.Context, incident: str, verdict: VerdictName, start: Start = None, end: End = None, note: Note = None
+    context: typer.Context,
+    incident: str,
+    verdict: VerdictName,
+    start: Start = None,
+    end: End = None,
+    note: Note = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Although someone else has given a verdict.")] = False,
 ) -> None:
     """Confirm or reject an incident, which labels its time."""
     rapp = remote(context)
-    body = rapp.signed(verdict=verdict, start_s=start, end_s=end, note=note)
-    judged = rapp.api.put(f"/incidents/{quote(incident, safe='')}/verdict", body)
+    path = f"/incidents/{quote(incident, safe='')}"
+    standing = rapp.api.get(path)["label"]
+    if standing and standing["author"] != rapp.author and not replace:
+        said = f"{standing['label']} {utc_span(standing['start_s'], standing['end_s'])}"
+        why = f", with the note {standing['note']!r}" if standing["note"] else ""
+        raise InputError(f"the verdict of {standing['author']!r} says {said}{why}; to replace it, use --replace")
+    seen_version = standing["version"] if standing else 0
+    body = rapp.signed(verdict=verdict, start_s=start, end_s=end, note=note, seen_version=seen_version)
+    judged = rapp.api.put(f"{path}/verdict", body)
     rapp.show(judged, _INCIDENT)
     label, replaced = judged["label"], judged["replaced"]
     so_far = " so far; it will follow the incident to its end" if judged["verdict_is_open_ended"] else ""
