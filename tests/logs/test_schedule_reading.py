@@ -150,6 +150,7 @@ def test_a_column_about_something_else_makes_no_jam_clean(tmp_path, column):
         (f"date,start,end\n{DAY},15:11,15:12\n,15:14,15:15", "row 3, column 'start'.* has no date"),
         (f"date,start,end\n{DAY},15:12,15:11", "row 2.* is not after"),
         (f"date,start,end\n{DAY},12:58,1:02", "row 2.* is not after"),
+        (f"date,start,end,AM/PM\n{DAY},3:11,3:12,PM", "row 2, column 'AM/PM'.* in the same field"),
         (f"date,start,end\n{DAY},1511,1572", "row 2.* is not a time of day"),
         (f"date,start,end\n{DAY},15.25,15.5", "row 2.* or hours with decimals"),
         (f"date,start,end\n{DAY},15:11,", "row 2.* an empty field"),

@@ -11,7 +11,7 @@ from jamwatch.logs.parsing.table import Table, blaming
 from jamwatch.logs.parsing.words import read_labels, read_names
 from jamwatch.logs.schedule.called_off import require_no_jam_called_off
 from jamwatch.logs.schedule.columns import Columns
-from jamwatch.logs.schedule.times import RowTimes
+from jamwatch.logs.schedule.times import RowTimes, require_no_column_of_pm
 from jamwatch.logs.schedule.zone_mentions import zone_in_remarks
 from jamwatch.logs.schedule.zones import UTC_ZONE, Zone, chosen_zone
 
@@ -54,6 +54,7 @@ def read_schedule(path: Path, options: ReadOptions = _DEFAULTS, zone: str | None
         table, others = columns.used(read_table(Path(path), columns.choose, limits))
         if not len(table):
             raise InputError("there are no rows under the header")
+        require_no_column_of_pm(others)
         times = RowTimes(table, zone_in_remarks(columns.remarks), chosen, options.date_order)
         start_s, end_s = times.read()
         labels = read_labels(table, 1).tolist()

@@ -193,5 +193,13 @@ class RowTimes:
                 raise self._table.fault("duration", row, f"is not the {end - start:g} s from the start to the end")
 
 
+def require_no_column_of_pm(others: Table) -> None:
+    """To leave it out would move the afternoon's rows by twelve hours."""
+    for name, column in others.columns.items():
+        halves = [text.casefold().replace(".", "") for text in column.to_pylist()]
+        if "pm" in halves and set(halves) <= {"am", "pm", ""}:
+            raise others.fault(name, halves.index("pm"), "must follow its time in the same field, as in 3:11 PM")
+
+
 def _tidy(date: str) -> str:
     return re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", re.sub(r"(?<=\d\.) (?=\d)|\.$", "", date))
