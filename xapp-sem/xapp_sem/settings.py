@@ -19,7 +19,7 @@ KpmName = Annotated[str, Field(pattern=r"^[ -~]{1,150}$")]
 
 
 class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettings, FeedSettings):
-    model_config = SettingsConfigDict(env_prefix="JAMWATCH_XAPP_", env_parse_none_str="none")
+    model_config = SettingsConfigDict(env_prefix="JAMWATCH_XAPP_", env_parse_none_str="none", env_ignore_empty=True)
 
     profile: Literal["osc", "srsran", "none"] = Field(
         "osc",

@@ -110,7 +110,7 @@ def check_detection(seen: Observed) -> Iterator[Finding]:
     if blind := [cell.cell for cell in seen.cells if cell.state == "blind"]:
         remedy = "Their reports hold no usable radio value, and too little traffic to judge."
         yield Finding("detection", "warning", f"{some_of(sorted(blind))}: blind", remedy)
-    elif any(cell.ues for cell in seen.cells):
+    elif not suspect and any(cell.ues for cell in seen.cells):
         yield Finding(
             "detection", "ok", f"{seen.status.reports:,} reports decided, {seen.status.open_incidents} open incidents"
         )
