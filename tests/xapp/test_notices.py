@@ -35,7 +35,7 @@ async def test_a_cell_stays_jammed_after_all_state_is_lost_until_its_level_is_ac
             await cell.report(first, 30)
             await cell.report(first, 20, JAMMED_DB)
             await eventually(lambda: not first.state.notices)
-        async with ric.xapp(webhook_url=inbox.url) as second, client(second) as api:
+        async with ric.xapp(webhook_url=inbox.url, rmr_port=first.rmr_port) as second, client(second) as api:
             await soon(second.subscribed(1))
             await cell.report(second, 60, JAMMED_DB)
             await eventually(second.incidents)

@@ -6,6 +6,7 @@ indications also answers this check, so a missing answer explains a silence even
 
 import asyncio
 import math
+import secrets
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -59,8 +60,10 @@ class Terminations:
 
     def __init__(self, name: str, nodes: Mapping[str, Node]) -> None:
         self._nodes = nodes
-        # With no port in the sender's name, the answer comes back on the same connection.
-        self._check = encode_frame(Message(MessageType.HEALTH_CHECK_REQ, b"check", src=name))
+        # With no port in the sender's name, the answer comes back on the same connection. The name is this run's
+        # own, or the answer could go to another xApp of that name, and we would take the termination for stalled.
+        sender = f"{name}-{secrets.token_hex(4)}"
+        self._check = encode_frame(Message(MessageType.HEALTH_CHECK_REQ, b"check", src=sender))
         self._health: defaultdict[str, _Health] = defaultdict(_Health)  # by RMR address
         self._wake = asyncio.Event()
 
