@@ -123,6 +123,7 @@ def test_off_rows_are_clean(tmp_path, titles, first, second, ignored, form):
         ("Jammer disabled", "FALSE", "TRUE"),
         ("No jamming", "0", "1"),
         ("Done", "yes", "no"),
+        ("Result", "ok", "failed"),
         ("Note", "the last was cancelled", "Cancelled: rain"),
     ],
 )

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from rapp_optimizer.data.labels import labels_on
-from rapp_optimizer.store.tables import LabelRow
+from rapp_optimizer.store.tables import IncidentRow, LabelRow
 
 # The detector needs reports from before a label to learn its baselines, and from after it to close the incident.
 LEAD_IN_S = 300.0
 LEAD_OUT_S = 60.0
 UNDO_S = 86_400.0
+_LEARNING_S = 15.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,13 @@ class Episode:
 def labelled_episodes(session: Session) -> list[Episode]:
     """By cell, and then by time. Episodes of one cell never overlap."""
     return _merged(labels_on(session, None))
+
+
+def clean_start_s(session: Session, episode: Episode) -> float:
+    """Where to begin reading one cell's episode: after any incident that the detector would learn as normal."""
+    row, start_s = IncidentRow, episode.start_s
+    query = select(func.max(row.closed_s)).where(row.cell == episode.cell, row.onset_s < start_s + _LEARNING_S)
+    return session.scalar(query.where(row.closed_s.between(start_s, start_s + LEAD_IN_S - _LEARNING_S))) or start_s
 
 
 def episodes_to_keep(session: Session, now_s: float) -> list[Episode]:

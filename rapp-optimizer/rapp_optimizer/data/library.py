@@ -12,7 +12,7 @@ from jamwatch.logs.intervals import apply_intervals
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import Limits
 from rapp_optimizer.data.copies import LabelledOnce
-from rapp_optimizer.data.episodes import Episode, labelled_episodes
+from rapp_optimizer.data.episodes import Episode, clean_start_s, labelled_episodes
 from rapp_optimizer.data.labels import interval_of, labels_on
 from rapp_optimizer.data.uploads import Uploads
 from rapp_optimizer.fields import LAST_TIME_S, Cells, Id
@@ -107,7 +107,9 @@ class Library:
             elif cells is None or episode.cell in cells:
                 if any(wide.start_s <= episode.start_s and episode.end_s <= wide.end_s for wide in of_every_cell):
                     continue
-                log = self.load(None, episode.start_s, episode.end_s, [episode.cell])
+                with self._database.reading() as session:
+                    start_s = clean_start_s(session, episode)
+                log = self.load(None, start_s, episode.end_s, [episode.cell])
                 for wide in of_every_cell:
                     log.label[wide.holds(log.time_s)] = UNKNOWN
                 yield LabelledLog(_name(episode), None, log)

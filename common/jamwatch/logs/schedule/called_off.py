@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from jamwatch.logs.parsing.columns import plain
 from jamwatch.logs.parsing.table import Table
 
-_CALLED_OFF = re.compile(r"(cancell?ed|aborted|skipped|postponed|called ?off|not ?(run|done|executed))\b")
+_CALLED_OFF = re.compile(r"(cancell?ed|aborted|failed|skipped|postponed|called ?off|not ?(run|done|executed))\b")
 # Under such a title, "yes" is the opposite of a jam.
 NEGATIVE_TITLE = re.compile(
     rf"{_CALLED_OFF.pattern}|^cancel$|^(is)?clean$|^(no|not|non|un)(jam|interfer|attack|active|transmit)"
