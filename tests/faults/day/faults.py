@@ -6,6 +6,7 @@ import signal
 from contextlib import asynccontextmanager
 from functools import partial
 
+import redis
 from fastapi import Response
 
 from tests.support.programs import eventually
@@ -30,6 +31,10 @@ async def killed(rig, rng, programs, emptied=()):
     if "redis" in programs and "xapp" in emptied:
         # With every store gone, only the alarms are left, and they know nothing of a notice that was waiting.
         await until_all_is_told(rig)
+    elif "xapp" in emptied:
+        # A simulated hour passes in under a second, so Redis may still be empty from the fault before.
+        with redis.Redis("127.0.0.1", rig.redis.port) as store:
+            await eventually(lambda: all(store.keys(f"*,cell:{radio.name}") for radio in rig.radios), rig.explain)
     for name in programs:
         getattr(rig, name).kill()
     for name in emptied:
