@@ -16,6 +16,7 @@ import pytest
 from tests.faults.day.faults import FAULTS, TOTAL_LOSS, mend_receivers, spoil_receivers, until_all_is_told
 from tests.faults.day.rig import running_rig
 from tests.support.programs import eventually
+from xapp_sem.state.saved import COPY_ROUND_S
 
 DAY_S = 86_400
 CELLS = 2
@@ -25,6 +26,7 @@ HEARD_S = 20
 LEARNING_S = 120
 # A value that has not changed for a minute is no longer trusted.
 FROZEN_S = 90
+_SLOW_SECOND_S = 0.2
 MOMENTS = ("before", "as it opens", "in the middle", "as it ends")
 
 
@@ -36,7 +38,7 @@ class Day:
         self.jams = []  # (cell, first second, last second)
         self.heard = set()  # the ids of the incidents that heard jams were in
         self.counts = Counter()
-        self._has_baselines = True
+        self._has_baselines = False
         slots = [(spell, moment) for spell in range(SPELLS) for moment in MOMENTS]
         names = [*FAULTS, *FAULTS]
         self._faults = dict(zip(self.rng.sample(slots, len(names)), names, strict=True))
@@ -116,6 +118,11 @@ class Day:
                 assert not self._has_baselines, rig.explain()
                 await rig.rapp_api.post("/cells/accept-level", {"cell": cell["cell"]})
                 self.counts["ended by an operator"] += 1
+        if not self._has_baselines:
+            # Baselines are saved by the wall clock, on which a whole calm would otherwise pass before the first save.
+            for _ in range(round((COPY_ROUND_S + 2) / _SLOW_SECOND_S)):
+                await rig.play(1)
+                await asyncio.sleep(_SLOW_SECOND_S)
         while rig.second < until:
             await rig.play(min(400, round(until - rig.second) + 1))
             await rig.cells_when_heard()
