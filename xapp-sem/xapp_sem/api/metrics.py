@@ -1,7 +1,7 @@
 """Prometheus metrics. Each label has a fixed set of values, so their number does not grow with cells or UEs."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
@@ -31,8 +31,7 @@ class Metrics(Collector):
         yield from self._policies()
         yield from self._models()
         yield from self._streams()
-        states = Counter(feed.state for feed in self._xapp.feeds)
-        yield _gauge("feeds", "Feeds in each state.", {each: states[each] for each in get_args(FeedState)}, "state")
+        yield _state_gauge("feeds", "Feeds", (feed.state for feed in self._xapp.feeds), get_args(FeedState))
         if self._xapp.ric:
             yield from self._ric(self._xapp.ric)
 
@@ -88,8 +87,8 @@ class Metrics(Collector):
 
     def _ric(self, ric: RicSource) -> Iterator[Metric]:
         yield _counter("refused_frames", "RMR frames that closed their connection.", ric.rmr.refused_frames)
-        states = Counter(node.state for node in ric.subscriptions.nodes.values())
-        yield _gauge("nodes", "E2 nodes in each state.", {each: states[each] for each in get_args(NodeState)}, "state")
+        states = (node.state for node in ric.subscriptions.nodes.values())
+        yield _state_gauge("nodes", "E2 nodes", states, get_args(NodeState))
         yield _gauge("registered", "1 while the application manager lists us.", ric.registration.registered)
         parts = {name: name not in self._xapp.problems for name in ric.attachment.parts}
         yield _gauge("part_up", "0 while a part of the platform fails to answer.", parts, "part")
@@ -106,6 +105,11 @@ def _counter(name: str, description: str, value: int | Mapping[str, int], label:
 
 def _gauge(name: str, description: str, value: int | Mapping[str, int], label: str = "") -> Metric:
     return _filled(GaugeMetricFamily(_PREFIX + name, description, labels=[label] if label else []), value)
+
+
+def _state_gauge(name: str, things: str, states: Iterable[str], every_state: Iterable[str]) -> Metric:
+    counts = Counter(states)
+    return _gauge(name, f"{things} in each state.", {each: counts[each] for each in every_state}, "state")
 
 
 def _filled(family: CounterMetricFamily | GaugeMetricFamily, value: int | Mapping[str, int]) -> Metric:

@@ -40,7 +40,9 @@ def status_routes(xapp: "Xapp") -> APIRouter:
     @router.get("/nodes", response_model=list[NodeView])
     async def nodes() -> Response:
         """What each E2 node offers, what was asked of it, and why it gives nothing if it does not."""
-        return await _listed(_nodes(xapp), lambda some: [_node(ric.indications, n) for n in some if (ric := xapp.ric)])
+        if (ric := xapp.ric) is None:
+            return Response("[]", media_type="application/json")
+        return await _listed(_nodes(xapp), lambda some: [_node(ric.indications, node) for node in some])
 
     @router.get("/feeds", response_model=list[FeedView])
     async def feeds() -> Response:

@@ -1,7 +1,9 @@
 """What was found at one hop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
+
+from jamwatch.wording import some_of
 
 Verdict = Literal["ok", "warning", "failed"]
 
@@ -12,6 +14,10 @@ class Finding:
     verdict: Verdict
     text: str
     remedy: str = ""
+
+    def about(self, nodes: list[str]) -> "Finding":
+        """The same finding, as one line for all the nodes that share it."""
+        return replace(self, text=f"{some_of(sorted(nodes))}: {self.text}")
 
 
 def variable(setting: str) -> str:

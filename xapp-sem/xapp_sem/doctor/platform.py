@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from jamwatch.api.views import ServiceModel
 from jamwatch.errors import InputError
-from jamwatch.wording import some_of
 from xapp_sem.doctor.findings import Finding, variable
 from xapp_sem.ric import e2_manager
 from xapp_sem.ric.peer import Peer, PeerError
@@ -61,7 +60,7 @@ async def check_nodes(e2mgr: Peer, settings: XappSettings) -> list[Finding]:
 
     await asyncio.gather(*map(look_at, nodes))
     by_name = sorted(alike.items(), key=lambda item: min(item[1]))
-    findings += [replace(found, text=f"{some_of(sorted(names))}: {found.text}") for found, names in by_name]
+    findings += [found.about(names) for found, names in by_name]
     if alike.keys() == {_NO_RADIO}:
         remedy = "Turn on the DU's E2 agent, unless a feed covers its cells."
         findings.append(Finding("E2 node", "warning", "no connected node has a radio", remedy))

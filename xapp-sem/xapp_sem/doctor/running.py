@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
@@ -94,7 +94,7 @@ def check_reports(seen: Observed, watch_s: float) -> Iterator[Finding]:
         if now.silence_cause or now.indications == then.indications:
             alike[explain_silence(now, watch_s, are_others_heard=bool(heard))].append(now.node)
     for found, names in sorted(alike.items(), key=lambda item: item[0].verdict != "failed"):
-        yield replace(found, text=f"{some_of(sorted(names))}: {found.text}")
+        yield found.about(names)
     if bad := [now.node for then, now in pairs if now.malformed_indications > then.malformed_indications]:
         remedy = "The xApp's log gives the reason. `jamwatch decode` reads a captured one."
         yield Finding("indications", "failed", f"{some_of(sorted(bad))}: cannot be decoded", remedy)
