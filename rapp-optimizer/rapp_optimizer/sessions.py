@@ -15,7 +15,7 @@ from sqlalchemy import delete
 
 from jamwatch.service.tokens import Role, Tokens
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import EndedSessionRow
+from rapp_optimizer.store.tables.sessions import EndedSessionRow
 
 KEY_HEADER = "X-Jamwatch-Key"
 # A read-only session is for a wall, which nobody should have to climb to each morning.

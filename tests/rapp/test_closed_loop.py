@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from rapp_optimizer.store.tables import CellSpanRow
+from rapp_optimizer.store.tables.fleet import CellSpanRow
 from tests.support.network import JAM_S, LAP_S, Network
 from tests.support.programs import Redis, eventually
 from tests.support.rapp import T0, running_rapp

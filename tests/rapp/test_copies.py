@@ -2,7 +2,7 @@
 
 from sqlalchemy import update
 
-from rapp_optimizer.store.tables import UploadRow
+from rapp_optimizer.store.tables.labels import UploadRow
 from tests.support.rapp import T0, log_csv, record
 
 JAMS = [(20, 30)]

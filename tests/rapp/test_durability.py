@@ -18,7 +18,8 @@ from sqlalchemy import event, select
 
 from jamwatch.errors import InputError
 from rapp_optimizer.recording.housekeeping import Housekeeping
-from rapp_optimizer.store.tables import Row, SegmentRow
+from rapp_optimizer.store.tables.recordings import SegmentRow
+from rapp_optimizer.store.tables.row import Row
 from tests.support.network import Network
 from tests.support.programs import eventually
 from tests.support.rapp import ADMIN_TOKEN, T0, Api, log_csv, rapp_program, record, running_rapp

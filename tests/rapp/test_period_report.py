@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from jamwatch.api.views import IncidentView
 from rapp_optimizer.reporting.stretches import outside, overlap_s
-from rapp_optimizer.store.tables import CellSpanRow
+from rapp_optimizer.store.tables.fleet import CellSpanRow
 from tests.support.network import JAM_S, Network
 from tests.support.rapp import T0
 

@@ -6,7 +6,7 @@ from functools import partial
 from jamwatch.policy import policy_type
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.peers import Peers
-from rapp_optimizer.store.tables import Document
+from rapp_optimizer.store.tables.row import Document
 
 
 class Mediator:

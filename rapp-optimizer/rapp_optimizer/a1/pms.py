@@ -7,7 +7,7 @@ from typing import ClassVar
 from rapp_optimizer.a1.mediator import Mediator
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.peers import Peers
-from rapp_optimizer.store.tables import Document
+from rapp_optimizer.store.tables.row import Document
 
 SERVICE_ID = "jamwatch"
 # The service deletes the policies of a client that misses a keep-alive. With 0 they outlive an rApp that is down.

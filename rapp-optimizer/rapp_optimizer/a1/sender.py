@@ -6,7 +6,7 @@ from rapp_optimizer.a1.mediator import Mediator, XappEndpoints
 from rapp_optimizer.a1.pms import PolicyManagementR1, PolicyManagementV2
 from rapp_optimizer.peers import Peers
 from rapp_optimizer.settings import RappSettings
-from rapp_optimizer.store.tables import Document
+from rapp_optimizer.store.tables.row import Document
 
 
 class PolicySender(Protocol):

@@ -19,7 +19,8 @@ from rapp_optimizer.data.labels import standing_labels
 from rapp_optimizer.jobs.queue import JobState
 from rapp_optimizer.parts import Parts, Shard
 from rapp_optimizer.rollout.models import RolloutState
-from rapp_optimizer.store.tables import JobRow, RevisionRow, SegmentRow
+from rapp_optimizer.store.tables.recordings import SegmentRow
+from rapp_optimizer.store.tables.rollouts import JobRow, RevisionRow
 
 router = APIRouter(tags=["monitoring"])
 open_router = APIRouter(tags=["monitoring"])

@@ -8,7 +8,7 @@ from jamwatch.wording import utc_span
 from rapp_optimizer.data.labels import VERDICT_OF_LABEL, Label, LabelDraft
 from rapp_optimizer.data.overlaps import overlaps
 from rapp_optimizer.fields import View
-from rapp_optimizer.store.tables import LabelRow
+from rapp_optimizer.store.tables.labels import LabelRow
 
 
 class Conflict(View):

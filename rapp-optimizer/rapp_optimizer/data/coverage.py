@@ -10,7 +10,7 @@ from rapp_optimizer.data.labels import newest_sequence
 from rapp_optimizer.data.library import Library, Selection, gather
 from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import UploadRow
+from rapp_optimizer.store.tables.labels import UploadRow
 from rapp_optimizer.tuning.result import Coverage
 
 

@@ -9,7 +9,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from rapp_optimizer.data.labels import labels_on
-from rapp_optimizer.store.tables import IncidentRow, LabelRow
+from rapp_optimizer.store.tables.fleet import IncidentRow
+from rapp_optimizer.store.tables.labels import LabelRow
 
 # The detector needs reports from before a label to learn its baselines, and from after it to close the incident.
 LEAD_IN_S = 300.0

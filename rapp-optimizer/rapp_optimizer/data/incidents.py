@@ -19,7 +19,8 @@ from rapp_optimizer.data.labels import (
 from rapp_optimizer.errors import NotFoundError
 from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellDetailsRow, IncidentRow, LabelRow
+from rapp_optimizer.store.tables.fleet import CellDetailsRow, IncidentRow
+from rapp_optimizer.store.tables.labels import LabelRow
 
 
 class JudgedIncident(View):

@@ -17,7 +17,7 @@ from rapp_optimizer.data.report_counts import ReportCounts
 from rapp_optimizer.data.uploads import Upload
 from rapp_optimizer.fields import LAST_TIME_S, View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellSpanRow
+from rapp_optimizer.store.tables.fleet import CellSpanRow
 
 _HOUR_S = 3600
 # A jam that is still on is labelled ahead. Labelled time is never removed, so that must have an end.

@@ -15,7 +15,7 @@ from rapp_optimizer.data.schedules import ImportRequest, SchedulePlanner
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import LabelImportRow, LabelRow
+from rapp_optimizer.store.tables.labels import LabelImportRow, LabelRow
 
 
 class LabelImport(View):

@@ -26,7 +26,7 @@ from rapp_optimizer.data.overlaps import overlaps
 from rapp_optimizer.data.verdicts import Verdicts
 from rapp_optimizer.errors import ConflictError
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import LabelRow
+from rapp_optimizer.store.tables.labels import LabelRow
 
 
 class StoredLabel(Label):

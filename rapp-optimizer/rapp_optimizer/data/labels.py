@@ -13,7 +13,7 @@ from jamwatch.logs.log import UNKNOWN
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import Id, Name, Note, Seconds, Signed, View
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import LabelRow, UploadRow
+from rapp_optimizer.store.tables.labels import LabelRow, UploadRow
 
 LabelValue = Literal["jammed", "clean", "unknown"]
 LABEL_CODES: dict[str, int] = {"jammed": 1, "clean": 0, "unknown": UNKNOWN}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rapp_optimizer.data.overlaps import Extent, Scope
 from rapp_optimizer.recording.archive import Archive
-from rapp_optimizer.store.tables import SegmentRow
+from rapp_optimizer.store.tables.recordings import SegmentRow
 
 KEY_COLUMNS = ("time", "cell", "ue")
 

@@ -15,7 +15,9 @@ from sqlalchemy.orm import Session
 
 from rapp_optimizer.data.labels import labels_on
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellSpanRow, IncidentRow, LabelRow, SegmentRow
+from rapp_optimizer.store.tables.fleet import CellSpanRow, IncidentRow
+from rapp_optimizer.store.tables.labels import LabelRow
+from rapp_optimizer.store.tables.recordings import SegmentRow
 
 # The detector's own bounds cannot show what it missed, so the time around them is to be judged too.
 MARGIN_S = 30.0

@@ -27,7 +27,8 @@ from rapp_optimizer.data.overlaps import overlaps
 from rapp_optimizer.fields import Id, Name, Signed, View
 from rapp_optimizer.recording.segments import LOG_COLUMNS, log_of
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellDetailsRow, CellSpanRow, SegmentRow
+from rapp_optimizer.store.tables.fleet import CellDetailsRow, CellSpanRow
+from rapp_optimizer.store.tables.recordings import SegmentRow
 
 MAX_SCHEDULE_BYTES = 4 << 20
 MAX_SCHEDULE_INTERVALS = 10_000

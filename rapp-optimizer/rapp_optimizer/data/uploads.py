@@ -25,7 +25,7 @@ from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, require_known_format
-from rapp_optimizer.store.tables import UploadRow
+from rapp_optimizer.store.tables.labels import UploadRow
 
 
 class Upload(View):

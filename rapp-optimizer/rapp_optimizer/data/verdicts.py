@@ -27,7 +27,8 @@ from rapp_optimizer.errors import ConflictError
 from rapp_optimizer.fields import LAST_TIME_S, Note, Seconds, Signed
 from rapp_optimizer.recording.archive import Archive
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import IncidentRow, LabelRow
+from rapp_optimizer.store.tables.fleet import IncidentRow
+from rapp_optimizer.store.tables.labels import LabelRow
 
 # A label stops short of its end, and must include the last flagged report.
 _JUST_AFTER_S = 0.001

@@ -21,7 +21,7 @@ from rapp_optimizer.evidence.replay import replay
 from rapp_optimizer.recording.segments import DECISION_COLUMNS, log_of
 from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import RevisionRow
+from rapp_optimizer.store.tables.rollouts import RevisionRow
 
 # Of a longer incident, the evidence shows the beginning.
 _LONGEST_INCIDENT_SHOWN_S = 6 * 3600.0

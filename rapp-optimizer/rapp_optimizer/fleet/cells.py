@@ -16,7 +16,7 @@ from rapp_optimizer.fields import View
 from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellSpanRow
+from rapp_optimizer.store.tables.fleet import CellSpanRow
 
 log = structlog.get_logger()
 

@@ -16,7 +16,7 @@ from jamwatch.wording import some_of
 from rapp_optimizer.errors import NotFoundError
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellDetailsRow
+from rapp_optimizer.store.tables.fleet import CellDetailsRow
 
 MAX_CELLS = 20_000
 # An xApp takes a body of 1 MiB, and one cell's neighbours can take 16 KiB.

@@ -13,7 +13,7 @@ from rapp_optimizer.learning.result import ComparisonResult, Verdict
 from rapp_optimizer.rollout.models import Approval, Rollout
 from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import JobRow, RolloutRow
+from rapp_optimizer.store.tables.rollouts import JobRow, RolloutRow
 
 
 class ModelApproval(Signed):

@@ -14,7 +14,7 @@ from rapp_optimizer.rollout.in_force import content_for
 from rapp_optimizer.rollout.models import Proposal
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import Document
+from rapp_optimizer.store.tables.row import Document
 
 
 @dataclass(frozen=True)

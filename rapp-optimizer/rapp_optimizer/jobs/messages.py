@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from jamwatch.policy import Policy
 from rapp_optimizer.jobs.contract import JobOutcome
-from rapp_optimizer.store.tables import Document
+from rapp_optimizer.store.tables.row import Document
 
 
 class Order(BaseModel):

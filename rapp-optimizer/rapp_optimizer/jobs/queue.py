@@ -12,7 +12,9 @@ from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import Signed, View
 from rapp_optimizer.jobs.search import SearchJob
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import Document, JobRow, LabelRow, UploadRow
+from rapp_optimizer.store.tables.labels import LabelRow, UploadRow
+from rapp_optimizer.store.tables.rollouts import JobRow
+from rapp_optimizer.store.tables.row import Document
 from rapp_optimizer.tuning.result import SearchResult
 
 MAX_WAITING_JOBS = 100

@@ -22,7 +22,7 @@ from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.rollout.scorer import Scorer
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import JobRow
+from rapp_optimizer.store.tables.rollouts import JobRow
 
 log = structlog.get_logger()
 

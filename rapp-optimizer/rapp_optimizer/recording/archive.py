@@ -16,7 +16,7 @@ from rapp_optimizer.recording.gaps import GapReason
 from rapp_optimizer.recording.segments import LOG_COLUMNS, SCHEMA, log_of, scan
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
-from rapp_optimizer.store.tables import GapRow, SegmentRow
+from rapp_optimizer.store.tables.recordings import GapRow, SegmentRow
 
 MAX_GAPS_LISTED = 10_000
 _PAUSE_THAT_ENDS_A_SPAN_S = 60.0

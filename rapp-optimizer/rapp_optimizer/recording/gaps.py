@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from jamwatch.api.conversions import Batch
-from rapp_optimizer.store.tables import GapRow, StreamRow
+from rapp_optimizer.store.tables.recordings import GapRow, StreamRow
 
 GapReason = Literal["not_received", "not_written", "xapp_restarted", "shed_by_xapp", "retention"]
 

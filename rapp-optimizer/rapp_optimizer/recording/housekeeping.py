@@ -17,7 +17,7 @@ from rapp_optimizer.data.labels import newest_sequence
 from rapp_optimizer.recording.segments import SCHEMA, scan, write_segment
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
-from rapp_optimizer.store.tables import GapRow, SegmentRow
+from rapp_optimizer.store.tables.recordings import GapRow, SegmentRow
 
 log = structlog.get_logger()
 

@@ -16,7 +16,7 @@ from rapp_optimizer.recording.segments import table_of, write_segment
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.faults import explain
 from rapp_optimizer.store.folder import DataFolder
-from rapp_optimizer.store.tables import StreamRow
+from rapp_optimizer.store.tables.recordings import StreamRow
 
 log = structlog.get_logger()
 

@@ -12,7 +12,7 @@ from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.results import DECISION
 from rapp_optimizer.store.folder import DataFolder, require_known_format
-from rapp_optimizer.store.tables import SegmentRow
+from rapp_optimizer.store.tables.recordings import SegmentRow
 
 DECISION_COLUMNS = DECISION.names or ()
 LOG_COLUMNS = ("time", "cell", "ue", *CHANNEL_NAMES)

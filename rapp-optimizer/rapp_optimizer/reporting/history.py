@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, case, func, select
 from jamwatch.sem.results import JUDGED_STATES
 from rapp_optimizer.reporting.stretches import Stretch, outside
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import CellSpanRow
+from rapp_optimizer.store.tables.fleet import CellSpanRow
 
 
 class Unwatched(BaseModel):

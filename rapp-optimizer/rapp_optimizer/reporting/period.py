@@ -18,7 +18,7 @@ from rapp_optimizer.reporting.stretches import Stretch, overlap_s
 from rapp_optimizer.rollout.models import Revision
 from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import LabelRow
+from rapp_optimizer.store.tables.labels import LabelRow
 
 MAX_LISTED = 100_000
 _PAGE = 10_000

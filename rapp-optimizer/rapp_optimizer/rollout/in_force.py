@@ -10,7 +10,8 @@ from jamwatch.policy import POLICY_TYPE_ID, parse_policy
 from jamwatch.policy.models import ModelPolicy, Policy
 from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.rollout.plan import INSTANCE_PREFIX
-from rapp_optimizer.store.tables import Document, RevisionRow
+from rapp_optimizer.store.tables.rollouts import RevisionRow
+from rapp_optimizer.store.tables.row import Document
 
 _ENVELOPE = {"format_version", "scope", "revision", "shadow", "mode"}
 

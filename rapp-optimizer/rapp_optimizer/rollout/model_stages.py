@@ -7,7 +7,7 @@ from jamwatch.api.views import CellView, ModelView
 from jamwatch.policy import MODEL_POLICY_TYPE_ID
 from rapp_optimizer.errors import ConflictError
 from rapp_optimizer.rollout.progress import listed
-from rapp_optimizer.store.tables import RolloutRow
+from rapp_optimizer.store.tables.rollouts import RolloutRow
 
 
 def fallbacks(row: RolloutRow, cells: Iterable[CellView]) -> list[str]:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from jamwatch.policy import POLICY_TYPE_ID
 from rapp_optimizer.fields import Cells, Signed, View
-from rapp_optimizer.store.tables import Document
+from rapp_optimizer.store.tables.row import Document
 from rapp_optimizer.tuning.scorecard import Scorecard
 
 Stage = Literal["shadow", "first_cells", "full"]

@@ -3,7 +3,7 @@
 from jamwatch.api.views import PolicyView
 from jamwatch.errors import InputError
 from jamwatch.policy import parse_policy
-from rapp_optimizer.store.tables import RevisionRow
+from rapp_optimizer.store.tables.rollouts import RevisionRow
 
 
 def is_revision(held: PolicyView, row: RevisionRow | None) -> bool:

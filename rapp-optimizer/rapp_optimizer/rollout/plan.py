@@ -10,7 +10,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from jamwatch.policy import POLICY_TYPE_ID, parse_policy
-from rapp_optimizer.store.tables import Document, RevisionRow, RolloutRow
+from rapp_optimizer.store.tables.rollouts import RevisionRow, RolloutRow
+from rapp_optimizer.store.tables.row import Document
 
 INSTANCE_PREFIX = "jamwatch-rapp-"
 

@@ -10,7 +10,7 @@ from jamwatch.wording import some_of
 from rapp_optimizer.rollout.in_force import cells_with_their_own, content_for, content_of, deciding_in, differences
 from rapp_optimizer.rollout.models import Deciding, Rollout
 from rapp_optimizer.rollout.score_gate import is_outdated, labels_digest
-from rapp_optimizer.store.tables import RevisionRow, RolloutRow
+from rapp_optimizer.store.tables.rollouts import RevisionRow, RolloutRow
 
 _MAX_NAMES_SHOWN = 5
 

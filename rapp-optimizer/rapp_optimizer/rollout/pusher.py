@@ -16,7 +16,7 @@ from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.rollout.in_force import latest_revisions
 from rapp_optimizer.rollout.ownership import is_revision
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import RevisionRow
+from rapp_optimizer.store.tables.rollouts import RevisionRow
 
 log = structlog.get_logger()
 

@@ -27,7 +27,8 @@ from rapp_optimizer.rollout.plan import overlap, writes
 from rapp_optimizer.rollout.progress import describe, listed
 from rapp_optimizer.rollout.score_gate import awaits_a_decision, require_an_acceptable_score
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables import Document, JobRow, RevisionRow, RolloutRow
+from rapp_optimizer.store.tables.rollouts import JobRow, RevisionRow, RolloutRow
+from rapp_optimizer.store.tables.row import Document
 
 _APPROVED = select(RolloutRow).where(RolloutRow.decision == "approved")
 # Those in force or under way, and the one that was decided last.

@@ -12,7 +12,8 @@ from rapp_optimizer.data.labels import newest_sequence
 from rapp_optimizer.errors import ConflictError
 from rapp_optimizer.rollout.in_force import deciding_in
 from rapp_optimizer.rollout.models import PolicyScore, Promotion
-from rapp_optimizer.store.tables import RolloutRow, UploadRow
+from rapp_optimizer.store.tables.labels import UploadRow
+from rapp_optimizer.store.tables.rollouts import RolloutRow
 
 
 def labels_digest(session: Session) -> str:

@@ -17,7 +17,8 @@ from sqlalchemy.orm import Session
 from jamwatch.errors import InputError
 from jamwatch.service.files import remove_partial_files, replacing
 from rapp_optimizer.settings import RappSettings
-from rapp_optimizer.store.tables import SegmentRow, UploadRow
+from rapp_optimizer.store.tables.labels import UploadRow
+from rapp_optimizer.store.tables.recordings import SegmentRow
 
 # Version 2 added the decision `suspect`, and the channels `ul_rsrp` and `phr`.
 FORMAT_VERSION = b"2"

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from rapp_optimizer.store.tables import Row
+from rapp_optimizer.store.tables.row import Row
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=Row.metadata)
 context.run_migrations()
