@@ -1,5 +1,7 @@
 """What the browser tests do again and again."""
 
+from tests.support.programs import eventually
+
 PHONE = {"width": 390, "height": 844}
 
 
@@ -37,7 +39,11 @@ async def polls(page, count, path="/status"):
 
 
 async def fits_the_screen(page):
-    return await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    """Charts are redrawn a moment after the window changes, so the page may be too wide until then."""
+    return await eventually(
+        lambda: page.evaluate("document.documentElement.scrollWidth <= innerWidth"),
+        lambda: "the page is wider than the screen",
+    )
 
 
 async def name_cells(network):
