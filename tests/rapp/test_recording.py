@@ -5,10 +5,10 @@ import pytest
 from structlog.testing import capture_logs
 
 from jamwatch.errors import InputError
+from jamwatch.keeping import LEAD_IN_S, LEAD_OUT_S
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.log import UNKNOWN
 from jamwatch.logs.reader import read_log
-from rapp_optimizer.data.episodes import LEAD_IN_S, LEAD_OUT_S
 from rapp_optimizer.data.labels import LabelDraft, Labels, latest_version, withdraw
 from rapp_optimizer.data.library import Library, Selection
 from rapp_optimizer.recording import housekeeping, recorder

@@ -1,5 +1,8 @@
 """The stretches of the recordings that labels make worth keeping and searching."""
 
+import math
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,13 +11,12 @@ from numpy.typing import NDArray
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from jamwatch.keeping import LEAD_IN_S as LEAD_IN_S
+from jamwatch.keeping import LEAD_OUT_S
 from rapp_optimizer.data.labels import labels_on
 from rapp_optimizer.store.tables.fleet import IncidentRow
 from rapp_optimizer.store.tables.labels import LabelRow
 
-# The detector needs reports from before a label to learn its baselines, and from after it to close the incident.
-LEAD_IN_S = 300.0
-LEAD_OUT_S = 60.0
 UNDO_S = 86_400.0
 _LEARNING_S = 15.0
 
@@ -41,6 +43,22 @@ def clean_start_s(session: Session, episode: Episode) -> float:
     row, start_s = IncidentRow, episode.start_s
     query = select(func.max(row.closed_s)).where(row.cell == episode.cell, row.onset_s < start_s + _LEARNING_S)
     return session.scalar(query.where(row.closed_s.between(start_s, start_s + LEAD_IN_S - _LEARNING_S))) or start_s
+
+
+def clean_starts_s(session: Session, episodes: Sequence[Episode]) -> list[float]:
+    """Where to begin reading each episode: after any incident of its cell that the detector would learn as normal."""
+    row = IncidentRow
+    query = select(row.cell, row.closed_s, row.onset_s).where(row.closed_s.is_not(None)).order_by(row.closed_s)
+    incidents: defaultdict[str | None, list[tuple[float, float]]] = defaultdict(list)
+    for cell, closed_s, onset_s in session.connection().execute(query) if episodes else ():
+        incidents[cell].append((closed_s, onset_s))
+    starts_s = []
+    for episode in episodes:
+        of_cell, start_s = incidents[episode.cell], episode.start_s
+        first, last = (bisect(of_cell, key) for key in [(start_s,), (start_s + LEAD_IN_S - _LEARNING_S, math.inf)])
+        ends_s = [closed_s for closed_s, onset_s in of_cell[first:last] if onset_s < start_s + _LEARNING_S]
+        starts_s.append(max(ends_s, default=start_s))
+    return starts_s
 
 
 def episodes_to_keep(session: Session, now_s: float) -> list[Episode]:
