@@ -148,7 +148,7 @@ def test_noise_is_like_the_real_logs(shared):
 
 
 def test_no_two_scenarios_share_their_noise():
-    assert len({repr(scenario) for scenario in SCENARIOS.values()}) == len(SCENARIOS)
+    assert len({scenario.noise_key for scenario in SCENARIOS.values()}) == len(SCENARIOS)
 
 
 @pytest.mark.parametrize("rise_db", [6, 12])

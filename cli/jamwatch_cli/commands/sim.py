@@ -120,9 +120,15 @@ def generate(
         Channels, typer.Option(help="The paper's nine, a gNB's own metrics, or stock KPM's traffic.")
     ] = Channels.all,
     file_format: Annotated[Format, typer.Option("--format")] = Format.csv,
+    plan_out: Annotated[
+        Path | None, typer.Option(help="Another folder, for a plan's cell coordinates and its truth.", file_okay=False)
+    ] = None,
 ) -> None:
     """Write seeded, labelled, simulated logs."""
-    from e2_sim.scenarios import catalogue, generator
+    import json
+
+    from e2_sim.scenarios import catalogue, generator, truth
+    from jamwatch.errors import InputError
     from jamwatch.logs.channels import CHANNEL_NAMES, GNB_CHANNELS, PAPER_CHANNELS, TRAFFIC_CHANNELS
     from jamwatch.logs.writer import write_log
 
@@ -133,12 +139,20 @@ def generate(
         Channels.traffic: TRAFFIC_CHANNELS,
     }[channels]
     chosen = {name: catalogue.named(name) for name in scenarios or catalogue.PAPER}
+    if plan_out is not None and not any(scenario.plan for scenario in chosen.values()):
+        raise InputError("none of these scenarios has a plan; leave out --plan-out, or choose one such as 'hunt'")
     out.mkdir(parents=True, exist_ok=True)
     for name, scenario in chosen.items():
         log = generator.generate(scenario, seed, kept)
         path = out / f"{name}.{file_format}"
         write_log(log, path)
         print(f"{path}: {len(log):,} simulated rows; {scenario.summary}")
+        if scenario.plan is not None and plan_out is not None:
+            cells_path, truth_path = plan_out / f"{name}.cells.csv", plan_out / f"{name}.truth.json"
+            plan_out.mkdir(parents=True, exist_ok=True)
+            cells_path.write_text(truth.cells_csv(scenario))
+            truth_path.write_text(json.dumps(truth.truth_document(scenario, seed), indent=2) + "\n")
+            print(f"{cells_path}: its cells' coordinates\n{truth_path}: its jammers")
 
 
 @group.command("scenarios")

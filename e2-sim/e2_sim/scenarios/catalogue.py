@@ -5,6 +5,7 @@ The paper's logs are not public. The first eight here follow what its text says 
 
 from dataclasses import replace
 
+from e2_sim.scenarios.layouts import TOWN, constant, on_plan, pulsed, ramping
 from e2_sim.scenarios.scenario import (
     IDLE,
     OAI_FIXED_POWER,
@@ -13,6 +14,8 @@ from e2_sim.scenarios.scenario import (
     UPLOAD,
     VOICE,
     Jammer,
+    PlacedJammer,
+    Plan,
     Radio,
     Scenario,
     download,
@@ -60,6 +63,13 @@ def _oai_lab(summary: str, jammer: Jammer, radio: Radio = OAI_FIXED_POWER) -> Sc
     return Scenario(summary, 3600, 3, jammer, _LOADED, radio=radio)
 
 
+def _in_town(summary: str, duration_s: int, *jammers: PlacedJammer) -> Scenario:
+    return on_plan(f"{len(TOWN)} cells on a plan; {summary}", Plan(TOWN, jammers), duration_s)
+
+
+_IN_THE_CENTRE = ((0, 160, 110),)
+_DRIVE = ((60, -900, -250), (150, 0, 150), (240, 900, -100))
+
 SCENARIOS = PAPER | {
     "mobility": Scenario("4 UEs driving, with 10 dB of shadowing", 3600, 4, _SPARSE, _MIXED, moving=True),
     "churn": Scenario("up to 8 UEs that stay for about 90 s", 3600, 8, _variable(45), _MIXED, session_s=90),
@@ -93,6 +103,15 @@ SCENARIOS = PAPER | {
         (IDLE, download(5)),
         traffic_hold_s=45,
         inactivity_s=10,
+    ),
+    "hunt": _in_town("a jammer is on for 15 s in 40", 180, PlacedJammer(pulsed(19, 60.5, 15, 25), _IN_THE_CENTRE)),
+    "hunt-ramp": _in_town("power rises over a minute", 240, PlacedJammer(ramping(19, 60.5, 120, 60), _IN_THE_CENTRE)),
+    "hunt-moving": _in_town("a jammer drives through", 300, PlacedJammer(constant(14, 60.5, 180), _DRIVE)),
+    "hunt-two": _in_town(
+        "two jammers at once, one on the uplink only",
+        300,
+        PlacedJammer(pulsed(10, 60.5, 15, 25), ((0, -750, 200),)),
+        PlacedJammer(replace(constant(10, 85.5, 150), links="uplink"), ((0, 800, -250),)),
     ),
 }
 

@@ -1,16 +1,16 @@
 """Turns a scenario and a seed into a log."""
 
 import math
-import zlib
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from e2_sim.scenarios.jammer import interference
+from e2_sim.scenarios.jammer import Interference, interference
 from e2_sim.scenarios.link import link
 from e2_sim.scenarios.power import power_channels
+from e2_sim.scenarios.propagation import interference_on_plan, propagate
 from e2_sim.scenarios.randomness import Flags, last_step_where, spells, uniform
 from e2_sim.scenarios.rsrp import rsrp_channels
 from e2_sim.scenarios.scenario import Jammer, Scenario
@@ -28,24 +28,27 @@ def generate(scenario: Scenario, seed: int = 0, channels: Collection[str] = CHAN
     values = np.full((*grid, CHANNEL_COUNT), np.nan, np.float32)
     ue = np.empty(grid, np.int64)
     label = np.empty(grid[:2], np.int8)
+    paths = propagate(scenario, seed)
     for cell in range(scenario.cells):
-        # Scenarios must not share their noise, or a model trained on one has seen the others.
-        rng = np.random.default_rng([seed, zlib.crc32(repr(scenario).encode()), cell])
-        ue[:, cell], label[:, cell] = _fill_cell(rng, scenario, _jammer_at(scenario, cell), channels, values[:, cell])
+        rng = np.random.default_rng([seed, scenario.noise_key, cell])
+        if paths:
+            jam = interference_on_plan(rng, paths, cell, scenario.ues_per_cell)
+        else:
+            jam = interference(rng, _jammer_at(scenario, cell), scenario.duration_s, scenario.ues_per_cell)
+        ue[:, cell], label[:, cell] = _fill_cell(rng, scenario, jam, channels, values[:, cell]), jam.label
 
     reported = ue >= 0
     second, cell_of_row, _ = np.nonzero(reported)
     rows = values[reported].astype(np.float64)
     rows.round(2, out=rows)
     rows += 0.0  # Rounding leaves negative zeros.
-    digits = len(str(scenario.cells))
     return Log(
         time_s=np.add(second, START_S + 1, dtype=np.float64),
         cell=cell_of_row.astype(np.int32),
         ue=ue[reported],
         values=rows,
         label=label[second, cell_of_row],
-        cell_names=[f"cell-{cell + 1:0{digits}}" for cell in range(scenario.cells)],
+        cell_names=scenario.cell_names,
         ue_names=[str(number + 1) for number in range(ue.max() + 1)],
     )
 
@@ -59,13 +62,12 @@ def _jammer_at(scenario: Scenario, cell: int) -> Jammer | None:
 def _fill_cell(
     rng: np.random.Generator,
     scenario: Scenario,
-    jammer: Jammer | None,
+    jam: Interference,
     kept: Collection[str],
     values: NDArray[np.float32],
-) -> tuple[NDArray[np.int64], NDArray[np.int8]]:
-    """Write one cell's values. Return the UE in each place, or -1, and the label of each report."""
+) -> NDArray[np.int64]:
+    """Write one cell's values. Return the UE in each place, or -1."""
     reports, ues = scenario.duration_s, scenario.ues_per_cell
-    jam = interference(rng, jammer, reports, ues)
     wanted = demand(rng, scenario)
     links = link(rng, jam, wanted.grant_prbs, scenario)
 
@@ -83,7 +85,7 @@ def _fill_cell(
         values[:, :, CHANNEL_INDEX[name]] = channels[name]
 
     connection = np.maximum.accumulate(np.where(joined, joined.cumsum().reshape(joined.shape), 0), axis=0) - 1
-    return np.where(present, connection, -1), jam.label
+    return np.where(present, connection, -1)
 
 
 def _present(rng: np.random.Generator, scenario: Scenario, heard: Flags, busy: Flags) -> Flags:

@@ -15,6 +15,8 @@ OCCASIONS = 16
 # A gain says nothing without the room. 48 dB is tied to the median fall of SNR under real strong bursts, 33 dB.
 GAIN_OVER_NOISE_RISE_DB = 15.0
 RAMP_DEPTH_DB = 45.0
+# The spread in dB, and the memory in seconds, of the fading between a jammer and a receiver.
+FAST_FADING = (1.5, 1)
 
 
 @dataclass(frozen=True)
@@ -24,36 +26,64 @@ class Interference:
     on: Flags
     gnb_rise_db: Floats
     ue_rise_db: Floats
-
-    @property
-    def label(self) -> NDArray[np.int8]:
-        """A report during which the jammer switched is neither jammed nor clean."""
-        return np.select([self.on.all(axis=1), self.on.any(axis=1)], [1, UNKNOWN], 0).astype(np.int8)
+    label: NDArray[np.int8]
 
 
-def interference(rng: np.random.Generator, jammer: Jammer | None, reports: int, ues: int) -> Interference:
-    if jammer is None:
-        nothing = np.zeros((reports, ues), np.float32)
-        return Interference(np.zeros((reports, OCCASIONS), bool), nothing, nothing)
+@dataclass(frozen=True)
+class Emission:
+    """What a jammer sends. `switches_s` are the times of switching on and off, in turn.
+
+    `on` is per report and occasion. The number of the latest `burst`, and its level over the noise, are per report.
+    """
+
+    switches_s: NDArray[np.float64]
+    on: Flags
+    burst: NDArray[np.intp]
+    level_db: Floats
+
+
+def emission(rng: np.random.Generator, jammer: Jammer, reports: int) -> Emission:
     switches_s = _switches_s(rng, jammer, reports)
     occasion_s = np.arange(1, reports * OCCASIONS + 1).reshape(reports, OCCASIONS) / OCCASIONS
     switched = np.searchsorted(switches_s, occasion_s)
-    on = switched % 2 == 1
-
     burst = np.maximum(switched[:, -1] - 1, 0) // 2
     level_db = np.full(reports, jammer.gain_db - GAIN_OVER_NOISE_RISE_DB, np.float32)
     if jammer.ramp_s:
         level_db -= RAMP_DEPTH_DB * np.clip(1 - (occasion_s[:, -1] - switches_s[2 * burst]) / jammer.ramp_s, 0, 1)
+    return Emission(switches_s, switched % 2 == 1, burst, level_db)
+
+
+def interference(rng: np.random.Generator, jammer: Jammer | None, reports: int, ues: int) -> Interference:
+    """A jammer that only this cell hears."""
+    if jammer is None:
+        nothing, never = np.zeros((reports, ues), np.float32), np.zeros((reports, OCCASIONS), bool)
+        return Interference(never, nothing, nothing, labels(never, never))
+    sent = emission(rng, jammer, reports)
 
     # Each receiver has its own path from the jammer, which drifts over hours and differs from burst to burst.
     shape = (reports, 1 + ues)
-    new_burst = np.broadcast_to((np.diff(burst, prepend=-1) > 0)[:, None], shape)
-    over_noise_db = level_db[:, None] + wander(rng, shape, 2.5, 7200) + held(2 * normal(rng, shape), new_burst)
-    over_noise_db += wander(rng, shape, 1.5, 1)
-    rise_db = 10 * np.log10(1 + 10 ** (over_noise_db / 10))
+    new_burst = np.broadcast_to((np.diff(sent.burst, prepend=-1) > 0)[:, None], shape)
+    over_noise_db = sent.level_db[:, None] + wander(rng, shape, 2.5, 7200) + held(2 * normal(rng, shape), new_burst)
+    over_noise_db += wander(rng, shape, *FAST_FADING)
+    rise_db = noise_rise_db(10 ** (over_noise_db / 10))
+    uplink, downlink = ues_reached(jammer, ues)
+    return Interference(sent.on, rise_db[:, :1] * uplink, rise_db[:, 1:] * downlink, labels(sent.on, sent.on))
+
+
+def noise_rise_db(over_noise: Floats) -> Floats:
+    """`over_noise` is the jammer's power as a multiple of the receiver's own noise."""
+    return 10 * np.log10(1 + over_noise)
+
+
+def ues_reached(jammer: Jammer, ues: int) -> tuple[Flags, Flags]:
+    """Whose uplink, and whose downlink, the jammer reaches."""
     reached = np.arange(ues) < math.ceil(jammer.ue_share * ues)
-    uplink, downlink = reached & (jammer.links != "downlink"), reached & (jammer.links != "uplink")
-    return Interference(on, rise_db[:, :1] * uplink, rise_db[:, 1:] * downlink)
+    return reached & (jammer.links != "downlink"), reached & (jammer.links != "uplink")
+
+
+def labels(jammed: Flags, disturbed: Flags) -> NDArray[np.int8]:
+    """A report is jammed if all its occasions are, and clean if none is disturbed. Otherwise it is neither."""
+    return np.select([jammed.all(axis=1), disturbed.any(axis=1)], [1, UNKNOWN], 0).astype(np.int8)
 
 
 def _switches_s(rng: np.random.Generator, jammer: Jammer, duration_s: int) -> NDArray[np.float64]:

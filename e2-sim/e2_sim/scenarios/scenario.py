@@ -1,13 +1,17 @@
 """What a scenario may vary.
 
-A scenario's repr seeds its noise. A new field must stay out of the repr, or it changes the log of every scenario.
+A scenario's repr, with its plan's, seeds its noise. A new field must stay out of the repr, or it changes every log.
 """
 
 import math
+import zlib
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from jamwatch.location.frame import LocalFrame
+
 Span = tuple[float, float]
+Links = Literal["both", "uplink", "downlink"]
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,46 @@ class Jammer:
     pause_s: Span
     first_burst_s: float | None = None
     ramp_s: float = 0.0
-    links: Literal["both", "uplink", "downlink"] = field(default="both", repr=False)
+    links: Links = field(default="both", repr=False)
     ue_share: float = field(default=1.0, repr=False)
+
+
+@dataclass(frozen=True)
+class PlacedCell:
+    """A cell of a plan. With an `azimuth_deg`, clockwise from north, it has a sector antenna that points there."""
+
+    site: str
+    east_m: float
+    north_m: float
+    azimuth_deg: float | None = None
+
+
+@dataclass(frozen=True)
+class PlacedJammer:
+    """A jammer of a plan. The gain of its `signal` is what a cell 1 km away hears of it, before shadowing.
+
+    Its `route` has rows of a time in the log, east and north. It moves evenly between them, and rests at both ends.
+    """
+
+    signal: Jammer
+    route: tuple[tuple[float, float, float], ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Cells and jammers on a map, in metres from the origin of `frame`.
+
+    Power falls with distance to the power of `exponent`. Shadowing is log-normal. The cells of one site share
+    `site_correlation` of its variance, and its correlation falls to 1/e when a jammer moves by `decorrelation_m`.
+    """
+
+    cells: tuple[PlacedCell, ...]
+    jammers: tuple[PlacedJammer, ...]
+    exponent: float = 3.5
+    shadowing_db: float = 8.0
+    site_correlation: float = 0.8
+    decorrelation_m: float = 50.0
+    frame: LocalFrame = field(default=LocalFrame(39.13, -77.22), repr=False)
 
 
 @dataclass(frozen=True)
@@ -79,6 +121,8 @@ class Scenario:
 
     With `inactivity_s`, the gNB releases a UE that has had no traffic for that long, and it returns under a new id
     with its traffic. UEs that are `moving` drive, and those that are `walking` go from place to place on foot.
+
+    A `plan` takes the place of `jammer`, and must have as many cells as the scenario.
     """
 
     summary: str = field(repr=False)
@@ -97,3 +141,17 @@ class Scenario:
     inactivity_s: float | None = field(default=None, repr=False)
     walking: bool = field(default=False, repr=False)
     radio: Radio = field(default=Radio(), repr=False)
+    plan: Plan | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.plan is not None and (self.jammer is not None or self.cells != len(self.plan.cells)):
+            raise ValueError(f"a scenario with this plan must have {len(self.plan.cells)} cells and no other jammer")
+
+    @property
+    def cell_names(self) -> list[str]:
+        return [f"cell-{cell + 1:0{len(str(self.cells))}}" for cell in range(self.cells)]
+
+    @property
+    def noise_key(self) -> int:
+        """Scenarios must not share their noise, or a model trained on one has seen the others."""
+        return zlib.crc32(f"{self!r}{self.plan or ''}".encode())
