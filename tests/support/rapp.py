@@ -136,3 +136,11 @@ def seconds_labelled(rapp, code, cell="a"):
     """Of the recordings, as a search would read them."""
     log = rapp.parts.library.load(None, cells=[cell])
     return (log.time_s[log.label == code] - T0).tolist()
+
+
+def batch_of_log(log, decisions, first_row=0):
+    """A log's reports and their decisions, as the xApp would stream them."""
+    cells, cell = np.unique(log.cell, return_inverse=True)
+    names = [log.cell_names[index] for index in cells]
+    columns = log.time_s, cell.astype(np.int32), log.ue, log.values, decisions
+    return Batch("run", first_row, 0, names, [0] * len(names), *columns)

@@ -1,11 +1,12 @@
 """Reads recordings back: a time range as a table or a log, and what there is."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import TypeVar
 
 import pyarrow as pa
-import pyarrow.compute as pc
+import structlog
 from pydantic import Field
 from sqlalchemy import select
 
@@ -13,10 +14,13 @@ from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
 from rapp_optimizer.fields import View
 from rapp_optimizer.recording.gaps import GapReason
-from rapp_optimizer.recording.segments import LOG_COLUMNS, SCHEMA, log_of, scan
+from rapp_optimizer.recording.segments import LOG_COLUMNS, SCHEMA, DamagedSegmentError, log_of, scan, schema_of
+from rapp_optimizer.recording.time_sorter import TimeSorter
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
 from rapp_optimizer.store.tables.recordings import GapRow, SegmentRow
+
+log = structlog.get_logger()
 
 MAX_GAPS_LISTED = 10_000
 _PAUSE_THAT_ENDS_A_SPAN_S = 60.0
@@ -44,8 +48,15 @@ class Recordings(View):
     gaps: list[Gap] = Field(description=f"Times from which reports are missing; the latest {MAX_GAPS_LISTED:,}.")
 
 
+class _ReplacedError(Exception):
+    """Housekeeping has put another file in the place of one that was being read."""
+
+
 class Archive:
+    """`unreadable` has the ids of the segments that were passed over."""
+
     def __init__(self, database: Database, folder: DataFolder, max_rows: int) -> None:
+        self.unreadable: set[int] = set()
         self._database = database
         self._folder = folder
         self._max_rows = max_rows
@@ -62,25 +73,46 @@ class Archive:
         max_rows: int | None = None,
     ) -> pa.Table:
         """The reports with start <= time < end, in time order. `columns` must include the time."""
-        where = (pc.field("time") >= start_s) & (pc.field("time") < end_s) & _in_cells(cells)
         limit = max_rows or self._max_rows
-        return self.read_with(start_s, end_s, lambda found: self._read(found, where, columns, limit)).sort_by("time")
+
+        def read(segments: Sequence[SegmentRow]) -> pa.Table:
+            return pa.Table.from_batches(
+                self._scan(segments, columns, start_s, end_s, cells, limit), schema_of(columns)
+            )
+
+        return self.read_with(start_s, end_s, read).sort_by("time")
+
+    def batches(
+        self,
+        start_s: float,
+        end_s: float,
+        cells: Sequence[str] | None = None,
+        columns: Sequence[str] = SCHEMA.names,
+        max_rows: int | None = None,
+    ) -> Iterator[pa.Table]:
+        """The same as `table`, in pieces that each fit in a little memory. Any refusal comes before the first piece."""
+        limit = max_rows or self._max_rows
+
+        def sort(segments: Sequence[SegmentRow]) -> TimeSorter:
+            times = self._scan(segments, ["time"], start_s, end_s, cells, limit)
+            sorter = TimeSorter(self._folder, schema_of(columns), (batch["time"].to_numpy() for batch in times))
+            sorter.take_in(self._scan(segments, columns, start_s, end_s, cells, limit))
+            return sorter
+
+        return self.read_with(start_s, end_s, sort).pieces()
 
     def read_with(self, start_s: float, end_s: float, read: Callable[[Sequence[SegmentRow]], _Result]) -> _Result:
         """What `read` makes of a time range's segments. It may be called again, with newer ones."""
-        segments = self.segments(start_s, end_s)
         while True:
             try:
-                return read(segments)
-            except FileNotFoundError:
-                # Housekeeping replaces files while we read. If it has not, a file is really lost.
-                tried, segments = segments, self.segments(start_s, end_s)
-                if {segment.file for segment in tried} <= {segment.file for segment in segments}:
-                    raise
+                return read(self.segments(start_s, end_s))
+            except _ReplacedError:
+                continue
 
     def table_of_segment(self, segment: SegmentRow, cells: Sequence[str] | None, columns: Sequence[str]) -> pa.Table:
         """One file's reports, in no order. Call it through `read_with`."""
-        return self._read([segment], _in_cells(cells), columns, segment.rows)
+        batches = self._scan([segment], columns, -math.inf, math.inf, cells, segment.rows)
+        return pa.Table.from_batches(batches, schema_of(columns))
 
     def segments(self, start_s: float, end_s: float) -> Sequence[SegmentRow]:
         overlapping = select(SegmentRow).where(SegmentRow.end_s >= start_s, SegmentRow.start_s < end_s)
@@ -103,19 +135,29 @@ class Archive:
             gaps = session.scalars(overlapping.order_by(GapRow.end_s.desc()).limit(MAX_GAPS_LISTED)).all()
         return Recordings(spans=spans, gaps=[Gap.model_validate(gap) for gap in reversed(gaps)])
 
-    def _read(
-        self, segments: Sequence[SegmentRow], where: pc.Expression, columns: Sequence[str], max_rows: int
-    ) -> pa.Table:
-        batches, rows = [], 0
-        for batch in scan(self._folder, segments, where, columns):
-            batches.append(batch)
-            if (rows := rows + len(batch)) > max_rows:
-                raise InputError(f"that is more than the limit of {max_rows:,} reports; take less time or cells")
-        return pa.Table.from_batches(batches, pa.schema([SCHEMA.field(name) for name in columns]))
-
-
-def _in_cells(cells: Sequence[str] | None) -> pc.Expression:
-    if cells is None:
-        return pc.scalar(True)
-    # Only a comparison lets the reader skip row groups by their statistics.
-    return (pc.field("cell") >= min(cells)) & (pc.field("cell") <= max(cells)) & pc.field("cell").isin(cells)
+    def _scan(
+        self,
+        segments: Sequence[SegmentRow],
+        columns: Sequence[str],
+        start_s: float,
+        end_s: float,
+        cells: Sequence[str] | None,
+        max_rows: int,
+    ) -> Iterator[pa.RecordBatch]:
+        """A file that is lost or damaged is noted, and passed over."""
+        rows = 0
+        for segment in segments:
+            try:
+                for batch in scan(self._folder, [segment], columns, start_s, end_s, cells):
+                    if (rows := rows + len(batch)) > max_rows:
+                        raise InputError(
+                            f"that is more than the limit of {max_rows:,} reports; take less time or cells"
+                        )
+                    yield batch
+            except (FileNotFoundError, DamagedSegmentError) as error:
+                with self._database.reading() as session:
+                    if session.get(SegmentRow, segment.id) is None:
+                        raise _ReplacedError from None
+                if segment.id not in self.unreadable:
+                    self.unreadable.add(segment.id)
+                    log.warning("a recording cannot be read, and is passed over", cause=str(error))

@@ -1,16 +1,21 @@
 """A recording's files. Each is a valid log, with the xApp's decisions in further columns."""
 
+import errno
+import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 
 from jamwatch.api.conversions import Batch
-from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_NAMES
+from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_NAMES, CHANNELS, Role
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.results import DECISION
+from rapp_optimizer.recording.packing import ORDER_COLUMN, pack, parquet_options, unpack_column
 from rapp_optimizer.store.folder import DataFolder, require_known_format
 from rapp_optimizer.store.tables.recordings import SegmentRow
 
@@ -22,29 +27,32 @@ SCHEMA = pa.schema(
     + [(name, pa.from_numpy_dtype(DECISION[name])) for name in DECISION_COLUMNS]
     + [("policy_revision", pa.int64())]
 )
-# Rows are sorted by cell, so reading one cell of a thousand touches a single group of each file.
-_ROWS_PER_GROUP = 16_384
-# A column that a file lacks reads as null. That suits a channel, but in format 1 no cell was ever suspect.
-_READ_AS = {name: pc.field(name) for name in SCHEMA.names} | {
-    "suspect": pc.coalesce(pc.field("suspect"), pa.scalar(0, pa.uint8()))
-}
+# Some gNBs compute a value to far more digits than they measure it, and those digits would fill most of a file.
+_DECIMAL_PLACES = [5 if channel.role == Role.ERRORS else 3 for channel in CHANNELS]
+
+
+class DamagedSegmentError(OSError):
+    """A file that is there, but cannot be read."""
 
 
 def table_of(batches: Sequence[Batch]) -> pa.Table:
-    """Channels that no row has are left out."""
+    """Channels that no row has are left out, and the others are rounded far below what a radio can measure."""
     names = pa.array([name for batch in batches for name in batch.cell_names], pa.string())
     revisions = np.concatenate([batch.policy_revisions for batch in batches])
     offsets = np.cumsum([0, *(len(batch.cell_names) for batch in batches[:-1])])
     cell = np.concatenate([batch.cell + offset for batch, offset in zip(batches, offsets, strict=True)])
     values = np.concatenate([batch.values for batch in batches])
     present = np.flatnonzero(~np.isnan(values).all(axis=0))
+    decisions = {name: np.concatenate([batch.decisions[name] for batch in batches]) for name in DECISION_COLUMNS}
+    decisions["vote"] = decisions["vote"].round(3)
+    decisions["score"] = np.ceil(decisions["score"] * 10) / 10  # Upwards, so that a score above 1 stays above 1.
     return pa.table(
         {
             "time": np.concatenate([batch.time_s for batch in batches]),
             "cell": names.take(cell),
             "ue": np.concatenate([batch.ue for batch in batches]),
-            **{CHANNEL_NAMES[channel]: values[:, channel] for channel in present},
-            **{name: np.concatenate([batch.decisions[name] for batch in batches]) for name in DECISION_COLUMNS},
+            **{CHANNEL_NAMES[channel]: values[:, channel].round(_DECIMAL_PLACES[channel]) for channel in present},
+            **decisions,
             "policy_revision": revisions[cell],
         }
     )
@@ -52,8 +60,8 @@ def table_of(batches: Sequence[Batch]) -> pa.Table:
 
 def write_segment(folder: DataFolder, xapp: str, table: pa.Table, written_s: float) -> SegmentRow:
     """Write the file, and return the row that the caller must commit."""
-    by_cell = table.sort_by("cell")  # The sort is stable, so each cell's reports keep their order.
-    name = folder.write("recordings", by_cell, row_group_size=_ROWS_PER_GROUP, write_statistics=["time", "cell"])
+    packed = pack(table)
+    name = folder.write("recordings", packed, **parquet_options(packed))
     span = pc.min_max(table["time"]).as_py()
     size_bytes = (folder.root / name).stat().st_size
     return SegmentRow(
@@ -70,16 +78,78 @@ def write_segment(folder: DataFolder, xapp: str, table: pa.Table, written_s: flo
 def scan(
     folder: DataFolder,
     segments: Sequence[SegmentRow],
-    where: pc.Expression | None = None,
     columns: Sequence[str] = SCHEMA.names,
+    start_s: float = -math.inf,
+    end_s: float = math.inf,
+    cells: Sequence[str] | None = None,
 ) -> Iterator[pa.RecordBatch]:
-    files = ds.dataset([str(folder.root / segment.file) for segment in segments], schema=SCHEMA, format="parquet")
-    try:
-        for fragment in files.get_fragments():
-            require_known_format(fragment.physical_schema, fragment.path)
-        yield from files.to_batches(columns={name: _READ_AS[name] for name in columns}, filter=where)
-    except pa.ArrowInvalid as error:
-        raise OSError(f"a recording is damaged: {error}") from None
+    """The reports with start <= time < end, a row group at a time. Each cell's come in the order they were decided.
+
+    A missing file raises FileNotFoundError, and a damaged one DamagedSegmentError.
+    """
+    wanted = _Wanted(start_s, end_s, None if cells is None else sorted(cells))
+    for segment in segments:
+        path = folder.root / segment.file
+        try:
+            with pq.ParquetFile(path, read_dictionary=["cell"], page_checksum_verification=True) as file:
+                require_known_format(file.schema_arrow, path)
+                for group in _row_groups(file, wanted):
+                    if len(batch := _read_row_group(file, group, columns, wanted)):
+                        yield batch
+        except (FileNotFoundError, PermissionError):
+            raise
+        except (OSError, KeyError, UnicodeDecodeError, pa.ArrowInvalid) as error:
+            if isinstance(error, OSError) and error.errno not in (None, errno.EIO):
+                raise  # Too many open files, for example, which is no fault of this one.
+            raise DamagedSegmentError(f"the recording {segment.file} is damaged: {error}") from None
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    start_s: float
+    end_s: float
+    sorted_cells: list[str] | None
+
+    def has_a_cell_between(self, first: str, last: str) -> bool:
+        cells = self.sorted_cells
+        return cells is None or bisect_left(cells, first) < bisect_right(cells, last)
+
+
+def _row_groups(file: pq.ParquetFile, wanted: _Wanted) -> Iterator[int]:
+    """Those that may hold a wanted report, going by their statistics."""
+    places = [file.schema.names.index(name) for name in ("time", "cell")]
+    for group in range(file.num_row_groups):
+        times, cells = (file.metadata.row_group(group).column(place).statistics for place in places)
+        if cells.has_min_max and not wanted.has_a_cell_between(cells.min, cells.max):
+            continue
+        if float(times.max) >= wanted.start_s and float(times.min) < wanted.end_s:
+            yield group
+
+
+def _read_row_group(file: pq.ParquetFile, group: int, columns: Sequence[str], wanted: _Wanted) -> pa.RecordBatch:
+    present = [name for name in file.schema.names if name in {*columns, "time", "cell", ORDER_COLUMN}]
+    table = file.read_row_group(group, present, use_threads=False)
+    stored = {name: table[name].combine_chunks() for name in present}
+    time_s, cell = unpack_column(stored["time"], pa.float64()).to_numpy(), stored["cell"].indices.to_numpy()
+    is_wanted = (time_s >= wanted.start_s) & (time_s < wanted.end_s)
+    if wanted.sorted_cells is not None:
+        is_wanted &= np.array([wanted.has_a_cell_between(n, n) for n in stored["cell"].dictionary.to_pylist()])[cell]
+    rows = np.flatnonzero(is_wanted)
+    if ORDER_COLUMN in stored:  # Before format 3, the rows were stored in their order.
+        rows = rows[np.lexsort((stored[ORDER_COLUMN].to_numpy()[rows], time_s[rows], cell[rows]))]
+
+    def column(field: pa.Field) -> pa.Array:
+        if field.name in stored:
+            return unpack_column(stored[field.name].take(rows), field.type)
+        # In format 1, no cell was ever suspect.
+        return pa.array(np.zeros(len(rows), np.uint8)) if field.name == "suspect" else pa.nulls(len(rows), field.type)
+
+    schema = schema_of(columns)
+    return pa.record_batch([column(field) for field in schema], schema)
+
+
+def schema_of(columns: Sequence[str]) -> pa.Schema:
+    return pa.schema([SCHEMA.field(name) for name in columns])
 
 
 def log_of(table: pa.Table) -> Log:

@@ -21,8 +21,9 @@ from rapp_optimizer.store.tables.labels import UploadRow
 from rapp_optimizer.store.tables.recordings import SegmentRow
 
 # Version 2 added the decision `suspect`, and the channels `ul_rsrp` and `phr`.
-FORMAT_VERSION = b"2"
-_READABLE_VERSIONS = (b"1", FORMAT_VERSION)
+# Version 3 packs recordings, as recording/packing.py says.
+FORMAT_VERSION = b"3"
+_READABLE_VERSIONS = (b"1", b"2", FORMAT_VERSION)
 _VERSION_KEY = b"jamwatch.rapp_format"
 
 

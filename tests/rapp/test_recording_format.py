@@ -1,0 +1,129 @@
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from e2_sim.scenarios.catalogue import fleet
+from e2_sim.scenarios.generator import generate
+from jamwatch.errors import InputError
+from jamwatch.logs.channels import CHANNEL_INDEX
+from jamwatch.logs.reader import read_log
+from jamwatch.sem.live import detect_log
+from rapp_optimizer.recording import packing, time_sorter
+from rapp_optimizer.recording.archive import Archive
+from rapp_optimizer.recording.segments import DamagedSegmentError, log_of, scan, table_of, write_segment
+from rapp_optimizer.store.database import Database
+from rapp_optimizer.store.folder import DataFolder
+from tests.support.rapp import T0, batch_of_log
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return DataFolder(tmp_path, 0)
+
+
+def awkward_reports(random, rows):
+    """Times that tie and go back, and numbers that are whole, decimal, neither, huge or missing."""
+
+    def numbers():
+        values = random.normal(0, random.choice([1, 1e4, 1e12, 1e300]), rows)
+        values = values.round(random.integers(0, 9)) if abs(values).max() < 1e100 else values
+        values[random.random(rows) < random.choice([0, 0.3])] = random.choice([np.nan, np.nan, np.inf])
+        return values
+
+    return pa.table(
+        {
+            "time": T0 + random.integers(0, 20, rows) * random.choice([1, 0.001, 2.0**-20]),
+            "cell": random.choice(["b", "a", "Ünï", "z" * 5000, ""], rows),
+            "ue": random.choice([0, 7, 3 << 40], rows),
+            "ul_snr": numbers(),
+            "dl_kbps": numbers(),
+            "score": random.random(rows, np.float32).round(random.integers(0, 9)),
+            "signs": random.integers(0, 1 << 32, rows, np.uint32),
+        }
+    )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_file_gives_back_every_bit_and_each_cells_order(folder, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    monkeypatch.setattr(packing, "ROWS_PER_GROUP", int(random.choice([7, 100, 1000])))
+    reports = awkward_reports(random, random.integers(1, 400))
+    segment = write_segment(folder, "xapp", reports, T0)
+    expected = reports.sort_by([("cell", "ascending"), ("time", "ascending")]).to_pandas()
+
+    assert pa.Table.from_batches(scan(folder, [segment], reports.column_names)).to_pandas().equals(expected)
+
+    start_s, end_s = np.sort(random.choice(expected["time"], 2))
+    cells = list(random.choice(expected["cell"], 2))
+    wanted = expected[expected["time"].between(start_s, end_s, "left") & expected["cell"].isin(cells)]
+    part = pa.Table.from_batches(scan(folder, [segment], reports.column_names, start_s, end_s, cells), reports.schema)
+    assert part.to_pandas().equals(wanted.reset_index(drop=True))
+
+
+def test_a_damaged_or_lost_file_is_noted_and_passed_over(folder):
+    database, random = Database(folder.root), np.random.default_rng(1)
+    database.migrate()
+    cut, lost, whole = segments = [write_segment(folder, "xapp", awkward_reports(random, 50), T0) for _ in range(3)]
+    with database.writing() as session:
+        session.add_all(segments)
+    (folder.root / cut.file).write_bytes((folder.root / cut.file).read_bytes()[:100])
+    folder.remove(lost.file)
+    archive = Archive(database, folder, 10_000)
+    assert len(archive.table(0, 2 * T0)) == whole.rows and archive.unreadable == {cut.id, lost.id}
+    database.close()
+
+
+def test_one_changed_byte_of_data_is_found(folder):
+    segment = write_segment(folder, "xapp", awkward_reports(np.random.default_rng(0), 300), T0)
+    path = folder.root / segment.file
+    column = pq.read_metadata(path).row_group(0).column(3)
+    content = bytearray(path.read_bytes())
+    content[column.data_page_offset + column.total_compressed_size - 20] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(DamagedSegmentError):
+        list(scan(folder, [segment]))
+
+
+def replayed(folder, log):
+    """The recording's size, and whether a replay of it decides as the xApp did."""
+    log = log.take(log.time_order())
+    live = detect_log(log)
+    segment = write_segment(folder, "xapp", table_of([batch_of_log(log, live.decisions)]), T0)
+    recorded = pa.Table.from_batches(scan(folder, [segment])).sort_by("time")
+    again = detect_log(log_of(recorded))
+    flags = ("jammed", "suspect", "judged")
+    same = all(np.array_equal(again.decisions[name], recorded[name]) for name in flags)
+    return segment, same and again.incidents == live.incidents
+
+
+def test_a_replay_decides_the_same_although_needless_digits_are_dropped(folder):
+    log = generate(fleet(cells=20, ues_per_cell=3, duration_s=300))
+    computed = [CHANNEL_INDEX[name] for name in ("ul_snr", "ul_rsrp", "rsrp_mean", "dl_bler", "ul_bler", "dl_kbps")]
+    log.values[:, computed] *= np.random.default_rng(0).normal(1, 0.01, (len(log), len(computed)))
+    segment, same = replayed(folder, log)
+    assert same and len(read_log(folder.root / segment.file)) == len(log)
+
+
+def test_real_logs_take_under_six_bytes_a_report_and_replay_the_same(folder, shared):
+    results = {path: replayed(folder, read_log(path)) for path in sorted(shared.glob("data/quiet/*/*.csv"))}
+    assert [path for path, (_, same) in results.items() if not same] == []
+    segments = [segment for segment, _ in results.values()]
+    assert sum(segment.size_bytes for segment in segments) < 6 * sum(segment.rows for segment in segments)
+
+
+def test_pieces_join_to_the_whole_table_and_a_refusal_comes_first(folder, monkeypatch):
+    monkeypatch.setattr(time_sorter, "ROWS_PER_PIECE", 200)
+    database, random = Database(folder.root), np.random.default_rng(1)
+    database.migrate()
+    with database.writing() as session:
+        session.add_all(write_segment(folder, "xapp", awkward_reports(random, 500), T0) for _ in range(6))
+    archive = Archive(database, folder, 10_000)
+
+    pieces = list(archive.batches(T0, T0 + 15))
+    assert len(pieces) > 3
+    assert pa.concat_tables(pieces).to_pandas().equals(archive.table(T0, T0 + 15).to_pandas())
+    assert list(archive.batches(0, 1)) == []
+    with pytest.raises(InputError, match="limit of 100 reports"):
+        archive.batches(T0, T0 + 15, max_rows=100)
+    database.close()
