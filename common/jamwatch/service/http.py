@@ -10,12 +10,14 @@ from pathlib import Path
 import uvicorn
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jamwatch.errors import InputError
 
 MAX_BODY_BYTES = 1 << 20
 SHUTDOWN_GRACE_S = 3
+# A client that reads nothing for this long is dropped, so that it cannot hold on to what its answer needs.
+STALLED_READER_S = 60
 
 
 class _EmbeddedServer(uvicorn.Server):
@@ -41,9 +43,16 @@ async def serve_http(
     """
 
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_unless_stalled(message: Message) -> None:
+            try:
+                async with asyncio.timeout(STALLED_READER_S):
+                    await send(message)
+            except TimeoutError:
+                raise ClientDisconnect from None
+
         own = (limit for prefix, limit in (max_body_bytes_under or {}).items() if scope["path"].startswith(prefix))
         with suppress(ClientDisconnect):  # A client that hangs up in mid-request is no fault of ours.
-            await RequestBodyLimitMiddleware(app, next(own, max_body_bytes))(scope, receive, send)
+            await RequestBodyLimitMiddleware(app, next(own, max_body_bytes))(scope, receive, send_unless_stalled)
 
     config = uvicorn.Config(
         limited,

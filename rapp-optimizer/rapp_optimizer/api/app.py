@@ -20,6 +20,8 @@ from rapp_optimizer.api import (
     rollouts,
     timelines,
 )
+from rapp_optimizer.api.common import take_turn
+from rapp_optimizer.api.lanes import Lanes
 from rapp_optimizer.api.problems import RESPONSES, answer_problems
 from rapp_optimizer.console.serving import add_console
 from rapp_optimizer.parts import Parts
@@ -39,9 +41,10 @@ def build_app(parts: Parts) -> FastAPI:
         openapi_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.parts = parts
+    app.state.parts, app.state.lanes = parts, Lanes()
+    in_turn = [Depends(take_turn)]
     answer_problems(app)
-    guarded = APIRouter(prefix=API_PREFIX, dependencies=[Depends(access.authorise)], responses=RESPONSES)
+    guarded = APIRouter(prefix=API_PREFIX, dependencies=[Depends(access.authorise), *in_turn], responses=RESPONSES)
     # An incident's id may hold slashes, so its route in `cells` would match its evidence too.
     for resource in (monitoring, timelines, cells, on_call, logs, labels, jobs, comparisons, rollouts, period_report):
         guarded.include_router(resource.router)
@@ -51,7 +54,7 @@ def build_app(parts: Parts) -> FastAPI:
     app.include_router(guarded)
     app.include_router(comparisons.files_router, prefix=API_PREFIX, responses=RESPONSES)
     app.include_router(access.router, prefix=API_PREFIX, responses=RESPONSES)
-    app.include_router(monitoring.open_router)
+    app.include_router(monitoring.open_router, dependencies=in_turn)
     add_console(app)
     return app
 

@@ -1,9 +1,9 @@
-"""What the routes share: the parts, query parameters, and receiving a file."""
+"""What the routes share: the parts, their turn, query parameters, and receiving a file."""
 
 import asyncio
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +17,8 @@ from rapp_optimizer.fields import LAST_TIME_S, Seconds
 from rapp_optimizer.parts import Parts
 from rapp_optimizer.store.folder import DataFolder
 
+# A schedule is this small, and may use the disk space that is kept for labels.
+_SMALL_FILE_BYTES = 4 << 20
 FILE_BODY = {
     "requestBody": {
         "required": True,
@@ -32,6 +34,13 @@ async def _parts(request: Request) -> Parts:
 
 
 TheParts = Annotated[Parts, Depends(_parts)]
+
+
+async def take_turn(request: Request) -> AsyncIterator[None]:
+    """Lasts until the answer is sent. A file takes its turn once it is here, so that a slow sender holds up nobody."""
+    takes_a_file = request.scope["route"].openapi_extra == FILE_BODY
+    async with nullcontext() if takes_a_file else request.app.state.lanes.turn(request):
+        yield
 
 
 @dataclass
@@ -64,7 +73,7 @@ Zone = Annotated[ZoneInfo | None, Depends(_zone)]
 
 @asynccontextmanager
 async def received_file(request: Request, folder: DataFolder, max_bytes: int) -> AsyncIterator[Path]:
-    """The request's body as a scratch file. It is read only now, after the token has been checked."""
+    """The request's body as a scratch file, and its turn. The body is read only now, after the token is checked."""
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InputError("send the file itself as the body, as `curl --data-binary @FILE` does, and not a form")
     too_large = HTTPException(413, f"the file is larger than the limit of {max_bytes >> 20:,} MiB")
@@ -75,8 +84,11 @@ async def received_file(request: Request, folder: DataFolder, max_bytes: int) ->
             async for chunk in request.stream():
                 if file.tell() + len(chunk) > max_bytes:
                     raise too_large
+                if file.tell() > _SMALL_FILE_BYTES:
+                    folder.require_space(len(chunk))
                 await asyncio.to_thread(file.write, chunk)
         except ClientDisconnect:
             raise InputError("the upload was cut off") from None
         file.flush()
-        yield Path(file.name)
+        async with request.app.state.lanes.turn(request):
+            yield Path(file.name)

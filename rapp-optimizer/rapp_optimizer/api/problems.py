@@ -12,6 +12,7 @@ from sqlalchemy.exc import DatabaseError
 from jamwatch.errors import InputError
 from jamwatch.option_names import as_parameters
 from jamwatch.policy.documents import shown
+from rapp_optimizer.abandonment import AbandonedError
 from rapp_optimizer.errors import ConflictError, NotFoundError, PeerError
 from rapp_optimizer.fields import LAST_TIME_S
 from rapp_optimizer.store.faults import explain, is_disk_full
@@ -19,7 +20,7 @@ from rapp_optimizer.store.faults import explain, is_disk_full
 log = structlog.get_logger()
 
 _MAX_MISTAKES_SHOWN = 5
-_STATUS = {NotFoundError: 404, ConflictError: 409, PeerError: 502}
+_STATUS = {NotFoundError: 404, ConflictError: 409, PeerError: 502, AbandonedError: 503}
 
 
 class Problem(BaseModel):
@@ -37,14 +38,14 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
         413: "The body is larger than its limit.",
         422: "The request is wrong, and nothing was changed.",
         502: "An xApp did not do it.",
-        503: "The database or the data folder cannot be used.",
+        503: "Too many requests of its kind are waiting, or the database or the data folder cannot be used.",
         507: "The disk is full, and nothing was changed.",
     }.items()
 }
 
 
 def answer_problems(app: FastAPI) -> None:
-    for kind in (InputError, PeerError, RequestValidationError, OSError, DatabaseError):
+    for kind in (InputError, PeerError, AbandonedError, RequestValidationError, OSError, DatabaseError):
         app.add_exception_handler(kind, _answer)
 
 

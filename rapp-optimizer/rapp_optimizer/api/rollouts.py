@@ -1,9 +1,8 @@
 """Rollouts, and the policies that they put in force."""
 
-from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Query
 from pydantic import Field
 
 from jamwatch.errors import InputError
@@ -17,15 +16,6 @@ router = APIRouter(tags=["rollouts"])
 _ANYONE = Signed()
 _ALL_AT_ONCE = Approval()
 _UNLESS_WORSE = Promotion()
-
-
-async def _turn_to_score(parts: TheParts) -> AsyncIterator[None]:
-    """Requests that score wait here, where they hold no thread, so that there is always one for a rollback."""
-    async with parts.proposals.turn:
-        yield
-
-
-_SCORES = [Depends(_turn_to_score)]
 
 
 class OptionalApproval(Approval):
@@ -46,7 +36,7 @@ class RolloutDraft(OptionalApproval):
     note: Note = ""
 
 
-@router.post("/rollouts", status_code=201, dependencies=_SCORES)
+@router.post("/rollouts", status_code=201)
 def propose_rollout(parts: TheParts, draft: RolloutDraft) -> Rollout:
     """Propose parameters of your own. They are scored on the labels, and not pushed until they are approved."""
     content = {"parameters": draft.parameters.model_dump(mode="json")}
@@ -70,25 +60,25 @@ def get_rollout(parts: TheParts, rollout_id: Id) -> Rollout:
     return parts.rollouts.get(rollout_id)
 
 
-@router.post("/rollouts/{rollout_id}/score", dependencies=_SCORES)
+@router.post("/rollouts/{rollout_id}/score")
 def score_rollout(parts: TheParts, rollout_id: Id) -> Rollout:
     """Score a proposal, or a rollout in shadow, again on the labels at hand."""
     return parts.proposals.score_again(rollout_id)
 
 
-@router.post("/rollouts/{rollout_id}/propose-again", status_code=201, dependencies=_SCORES)
+@router.post("/rollouts/{rollout_id}/propose-again", status_code=201)
 def propose_again(parts: TheParts, rollout_id: Id, request: OptionalApproval = _ONLY_PROPOSE) -> Rollout:
     """Make a new proposal of one that was rolled back, rejected or superseded."""
     return parts.proposals.propose_again(rollout_id, request.author, request.approval())
 
 
-@router.post("/rollouts/{rollout_id}/approve", dependencies=_SCORES)
+@router.post("/rollouts/{rollout_id}/approve")
 def approve_rollout(parts: TheParts, rollout_id: Id, approval: Approval = _ALL_AT_ONCE) -> Rollout:
     """Score a proposal again, and start pushing it: in shadow, to some cells, or to its whole scope."""
     return parts.proposals.approve(rollout_id, approval)
 
 
-@router.post("/rollouts/{rollout_id}/promote", dependencies=_SCORES)
+@router.post("/rollouts/{rollout_id}/promote")
 def promote_rollout(parts: TheParts, rollout_id: Id, promotion: Promotion = _UNLESS_WORSE) -> Rollout:
     """Move a staged rollout on to its next stage. One that leaves shadow is scored again."""
     return parts.proposals.promote(rollout_id, promotion)

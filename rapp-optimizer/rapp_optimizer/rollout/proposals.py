@@ -1,7 +1,5 @@
 """The steps towards letting a policy decide. Each scores it first, and only then opens its transaction."""
 
-import asyncio
-
 from rapp_optimizer.errors import ConflictError
 from rapp_optimizer.rollout.models import Approval, Promotion, Proposal, Rollout
 from rapp_optimizer.rollout.rollouts import Rollouts
@@ -11,12 +9,9 @@ _ENDED = ("rejected", "superseded", "rolling_back", "rolled_back")
 
 
 class Proposals:
-    """Requests take `turn`, so that only one of them has labelled reports in memory."""
-
     def __init__(self, rollouts: Rollouts, scorer: Scorer) -> None:
         self._rollouts = rollouts
         self._scorer = scorer
-        self.turn = asyncio.Lock()
 
     def propose(self, proposal: Proposal, author: str, approval: Approval | None = None) -> Rollout:
         scored = proposal.model_copy(update={"score": self._scorer.score(proposal)})
