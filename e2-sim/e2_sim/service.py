@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 import structlog
@@ -16,6 +17,8 @@ from e2_sim.node.stacks import SRSRAN, STACKS, Stack
 from e2_sim.node.stock import counts_prbs
 from e2_sim.platform import Link, Platform, RanFunction
 from e2_sim.playing import log_of, until_signalled
+from e2_sim.scenarios.catalogue import named
+from e2_sim.scenarios.truth import cells_csv
 from e2_sim.settings import SimSettings
 from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
@@ -52,6 +55,8 @@ class Simulator:
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
+            if self.settings.cells_out:
+                self._write_cells(self.settings.cells_out)
             attach = await self._start_attachment(stack)
             pcap = stack.enter_context(PcapWriter(self.settings.pcap)) if self.settings.pcap else None
             jobs = (self._stay_attached(node, attach, pcap.association() if pcap else None) for node in self.nodes)
@@ -79,6 +84,12 @@ class Simulator:
             await self.platform.e2term.flush()
             # A short log can end before the xApp has heard that it is subscribed.
             await self.platform.submgr.settled()
+
+    def _write_cells(self, path: Path) -> None:
+        if self.settings.log is not None:
+            raise InputError("a log file has no coordinates; for --cells-out, play a scenario such as 'hunt'")
+        nodes = {cell: node.name for cell, node in zip(self.log.cell_names, self.nodes, strict=True)}
+        path.write_text(cells_csv(named(self.settings.scenario), nodes))
 
     async def _start_attachment(self, stack: AsyncExitStack) -> Attach:
         if self.settings.e2_address is None:

@@ -39,5 +39,6 @@ class SimSettings(BaseSettings):
     )
     reconnect_s: float = Field(1.0, gt=0, le=600, description="Time until a node that lost its RIC tries again.")
     pcap: Path | None = Field(None, description="A capture file for the nodes' E2AP messages.")
+    cells_out: Path | None = Field(None, description="A CSV file for the coordinates of the nodes of a plan.")
     platform: PlatformSettings = Field(PlatformSettings(), description="The stand-in platform.")
     log_level: LogLevel = Field("info", description="The least severe log line that is written.")

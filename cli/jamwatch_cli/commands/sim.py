@@ -52,6 +52,9 @@ def run(
     loop: Loop = None,
     e2: Annotated[str | None, typer.Option(help="A real RIC's HOST:PORT, in place of the stand-in.")] = None,
     pcap: Annotated[Path | None, typer.Option(help="Also write the E2AP messages to this capture file.")] = None,
+    cells_out: Annotated[
+        Path | None, typer.Option(help="Write the coordinates of a plan's nodes here, for `rapp import-cells`.")
+    ] = None,
     label_rapp: Annotated[bool, typer.Option("--label-rapp", help="At the end, hand its labels to the rApp.")] = False,
 ) -> None:
     """Play a log as E2 nodes, one per cell, once an xApp subscribes. Other settings are JAMWATCH_SIM_* variables."""
@@ -74,6 +77,7 @@ def run(
         loop=loop,
         e2_address=e2,
         pcap=pcap,
+        cells_out=cells_out,
     )
     configure_logging(settings.log_level)
     if label_rapp:
