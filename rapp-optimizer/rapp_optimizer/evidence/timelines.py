@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from jamwatch.errors import InputError
+from jamwatch.keeping import LEAD_IN_S
 from jamwatch.policy import POLICY_TYPE_ID, Policy, choose
 from jamwatch.sem.parameters import Parameters
-from rapp_optimizer.data.episodes import LEAD_IN_S
 from rapp_optimizer.data.incidents import Incidents
 from rapp_optimizer.data.library import Library
 from rapp_optimizer.evidence.drawing import draw

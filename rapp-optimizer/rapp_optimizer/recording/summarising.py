@@ -1,0 +1,54 @@
+"""Gives summaries to the recordings of a release that kept none."""
+
+import time
+
+import pyarrow as pa
+import structlog
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from jamwatch.errors import InputError
+from jamwatch.summaries import Summaries, merge, summarise
+from rapp_optimizer.recording.segments import LOG_COLUMNS, SCHEMA, log_of, scan
+from rapp_optimizer.store.tables.recordings import SegmentRow
+from rapp_optimizer.store.tables.summaries import UnsummarisedRow
+from rapp_optimizer.summaries.store import SummaryStore
+
+log = structlog.get_logger()
+
+_DECISION_COLUMNS = ("jammed", "suspect", "incident_opened_s")
+
+
+def unsummarised(session: Session) -> set[int]:
+    """The ids of the segments that must not be merged, thinned or removed yet."""
+    return set(session.scalars(select(UnsummarisedRow.segment_id)))
+
+
+def summarise_old_segments(store: SummaryStore, for_s: float) -> bool:
+    """Work for about so long, the oldest first. Returns whether all are done."""
+    deadline_s = time.monotonic() + for_s
+    waiting = select(UnsummarisedRow.segment_id).order_by(UnsummarisedRow.segment_id).limit(1)
+    while True:
+        with store.database.reading() as session:
+            if (segment_id := session.scalar(waiting)) is None:
+                return True
+            segment = session.get(SegmentRow, segment_id)
+        summaries = _summaries_of(store, segment) if segment else merge([])
+        with store.database.writing() as session:
+            done = delete(UnsummarisedRow).where(UnsummarisedRow.segment_id == segment_id)
+            if session.scalar(done.returning(UnsummarisedRow.segment_id)) is not None and segment:
+                store.add(session, summaries, segment.written_s)
+        if time.monotonic() >= deadline_s:
+            return False
+
+
+def _summaries_of(store: SummaryStore, segment: SegmentRow) -> Summaries:
+    columns = [*LOG_COLUMNS, *_DECISION_COLUMNS]
+    try:
+        batches = list(scan(store.folder, [segment], columns=columns))
+    except (OSError, InputError) as error:
+        log.error("a recording cannot be read, so it gets no summaries", file=segment.file, cause=str(error))
+        return merge([])
+    table = pa.Table.from_batches(batches, pa.schema([SCHEMA.field(name) for name in columns]))
+    reports, decisions = log_of(table), {name: table[name].to_numpy() for name in _DECISION_COLUMNS}
+    return summarise(reports.cell_names, reports.cell, reports.time_s, reports.ue, reports.values, decisions)

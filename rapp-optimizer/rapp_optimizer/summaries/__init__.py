@@ -1,0 +1,1 @@
+"""A summary of each cell and minute, kept for long after the reports are gone."""
