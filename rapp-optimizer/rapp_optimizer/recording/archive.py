@@ -12,6 +12,7 @@ from sqlalchemy import select
 
 from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
+from rapp_optimizer.abandonment import stop_if_abandoned
 from rapp_optimizer.fields import View
 from rapp_optimizer.recording.gaps import GapReason
 from rapp_optimizer.recording.segments import LOG_COLUMNS, SCHEMA, DamagedSegmentError, log_of, scan, schema_of
@@ -149,6 +150,7 @@ class Archive:
         for segment in segments:
             try:
                 for batch in scan(self._folder, [segment], columns, start_s, end_s, cells):
+                    stop_if_abandoned()
                     if (rows := rows + len(batch)) > max_rows:
                         raise InputError(
                             f"that is more than the limit of {max_rows:,} reports; take less time or cells"

@@ -31,7 +31,9 @@ class Database:
             event.listen(self.engine, "connect", _make_durable)
         elif address.get_backend_name() in ("postgresql", "postgres"):
             try:
-                self.engine = create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+                # The API's lanes bound the number of connections. A limit here would make health checks wait.
+                with_driver = address.set(drivername="postgresql+psycopg")
+                self.engine = create_engine(with_driver, pool_pre_ping=True, max_overflow=-1)
             except ImportError:
                 raise InputError("PostgreSQL needs the `postgres` extra of jamwatch") from None
         else:
