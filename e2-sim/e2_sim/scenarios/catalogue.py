@@ -104,7 +104,11 @@ SCENARIOS = PAPER | {
         traffic_hold_s=45,
         inactivity_s=10,
     ),
-    "hunt": _in_town("a jammer is on for 15 s in 40", 180, PlacedJammer(pulsed(19, 60.5, 15, 25), _IN_THE_CENTRE)),
+    "hunt": _in_town(
+        "an uplink jammer is on for 15 s in 40",
+        180,
+        PlacedJammer(replace(pulsed(15, 60.5, 15, 25), links="uplink"), _IN_THE_CENTRE),
+    ),
     "hunt-ramp": _in_town("power rises over a minute", 240, PlacedJammer(ramping(19, 60.5, 120, 60), _IN_THE_CENTRE)),
     "hunt-moving": _in_town("a jammer drives through", 300, PlacedJammer(constant(14, 60.5, 180), _DRIVE)),
     "hunt-two": _in_town(

@@ -65,6 +65,16 @@ TOWN = tuple(
 )
 
 
+def wide_area(cells: int = 144) -> Scenario:
+    """Cells 500 m apart on a square, and a pulsed jammer in the middle that about three in four of them notice."""
+    side = math.ceil(math.sqrt(cells))
+    points_m = (500 * (np.mgrid[:side, :side].reshape(2, -1).T[:cells] - (side - 1) / 2)).tolist()
+    placed = tuple(PlacedCell(f"site-{site + 1}", *point_m) for site, point_m in enumerate(points_m))
+    gain_db = _gain_db(12, 250 * side, Plan.exponent)
+    plan = Plan(placed, (PlacedJammer(replace(pulsed(gain_db, 60.5, 15, 25), links="uplink"), ((0, 90, 60),)),))
+    return on_plan(f"{cells} cells around one strong jammer", plan, 180)
+
+
 def random_layout(
     seed: int, jammers: int = 1, *, links: Links | None = None, moving: bool = False, sectors: bool = False
 ) -> Scenario:
@@ -88,14 +98,18 @@ def random_layout(
         cells += [PlacedCell(f"site-{site + 1}", east_m, north_m, azimuth_deg) for azimuth_deg in azimuths_deg]
 
     reach_m = np.hypot(*sites_m.T).max() + BEYOND_THE_EDGE * spacing_m
-    gain_over_level_db = GAIN_OVER_NOISE_RISE_DB + 10 * exponent * math.log10(spacing_m / REFERENCE_M)
     placed = []
     for _ in range(jammers):
-        signal = _random_signal(rng, rng.uniform(*LEVEL_AT_ONE_SPACING_DB) + gain_over_level_db)
+        signal = _random_signal(rng, _gain_db(rng.uniform(*LEVEL_AT_ONE_SPACING_DB), spacing_m, exponent))
         route = _random_route(rng, reach_m, moving)
         placed.append(PlacedJammer(replace(signal, links=links or signal.links), route))
     plan = Plan(tuple(cells), tuple(placed), exponent, frame=frame)
     return on_plan(f"random layout {seed}: {len(cells)} cells on {len(sites_m)} sites", plan, LAYOUT_S)
+
+
+def _gain_db(over_noise_db: float, distance_m: float, exponent: float) -> float:
+    """The gain of a jammer that is this far over the noise at this distance, before shadowing."""
+    return over_noise_db + (GAIN_OVER_NOISE_RISE_DB + 10 * exponent * math.log10(distance_m / REFERENCE_M))
 
 
 def _scattered_sites(rng: np.random.Generator) -> Floats:
