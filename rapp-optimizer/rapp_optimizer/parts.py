@@ -38,6 +38,7 @@ from rapp_optimizer.sessions import Sessions
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
+from rapp_optimizer.summaries.store import SummaryStore
 
 _DAY_S = 86_400
 _GIB = 1 << 30
@@ -59,6 +60,7 @@ class Parts:
         self.tokens = Tokens(settings, folder.root)
         self.sessions = Sessions(self.tokens, database)
 
+        self.summaries = SummaryStore(database, folder)
         self.library = Library(settings, database, folder)
         self.label_checker = LabelChecker(database, self.library, self.flush_recordings, settings.max_rows)
         self.labels = Labels(database)
@@ -74,7 +76,7 @@ class Parts:
         self.shards: list[Shard] = []
         for url, address in zip(settings.xapp_urls, settings.xapp_grpc, strict=True):
             recorder = Recorder(address, database, folder)
-            streams = XappStreams(recorder, self.incidents, peers, url.startswith("https:"), settings.ca_file)
+            streams = XappStreams(recorder, self.incidents, peers, settings, tls=url.startswith("https:"))
             self.shards.append(Shard(XappLink(url, address, peers, self.incidents), streams, recorder))
         links = [shard.link for shard in self.shards]
         self.directory = CellDirectory(links, database)

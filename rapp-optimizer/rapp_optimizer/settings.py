@@ -56,6 +56,12 @@ class RappSettings(ServiceSettings, PagingSettings):
     dask_address: str | None = Field(None, description="A Dask scheduler to search on, in place of local cores.")
 
     recording_flush_s: float = Field(5.0, gt=0, le=60, description="How often recorded reports are written.")
+    max_quiet_reports_per_s: float = Field(
+        200_000,
+        ge=0,
+        description="Shared evenly among the xApps. One that is over its share sends only a sample of its quiet time, "
+        "but all of each incident and suspect spell. 0 takes every report.",
+    )
     retention_days: float = Field(14.0, gt=0, description="Age at which unlabelled recordings are removed.")
     retention_gib: float = Field(20.0, gt=0, description="Size past which the oldest unlabelled ones are removed.")
     reserve_mib: int = Field(

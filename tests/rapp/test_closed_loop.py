@@ -9,6 +9,7 @@ from rapp_optimizer.store.tables.fleet import CellSpanRow
 from tests.support.network import JAM_S, LAP_S, Network
 from tests.support.programs import Redis, eventually
 from tests.support.rapp import T0, running_rapp
+from xapp_sem.api import selection
 
 DEAF = {"parameters": {"persistence_s": 60}, "approve": True}
 
@@ -163,3 +164,18 @@ async def test_cell_states_are_kept_for_a_year_and_no_longer(tmp_path):
         network.rapp.parts.cells._heartbeat_s = 0
         spans = await network.api.until("/cells/history", lambda spans: all(span["cell"] != "401" for span in spans))
         assert spans[0]["cell"] == "366"
+
+
+async def test_a_shard_over_its_limit_still_records_each_jam_with_its_lead_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(selection, "ROUND_S", 0.05)
+    async with Network(tmp_path, max_quiet_reports_per_s=1e-6) as network:
+        archive = network.rapp.parts.library.archive
+
+        async def play_and_look(seconds):
+            await network.simulator.player.play(0, seconds)
+            return [gap for gap in archive.overview(0, 2 * T0).gaps if gap.reason == "withheld"]
+
+        await eventually(lambda: play_and_look(1), every_s=0.2)
+        await play_and_look(LAP_S + JAM_S[1] - network.simulator.player.played_s % LAP_S)
+        every_second = T0 + np.arange(int(network.simulator.player.played_s)).repeat(2)
+        await eventually(lambda: np.array_equal(archive.table(T0, 2 * T0)["time"], every_second))

@@ -28,7 +28,7 @@ def awkward_reports(random, rows):
     def numbers():
         values = random.normal(0, random.choice([1, 1e4, 1e12, 1e300]), rows)
         values = values.round(random.integers(0, 9)) if abs(values).max() < 1e100 else values
-        values[random.random(rows) < random.choice([0, 0.3])] = random.choice([np.nan, np.nan, np.inf])
+        values[random.random(rows) < random.choice([0, 0.3, 1])] = random.choice([np.nan, np.nan, np.inf])
         return values
 
     return pa.table(
@@ -48,9 +48,11 @@ def awkward_reports(random, rows):
 def test_a_file_gives_back_every_bit_and_each_cells_order(folder, monkeypatch, seed):
     random = np.random.default_rng(seed)
     monkeypatch.setattr(packing, "ROWS_PER_GROUP", int(random.choice([7, 100, 1000])))
-    reports = awkward_reports(random, random.integers(1, 400))
-    segment = write_segment(folder, "xapp", reports, T0)
-    expected = reports.sort_by([("cell", "ascending"), ("time", "ascending")]).to_pandas()
+    tables = [awkward_reports(random, random.integers(1, 200)) for _ in range(random.integers(1, 4))]
+    segment = write_segment(folder, "xapp", tables, T0)
+    reports = pa.concat_tables(table.sort_by([("cell", "ascending"), ("time", "ascending")]) for table in tables)
+    expected = reports.to_pandas()
+    assert (segment.rows, segment.start_s, segment.end_s) == (len(reports), *expected["time"].agg(["min", "max"]))
 
     assert pa.Table.from_batches(scan(folder, [segment], reports.column_names)).to_pandas().equals(expected)
 
@@ -89,7 +91,7 @@ def replayed(folder, log):
     """The recording's size, and whether a replay of it decides as the xApp did."""
     log = log.take(log.time_order())
     live = detect_log(log)
-    segment = write_segment(folder, "xapp", table_of([batch_of_log(log, live.decisions)]), T0)
+    segment = write_segment(folder, "xapp", table_of(batch_of_log(log, live.decisions)), T0)
     recorded = pa.Table.from_batches(scan(folder, [segment])).sort_by("time")
     again = detect_log(log_of(recorded))
     flags = ("jammed", "suspect", "judged")

@@ -1,6 +1,7 @@
 """Between the gRPC messages and the arrays and records that the rest of the project uses."""
 
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,13 @@ from jamwatch.api import xapp_pb2
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX, CHANNEL_NAMES
 from jamwatch.sem.results import DECISION, Decisions, Incident
+from jamwatch.summaries import Summaries, summarise
 
 _DECISION_COLUMNS = DECISION.names or ()
+# NumPy copies records field by field, which is slow, so they are copied as bytes.
+_DECISION_BYTES = np.dtype((np.void, DECISION.itemsize))
+# This keeps a message well under gRPC's default limit of 4 MiB.
+MESSAGE_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,42 @@ class Batch:
     def __len__(self) -> int:
         return len(self.time_s)
 
+    def take(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Batch":
+        """These rows, naming only their own cells."""
+        cells, cell = np.unique(self.cell[rows], return_inverse=True)
+        return replace(
+            self,
+            cell_names=[self.cell_names[index] for index in cells.tolist()],
+            policy_revisions=[self.policy_revisions[index] for index in cells.tolist()],
+            time_s=self.time_s[rows],
+            cell=cell.astype(np.int32),
+            ue=self.ue[rows],
+            values=self.values[rows],
+            decisions=self.decisions.view(_DECISION_BYTES)[rows].view(DECISION),
+        )
+
+    def summaries(self) -> Summaries:
+        return summarise(self.cell_names, self.cell, self.time_s, self.ue, self.values, self.decisions)
+
+
+def join_batches(batches: Sequence[Batch]) -> Batch:
+    """It has the first batch's place in the stream. A cell is named once for each revision that decided its rows."""
+    index: dict[tuple[str, int], int] = {}
+    cells = []
+    for batch in batches:
+        named = zip(batch.cell_names, batch.policy_revisions, strict=True)
+        cells.append(np.array([index.setdefault(cell, len(index)) for cell in named], np.int32)[batch.cell])
+    return replace(
+        batches[0],
+        cell_names=[name for name, _ in index],
+        policy_revisions=[revision for _, revision in index],
+        time_s=np.concatenate([batch.time_s for batch in batches]),
+        cell=np.concatenate(cells),
+        ue=np.concatenate([batch.ue for batch in batches]),
+        values=np.concatenate([batch.values for batch in batches]),
+        decisions=np.concatenate([batch.decisions.view(_DECISION_BYTES) for batch in batches]).view(DECISION),
+    )
+
 
 def batch_to_message(batch: Batch) -> xapp_pb2.ReportBatch:
     present = np.flatnonzero(~np.isnan(batch.values).all(axis=0))
@@ -51,9 +93,19 @@ def batch_to_message(batch: Batch) -> xapp_pb2.ReportBatch:
     )
 
 
+def batch_to_messages(batch: Batch) -> Iterator[xapp_pb2.ReportBatch]:
+    for start in range(0, len(batch), MESSAGE_ROWS):
+        part = batch.take(slice(start, start + MESSAGE_ROWS))
+        yield batch_to_message(replace(part, first_row=batch.first_row + start))
+
+
+def rows_of(message: xapp_pb2.ReportBatch) -> int:
+    return len(message.jammed)
+
+
 def batch_from_message(message: xapp_pb2.ReportBatch) -> Batch:
     """Channels that this release does not know are left out."""
-    rows = len(message.time_s) // 8
+    rows = rows_of(message)
     cell = _column(message, "cell", np.int32, rows)
     if len(message.policy_revisions) != len(message.cells) or np.any((cell < 0) | (cell >= len(message.cells))):
         raise InputError("a report batch refers to a cell that it does not describe")

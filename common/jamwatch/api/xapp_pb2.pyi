@@ -25,12 +25,19 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class StreamReportsRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    MAX_QUIET_REPORTS_PER_S_FIELD_NUMBER: _builtins.int
+    max_quiet_reports_per_s: _builtins.float
+    """With 0, every report is sent. Otherwise an xApp that decides more reports a second than this sends only a sample of
+    quiet time that stays under it, and all of each incident and suspect spell. See `withheld` and `is_lead_in`.
+    """
     def __init__(
         self,
+        *,
+        max_quiet_reports_per_s: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["max_quiet_reports_per_s", b"max_quiet_reports_per_s"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -77,10 +84,12 @@ class ReportBatch(_message.Message):
     MASKS_FIELD_NUMBER: _builtins.int
     JUDGED_FIELD_NUMBER: _builtins.int
     SUSPECT_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
+    IS_LEAD_IN_FIELD_NUMBER: _builtins.int
     run_id: _builtins.str
     """Changes when the xApp restarts, and `first_row` then starts again from 0."""
     first_row: _builtins.int
-    """Rows decided in this run before this batch. If it skips ahead, the reader lost rows."""
+    """Rows decided in this run before this batch, counting withheld ones. If it skips ahead, the reader lost rows."""
     dropped_indications: _builtins.int
     """Indications that the xApp has shed in this run without deciding them."""
     time_s: _builtins.bytes
@@ -111,6 +120,8 @@ class ReportBatch(_message.Message):
     """uint8, 0 if the report could not have shown jamming"""
     suspect: _builtins.bytes
     """uint8, 1 while the cell is suspect, which it is not during an incident"""
+    is_lead_in: _builtins.bool
+    """These rows were withheld and counted earlier. They are sent now because their cell is in trouble."""
     @_builtins.property
     def cells(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -120,6 +131,10 @@ class ReportBatch(_message.Message):
     @_builtins.property
     def channels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The channels that have a value in some row."""
+
+    @_builtins.property
+    def withheld(self) -> Global___Withheld:
+        """In place of rows, in a stream with `max_quiet_reports_per_s`."""
 
     def __init__(
         self,
@@ -144,14 +159,47 @@ class ReportBatch(_message.Message):
         masks: _builtins.bytes = ...,
         judged: _builtins.bytes = ...,
         suspect: _builtins.bytes = ...,
+        withheld: Global___Withheld | None = ...,
+        is_lead_in: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["withheld", b"withheld"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cell", b"cell", "cells", b"cells", "channels", b"channels", "detectors", b"detectors", "dropped_indications", b"dropped_indications", "first_row", b"first_row", "incident_opened_s", b"incident_opened_s", "jammed", b"jammed", "judged", b"judged", "masks", b"masks", "policy_revisions", b"policy_revisions", "run_id", b"run_id", "score", b"score", "sem_jammed", b"sem_jammed", "signs", b"signs", "suspect", b"suspect", "time_s", b"time_s", "ue", b"ue", "values", b"values", "vote", b"vote"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cell", b"cell", "cells", b"cells", "channels", b"channels", "detectors", b"detectors", "dropped_indications", b"dropped_indications", "first_row", b"first_row", "incident_opened_s", b"incident_opened_s", "is_lead_in", b"is_lead_in", "jammed", b"jammed", "judged", b"judged", "masks", b"masks", "policy_revisions", b"policy_revisions", "run_id", b"run_id", "score", b"score", "sem_jammed", b"sem_jammed", "signs", b"signs", "suspect", b"suspect", "time_s", b"time_s", "ue", b"ue", "values", b"values", "vote", b"vote", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReportBatch: _TypeAlias = ReportBatch  # noqa: Y015
+
+@_typing.final
+class Withheld(_message.Message):
+    """Quiet reports that were not sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROWS_FIELD_NUMBER: _builtins.int
+    START_S_FIELD_NUMBER: _builtins.int
+    END_S_FIELD_NUMBER: _builtins.int
+    SUMMARIES_FIELD_NUMBER: _builtins.int
+    rows: _builtins.int
+    start_s: _builtins.float
+    end_s: _builtins.float
+    summaries: _builtins.bytes
+    """of each cell and minute; see jamwatch/summaries.py"""
+    def __init__(
+        self,
+        *,
+        rows: _builtins.int = ...,
+        start_s: _builtins.float = ...,
+        end_s: _builtins.float = ...,
+        summaries: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_s", b"end_s", "rows", b"rows", "start_s", b"start_s", "summaries", b"summaries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Withheld: _TypeAlias = Withheld  # noqa: Y015
 
 @_typing.final
 class Incident(_message.Message):

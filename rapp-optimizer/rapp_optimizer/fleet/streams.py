@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 import grpc
 import structlog
@@ -13,6 +12,7 @@ from jamwatch.api.views import IncidentView
 from rapp_optimizer.data.incidents import Incidents
 from rapp_optimizer.peers import Peers
 from rapp_optimizer.recording.recorder import Recorder
+from rapp_optimizer.settings import RappSettings
 
 log = structlog.get_logger()
 
@@ -26,7 +26,13 @@ _CHANNEL_OPTIONS = [
 
 
 class XappStreams:
-    def __init__(self, recorder: Recorder, incidents: Incidents, peers: Peers, tls: bool, ca_file: Path | None) -> None:
+    def __init__(
+        self, recorder: Recorder, incidents: Incidents, peers: Peers, settings: RappSettings, tls: bool
+    ) -> None:
+        ca_file = settings.ca_file
+        self._request = xapp_pb2.StreamReportsRequest(
+            max_quiet_reports_per_s=settings.max_quiet_reports_per_s / len(settings.xapp_grpc)
+        )
         self.problems = {"reports": "not connected yet", "incidents": "not connected yet"}
         self._recorder = recorder
         self._incidents = incidents
@@ -61,7 +67,7 @@ class XappStreams:
             await asyncio.sleep(_RETRY_S)
 
     async def _read_reports(self, stub: "xapp_pb2_grpc.DetectionAsyncStub") -> None:
-        call = stub.StreamReports(xapp_pb2.StreamReportsRequest(), metadata=self._metadata())
+        call = stub.StreamReports(self._request, metadata=self._metadata())
         await self._attach("reports", call)
         async for message in call:
             self._recorder.add(message)

@@ -5,22 +5,44 @@ column of numbers such as 21.5 is stored as decimals, which Parquet keeps as sma
 fraction look random to a compressor.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 # A row group is the least that is read, so one cell of a thousand costs a single group of each file.
 ROWS_PER_GROUP = 32_768
 # The place of a report among those of its cell that have the same time. The detector must meet them in that order.
 ORDER_COLUMN = "order"
+QUICKLY_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _MOST_DECIMAL_PLACES = 6
 _DIGITS_IN_32_BITS, _DIGITS_IN_A_FLOAT = 9, 15
 _PROBED_VALUES = 256
 
 
-def pack(reports: pa.Table) -> pa.Table:
+def pack_alike(tables: Iterable[pa.Table]) -> tuple[pa.Schema, Iterator[pa.Table]]:
+    """The tables of one file need one schema, which is known only after the last. Until then they wait, compressed."""
+    waiting: list[pa.Buffer] = []
+    kinds: defaultdict[str, set[pa.DataType]] = defaultdict(set)
+    for packed in (_pack(table) for table in tables if len(table)):
+        with pa.ipc.new_stream(sink := pa.BufferOutputStream(), packed.schema, options=QUICKLY_COMPRESSED) as writer:
+            writer.write_table(packed)
+        waiting.append(sink.getvalue())
+        for field in packed.schema:
+            kinds[field.name].add(field.type)
+    schema = pa.schema([(name, _kind_that_holds(each)) for name, each in kinds.items()])
+    return schema, (_cast(pa.ipc.open_stream(buffer).read_next_batch(), schema) for buffer in waiting)
+
+
+def write_packed(writer: pq.ParquetWriter, packed: pa.Table) -> None:
+    writer.write_table(packed, row_group_size=ROWS_PER_GROUP)
+
+
+def _pack(reports: pa.Table) -> pa.Table:
     """Rows by cell and time, and then within each row group by UE. Columns with no value are left out."""
     cell = _ranks(reports["cell"])
     time_s, ue = reports["time"].to_numpy(), reports["ue"].to_numpy()
@@ -37,16 +59,15 @@ def pack(reports: pa.Table) -> pa.Table:
             columns[name] = column.take(rows)
         elif column.null_count < len(column) and not np.isnan(values := column.to_numpy()).all():
             columns[name] = _as_decimals(values[rows])
-    return pa.table({**columns, ORDER_COLUMN: order[by_ue].astype(np.int32)})
+    return pa.table({**columns, ORDER_COLUMN: order[by_ue].astype(np.int32)}).combine_chunks()
 
 
-def parquet_options(packed: pa.Table) -> dict[str, Any]:
+def parquet_options(schema: pa.Schema) -> dict[str, Any]:
     """Of Parquet's encodings, these gave the smallest files on real logs."""
-    encodings = {name: "BYTE_STREAM_SPLIT" for name in packed.column_names if name != "cell"}
-    if not pa.types.is_floating(packed["time"].type):
+    encodings = {name: "BYTE_STREAM_SPLIT" for name in schema.names if name != "cell"}
+    if not pa.types.is_floating(schema.field("time").type):
         encodings["time"] = "DELTA_BINARY_PACKED"
     return {
-        "row_group_size": ROWS_PER_GROUP,
         "write_statistics": ["time", "cell"],
         "use_dictionary": ["cell"],
         "column_encoding": encodings,
@@ -65,6 +86,32 @@ def unpack_column(stored: pa.Array, kind: pa.DataType) -> pa.Array:
     return pa.array(values.astype(kind.to_pandas_dtype(), copy=False))
 
 
+def _kind_that_holds(kinds: set[pa.DataType]) -> pa.DataType:
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    if floats := [kind for kind in kinds if not pa.types.is_decimal(kind)]:
+        return floats[0]
+    places = max(kind.scale for kind in kinds)
+    digits = max(kind.precision - kind.scale for kind in kinds) + places
+    if digits > _DIGITS_IN_A_FLOAT:
+        return pa.float64()
+    return _decimal(digits, places)
+
+
+def _decimal(digits: int, places: int) -> pa.DataType:
+    return (pa.decimal32 if digits <= _DIGITS_IN_32_BITS else pa.decimal64)(digits, places)
+
+
+def _cast(packed: pa.RecordBatch, schema: pa.Schema) -> pa.Table:
+    def column(field: pa.Field) -> pa.Array:
+        if field.name not in packed.column_names:
+            return pa.nulls(len(packed), field.type)
+        stored = packed[field.name]
+        return stored.cast(field.type) if pa.types.is_decimal(field.type) else unpack_column(stored, field.type)
+
+    return pa.table([column(field) for field in schema], schema=schema)
+
+
 def _ranks(names: pa.ChunkedArray) -> NDArray[np.int32]:
     """Numbers that sort as the names do, and far faster."""
     coded = names.combine_chunks().dictionary_encode()
@@ -78,10 +125,8 @@ def _as_decimals(values: NDArray[np.floating]) -> pa.Array:
     known = np.where(missing, 0, values)
     for places in range(_MOST_DECIMAL_PLACES + 1):
         if _scaled(known[:_PROBED_VALUES], places) is not None and (whole := _scaled(known, places)) is not None:
-            mask = missing if missing.any() else None
-            if np.abs(whole).max() < 10**_DIGITS_IN_32_BITS:
-                return pa.array(whole.astype(np.int32), mask=mask).view(pa.decimal32(_DIGITS_IN_32_BITS, places))
-            return pa.array(whole.astype(np.int64), mask=mask).view(pa.decimal64(_DIGITS_IN_A_FLOAT, places))
+            kind = _decimal(max(len(str(int(np.abs(whole).max()))), places), places)
+            return pa.array(whole.astype(f"i{kind.byte_width}"), mask=missing if missing.any() else None).view(kind)
     return pa.array(values)
 
 

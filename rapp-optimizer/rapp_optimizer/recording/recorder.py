@@ -3,20 +3,20 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
 
 import structlog
 from sqlalchemy.exc import DatabaseError
 
 from jamwatch.api import xapp_pb2
-from jamwatch.api.conversions import Batch, batch_from_message
 from jamwatch.errors import InputError
-from rapp_optimizer.recording.gaps import follow
+from rapp_optimizer.recording.gaps import GapReason, follow, note_withheld
 from rapp_optimizer.recording.segments import table_of, write_segment
+from rapp_optimizer.recording.stream_contents import StreamContents
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.faults import explain
 from rapp_optimizer.store.folder import DataFolder
 from rapp_optimizer.store.tables.recordings import StreamRow
+from rapp_optimizer.summaries.store import SummaryStore
 
 log = structlog.get_logger()
 
@@ -36,6 +36,7 @@ class Recorder:
         self.problem: str | None = None
         self._database = database
         self._folder = folder
+        self._summaries = SummaryStore(database, folder)
         self._waiting: deque[tuple[xapp_pb2.ReportBatch, int]] = deque()
         self._waiting_bytes = 0
         self._overflowed = False
@@ -85,22 +86,27 @@ class Recorder:
     def _write(self, taken: list[tuple[xapp_pb2.ReportBatch, int]]) -> None:
         with self._database.reading() as session:
             stored = session.get(StreamRow, self.xapp)
-        if not (batches := list(self._decoded(taken))):
-            return
-        stream, gaps = follow(self.xapp, stored, batches, "not_written" if self._overflowed else "not_received")
-        segment = write_segment(self._folder, self.xapp, table_of(batches), time.time())
-        with self._database.writing() as session, self._folder.removed_on_failure(segment.file):
-            session.merge(stream)
-            session.add_all([segment, *gaps])
+        contents = self._decoded(taken)
+        skip_reason: GapReason = "not_written" if self._overflowed else "not_received"
+        stream, gaps = follow(self.xapp, stored, contents.advances, skip_reason)
+        (reports, summaries), written_s = contents.joined(), time.time()
+        segment = write_segment(self._folder, self.xapp, table_of(reports), written_s) if reports else None
+        with self._database.writing() as session, self._folder.removed_on_failure(segment.file if segment else None):
+            if stream:
+                session.merge(stream)
+            session.add_all([segment, *gaps] if segment else gaps)
+            note_withheld(session, self.xapp, contents.advances)
+            self._summaries.add(session, summaries, written_s)
             session.flush()
         self._overflowed &= not gaps
-        self.recorded_reports += segment.rows
+        self.recorded_reports += segment.rows if segment else 0
         self.lost_reports += sum(gap.lost_reports or 0 for gap in gaps)
 
-    def _decoded(self, taken: list[tuple[xapp_pb2.ReportBatch, int]]) -> Iterator[Batch]:
+    def _decoded(self, taken: list[tuple[xapp_pb2.ReportBatch, int]]) -> StreamContents:
+        contents = StreamContents()
         for message, _ in taken:
             try:
-                if len(batch := batch_from_message(message)):
-                    yield batch
+                contents.add(message)
             except InputError as error:
                 log.warning("a report batch cannot be recorded", xapp=self.xapp, cause=str(error))
+        return contents

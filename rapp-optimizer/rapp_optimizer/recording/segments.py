@@ -3,20 +3,20 @@
 import errno
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jamwatch.api.conversions import Batch
-from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_NAMES, CHANNELS, Role
+from jamwatch.api.precision import DECIMAL_PLACES, rounded_evidence
+from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.results import DECISION
-from rapp_optimizer.recording.packing import ORDER_COLUMN, pack, parquet_options, unpack_column
-from rapp_optimizer.store.folder import DataFolder, require_known_format
+from rapp_optimizer.recording.packing import ORDER_COLUMN, pack_alike, parquet_options, unpack_column, write_packed
+from rapp_optimizer.store.folder import DataFolder, new_file_name, require_known_format
 from rapp_optimizer.store.tables.recordings import SegmentRow
 
 DECISION_COLUMNS = DECISION.names or ()
@@ -27,51 +27,47 @@ SCHEMA = pa.schema(
     + [(name, pa.from_numpy_dtype(DECISION[name])) for name in DECISION_COLUMNS]
     + [("policy_revision", pa.int64())]
 )
-# Some gNBs compute a value to far more digits than they measure it, and those digits would fill most of a file.
-_DECIMAL_PLACES = [5 if channel.role == Role.ERRORS else 3 for channel in CHANNELS]
 
 
 class DamagedSegmentError(OSError):
     """A file that is there, but cannot be read."""
 
 
-def table_of(batches: Sequence[Batch]) -> pa.Table:
-    """Channels that no row has are left out, and the others are rounded far below what a radio can measure."""
-    names = pa.array([name for batch in batches for name in batch.cell_names], pa.string())
-    revisions = np.concatenate([batch.policy_revisions for batch in batches])
-    offsets = np.cumsum([0, *(len(batch.cell_names) for batch in batches[:-1])])
-    cell = np.concatenate([batch.cell + offset for batch, offset in zip(batches, offsets, strict=True)])
-    values = np.concatenate([batch.values for batch in batches])
-    present = np.flatnonzero(~np.isnan(values).all(axis=0))
-    decisions = {name: np.concatenate([batch.decisions[name] for batch in batches]) for name in DECISION_COLUMNS}
-    decisions["vote"] = decisions["vote"].round(3)
-    decisions["score"] = np.ceil(decisions["score"] * 10) / 10  # Upwards, so that a score above 1 stays above 1.
+def table_of(batch: Batch) -> pa.Table:
+    """Channels that no row has are left out."""
+    present = np.flatnonzero(~np.isnan(batch.values).all(axis=0))
+    decisions = {name: batch.decisions[name] for name in DECISION_COLUMNS}
     return pa.table(
         {
-            "time": np.concatenate([batch.time_s for batch in batches]),
-            "cell": names.take(cell),
-            "ue": np.concatenate([batch.ue for batch in batches]),
-            **{CHANNEL_NAMES[channel]: values[:, channel].round(_DECIMAL_PLACES[channel]) for channel in present},
-            **decisions,
-            "policy_revision": revisions[cell],
+            "time": batch.time_s,
+            "cell": pa.array(batch.cell_names, pa.string()).take(batch.cell),
+            "ue": batch.ue,
+            **{CHANNEL_NAMES[channel]: batch.values[:, channel].round(DECIMAL_PLACES[channel]) for channel in present},
+            **(decisions | rounded_evidence(batch.decisions)),
+            "policy_revision": np.array(batch.policy_revisions, np.int64)[batch.cell],
         }
     )
 
 
-def write_segment(folder: DataFolder, xapp: str, table: pa.Table, written_s: float) -> SegmentRow:
-    """Write the file, and return the row that the caller must commit."""
-    packed = pack(table)
-    name = folder.write("recordings", packed, **parquet_options(packed))
-    span = pc.min_max(table["time"]).as_py()
+def write_segment(
+    folder: DataFolder, xapp: str, reports: pa.Table | Iterable[pa.Table], written_s: float, file: str | None = None
+) -> SegmentRow:
+    """Write the file, and return the row that the caller must commit. There must be at least one report.
+
+    A large file is given as several tables, of which only one is in memory at a time. One cell is read most cheaply if
+    each table holds whole cells.
+    """
+    name = file or new_file_name("recordings")
+    schema, tables = pack_alike([reports] if isinstance(reports, pa.Table) else reports)
+    rows, start_s, end_s = 0, math.inf, -math.inf
+    with folder.writing(name, schema, **parquet_options(schema)) as writer:
+        for table in tables:
+            write_packed(writer, table)
+            time_s = unpack_column(table["time"].combine_chunks(), pa.float64()).to_numpy()
+            rows, start_s, end_s = rows + len(table), min(start_s, float(time_s.min())), max(end_s, float(time_s.max()))
     size_bytes = (folder.root / name).stat().st_size
     return SegmentRow(
-        xapp=xapp,
-        file=name,
-        written_s=written_s,
-        start_s=span["min"],
-        end_s=span["max"],
-        rows=len(table),
-        size_bytes=size_bytes,
+        xapp=xapp, file=name, written_s=written_s, start_s=start_s, end_s=end_s, rows=rows, size_bytes=size_bytes
     )
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rapp_optimizer.recording.packing import QUICKLY_COMPRESSED
 from rapp_optimizer.store.folder import DataFolder
 
 ROWS_PER_PIECE = 100_000
 # The pieces' bounds are found from one time in this many.
 _SAMPLED_ONE_IN = 50
-_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 class TimeSorter:
@@ -32,7 +32,7 @@ class TimeSorter:
         self._batches: list[list[int]] = [[] for _ in range(len(self._bounds_s) + 1)]
 
     def take_in(self, batches: Iterable[pa.RecordBatch]) -> None:
-        with pa.ipc.new_file(self._file, self._schema, options=_COMPRESSED) as writer:
+        with pa.ipc.new_file(self._file, self._schema, options=QUICKLY_COMPRESSED) as writer:
             for table in _gathered(batches):
                 self._folder.require_space(table.nbytes)
                 piece = np.searchsorted(self._bounds_s, table["time"].to_numpy(), side="right")

@@ -19,6 +19,7 @@ from jamwatch.service.files import remove_partial_files, replacing
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.tables.labels import UploadRow
 from rapp_optimizer.store.tables.recordings import SegmentRow
+from rapp_optimizer.store.tables.summaries import SummaryPartRow
 
 # Version 2 added the decision `suspect`, and the channels `ul_rsrp` and `phr`.
 # Version 3 packs recordings, as recording/packing.py says.
@@ -53,8 +54,8 @@ class DataFolder:
 
     def strays(self, session: Session) -> list[Path]:
         """Files that the database does not name. They are never removed: it may be the wrong database."""
-        named = {*session.scalars(select(SegmentRow.file)), *session.scalars(select(UploadRow.file))}
-        stored = (path for part in ("uploads", "recordings") for path in (self.root / part).glob("*.parquet"))
+        named = {file for row in (SegmentRow, UploadRow, SummaryPartRow) for file in session.scalars(select(row.file))}
+        stored = (path for part in ("uploads", "recordings", "summaries") for path in (self.root / part).glob("*.*"))
         return [path for path in stored if path.relative_to(self.root).as_posix() not in named]
 
     def free_bytes(self) -> int:
@@ -66,11 +67,20 @@ class DataFolder:
 
     def write(self, part: str, table: pa.Table, **options: Any) -> str:
         """Store a table under a new name, and return that name."""
-        name = f"{part}/{uuid.uuid4().hex}.parquet"
-        stamped = table.replace_schema_metadata({**(table.schema.metadata or {}), _VERSION_KEY: FORMAT_VERSION})
-        with replacing(self.root / name) as partial:
-            pq.write_table(stamped, partial, compression="zstd", **options)
+        name = new_file_name(part)
+        with self.writing(name, table.schema, **options) as writer:
+            writer.write_table(table)
         return name
+
+    @contextmanager
+    def writing(self, name: str, schema: pa.Schema, **options: Any) -> Iterator[pq.ParquetWriter]:
+        """The file appears, whole, when the block ends."""
+        stamped = schema.with_metadata({**(schema.metadata or {}), _VERSION_KEY: FORMAT_VERSION})
+        with (
+            replacing(self.root / name) as partial,
+            pq.ParquetWriter(partial, stamped, compression="zstd", **options) as writer,
+        ):
+            yield writer
 
     def remove(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
@@ -84,6 +94,10 @@ class DataFolder:
             if name:
                 self.remove(name)
             raise
+
+
+def new_file_name(part: str) -> str:
+    return f"{part}/{uuid.uuid4().hex}.parquet"
 
 
 def require_known_format(schema: pa.Schema, path: Path | str) -> None:

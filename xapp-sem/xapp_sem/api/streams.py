@@ -1,9 +1,10 @@
 """The gRPC streams. Detection only appends to lists here, so no reader can slow it."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import grpc
@@ -11,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jamwatch.api import xapp_pb2, xapp_pb2_grpc
-from jamwatch.api.conversions import Batch, batch_to_message, incident_to_message
+from jamwatch.api.conversions import Batch, batch_to_messages, incident_to_message, rows_of
 from jamwatch.errors import InputError
-from jamwatch.sem.results import DECISION, Decisions, Incident
+from jamwatch.sem.results import DECISION, Decisions, Incident, Suspicion
 from jamwatch.service.tokens import Tokens
+from xapp_sem.api.selection import Selection
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Cells, Floats, Monitor, Ues
 from xapp_sem.settings import XappSettings
@@ -22,9 +24,9 @@ from xapp_sem.settings import XappSettings
 MAX_READERS = 16
 MAX_WAITING_ROWS = 250_000
 MAX_WAITING_INCIDENTS = 20_000
+MAX_LEAD_IN_BYTES = 768 << 20
 # Rows are gathered to save on messages, but not so many that packing them holds up detection.
 _GATHERED_ROWS, _GATHER_S = 1024, 0.05
-_MESSAGE_ROWS = 8192
 _MESSAGE_OVERHEAD_ROWS = 8
 
 Context = grpc.aio.ServicerContext[Any, Any]
@@ -62,12 +64,14 @@ class Streams(xapp_pb2_grpc.DetectionServicer):
         self._tokens, self._history = tokens, history
         self._report_readers: set[_Reader] = set()
         self._incident_readers: set[_Reader] = set()
+        self._selections: set[Selection] = set()
         self._gathered: list[tuple[NDArray[Any], ...]] = []
         self._first_row = 0
         self._revisions = monitor.revisions
         self._timer: asyncio.TimerHandle | None = None
         monitor.batch_listeners.append(self._gather)
-        monitor.incident_listeners.append(self._send_incident)
+        monitor.incident_listeners += [self._send_incident, self._note_trouble]
+        monitor.suspicion_listeners.append(self._note_trouble)
 
     @property
     def readers(self) -> int:
@@ -75,8 +79,27 @@ class Streams(xapp_pb2_grpc.DetectionServicer):
 
     async def StreamReports(self, request: Any, context: Context) -> AsyncIterator[xapp_pb2.ReportBatch]:
         async with self._reading(context, self._report_readers) as reader:
+            if request.max_quiet_reports_per_s > 0:
+                selection = Selection(request.max_quiet_reports_per_s, time.monotonic())
+                self._selections.add(selection)
+                context.add_done_callback(lambda _: self._selections.discard(selection))  # type: ignore[arg-type]
+                async for message in self._selected(reader, selection):
+                    yield message
             while True:
                 yield await reader.next()
+
+    async def _selected(self, reader: _Reader, selection: Selection) -> AsyncIterator[xapp_pb2.ReportBatch]:
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(selection.round_ends_s - time.monotonic()):
+                    message = await reader.next()
+                if selection.passes(message):
+                    yield message
+            if selection.round_is_over(now_s := time.monotonic()):
+                room_bytes = MAX_LEAD_IN_BYTES // max(1, len(self._selections))
+                # This sorts and compresses, which would hold up detection if it ran on the event loop.
+                for message in await asyncio.to_thread(selection.end_round, now_s, room_bytes):
+                    yield message
 
     async def StreamIncidents(self, request: Any, context: Context) -> AsyncIterator[xapp_pb2.Incident]:
         async with self._reading(context, self._incident_readers) as reader:
@@ -104,6 +127,11 @@ class Streams(xapp_pb2_grpc.DetectionServicer):
             if reader.weight <= MAX_WAITING_INCIDENTS:
                 reader.put(incident_to_message(incident), 1)
 
+    def _note_trouble(self, trouble: Incident | Suspicion) -> None:
+        """A jam that silences every UE leaves no report to show it."""
+        for selection in self._selections:
+            selection.troubled_cells.append(trouble.cell)
+
     def _gather(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, decisions: Decisions) -> None:
         if self._revisions is not self._monitor.revisions or not self._report_readers:
             self._send_gathered()
@@ -124,24 +152,22 @@ class Streams(xapp_pb2_grpc.DetectionServicer):
         self._timer.cancel()
         time_s, cell, ue, values, decision_bytes = map(np.concatenate, zip(*self._gathered, strict=True))
         self._gathered = []
-        for start in range(0, len(time_s), _MESSAGE_ROWS):
-            rows = slice(start, start + _MESSAGE_ROWS)
-            cells, cell_of_row = np.unique(cell[rows], return_inverse=True)
-            batch = Batch(
-                run_id=self._run_id,
-                first_row=self._first_row + start,
-                dropped_indications=self._intake.dropped["overload"],
-                cell_names=[self._monitor.cell_names[index] for index in cells.tolist()],
-                policy_revisions=self._revisions[cells].tolist(),
-                time_s=time_s[rows],
-                cell=cell_of_row.astype(np.int32),
-                ue=ue[rows],
-                values=values[rows],
-                decisions=decision_bytes.view(DECISION)[rows],
-            )
-            message = batch_to_message(batch)
+        cells, cell_of_row = np.unique(cell, return_inverse=True)
+        batch = Batch(
+            run_id=self._run_id,
+            first_row=self._first_row,
+            dropped_indications=self._intake.dropped["overload"],
+            cell_names=[self._monitor.cell_names[index] for index in cells.tolist()],
+            policy_revisions=self._revisions[cells].tolist(),
+            time_s=time_s,
+            cell=cell_of_row.astype(np.int32),
+            ue=ue,
+            values=values,
+            decisions=decision_bytes.view(DECISION),
+        )
+        for message in batch_to_messages(batch):
             for reader in self._report_readers:
-                reader.put(message, len(batch) + _MESSAGE_OVERHEAD_ROWS)
+                reader.put(message, rows_of(message) + _MESSAGE_OVERHEAD_ROWS)
                 while reader.weight > MAX_WAITING_ROWS:
                     self.dropped_reports += reader.pop()[1] - _MESSAGE_OVERHEAD_ROWS
 
