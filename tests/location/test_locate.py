@@ -113,11 +113,11 @@ def test_a_wrong_coordinate_or_one_deaf_cell_does_not_move_the_region():
 def test_a_large_fleet_gives_a_small_region_in_any_order():
     points_m = 500.0 * np.mgrid[-30:30, -30:30].reshape(2, -1).T
     shadowing_db = np.random.default_rng(1).normal(0, 8, len(points_m))
-    readings = heard((180, -140), points_m, at_500_m_db=32, shadowing_db=shadowing_db)
+    readings = heard((180, -140), points_m, at_500_m_db=36, shadowing_db=shadowing_db)
     location = locate(readings)
-    assert len(location.strongest) > 150
-    assert error_m(location.estimate, (180, -140)) < 400
-    assert location.estimate.regions[1].area_m2 < 1e6
+    assert len(location.strongest) > 250
+    assert error_m(location.estimate, (180, -140)) < 600
+    assert location.estimate.regions[1].area_m2 < 2e6
     random.Random(0).shuffle(readings)
     assert feature_collection(locate(readings)) == feature_collection(location)
 

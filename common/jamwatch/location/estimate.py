@@ -53,7 +53,7 @@ def locate(readings: Iterable[Reading]) -> Location:
     strongest = strongest_first(readings)
     if not strongest:
         return Location(strongest, reason="No cell measured a rise of its uplink noise.")
-    sites, too_far = sites_of(readings) or (None, [])
+    sites, too_far = sites_of(readings)
     heard = 0 if sites is None else int(sites.heard.sum())
     if sites is None or heard < LEAST_SITES:
         return Location(strongest, reason=_too_few(strongest, heard, too_far))

@@ -32,7 +32,7 @@ class Region:
         for ring in (ring for polygon in self.polygons_m for ring in polygon):
             east, north = (ring - np.asarray(point_m)).T
             straddles = (north[:-1] > 0) != (north[1:] > 0)
-            to_the_east = (east[:-1] * north[1:] > east[1:] * north[:-1]) == (north[1:] > 0)
+            to_the_east = (east[:-1] * north[1:] - east[1:] * north[:-1]) * np.diff(north) > 0
             crossings += int((straddles & to_the_east).sum())
         return bool(crossings % 2)
 

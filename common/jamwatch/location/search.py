@@ -53,7 +53,7 @@ def search(sites: Sites) -> Grid:
     # At first the lines crowd around the sites that heard the jammer.
     heard_m = sites.points_m[sites.heard]
     reach_m = np.concatenate([search_area_m(sites), heard_m - sites.spacing_m, heard_m + sites.spacing_m])
-    axes = [(np.sort(axis_m), np.ones(len(axis_m) - 1)) for axis_m in reach_m.T]
+    axes = [(lines_m, np.ones(len(lines_m) - 1)) for lines_m in map(np.unique, reach_m.T.round())]
     for count in LINES:
         east_m, north_m = (_spread(lines_m, shares, count) for lines_m, shares in axes)
         if east_m[0] < 0 < east_m[-1]:

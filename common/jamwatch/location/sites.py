@@ -5,6 +5,7 @@ unknown, but the strongest sector faces the jammer, and hears about what an omni
 strongest cell stands for its site.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from jamwatch.location.frame import Floats, LocalFrame
 from jamwatch.location.readings import Reading
 
+Indices = NDArray[np.intp]
+
 MEASURED, AT_LEAST, AT_MOST = range(3)
 _KINDS = {"measured": MEASURED, "at_least": AT_LEAST, "at_most": AT_MOST}
 
@@ -22,8 +25,9 @@ SAME_SITE_M = 30.0
 LEAST_RISE_DB = 2.0
 # A cell that is further than this from the others is beyond the radio horizon, or has the wrong coordinates.
 HORIZON_M = 100_000.0
-# These bound the work. Weaker sites count as no stronger than the last of the strongest, and further ones are left out.
-MOST_HEARD_SITES, MOST_QUIET_SITES = 100, 100
+# These bound the work. Past the first the sites are thinned, and past the second the furthest are left out.
+MOST_HEARD_SITES, MOST_QUIET_SITES = 130, 250
+THINNING_SQUARE_M = 100.0
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Sites:
     frame: LocalFrame
     points_m: Floats
     level_db: Floats
-    kind: NDArray[np.intp]
+    kind: Indices
 
     @property
     def heard(self) -> NDArray[np.bool_]:
@@ -55,55 +59,66 @@ def distances_m(from_m: Floats, to_m: Floats) -> Floats:
     return np.sqrt(east_m**2 + north_m**2)
 
 
-def sites_of(readings: list[Reading]) -> tuple[Sites, list[str]] | None:
-    """The sites, and the cells that heard the jammer from beyond the horizon. None if no placed cell heard it."""
+def sites_of(readings: list[Reading]) -> tuple[Sites | None, list[str]]:
+    """The sites, unless no placed cell heard the jammer. Then the cells that heard it from beyond the horizon."""
     rows = [(each.latitude_deg, each.longitude_deg, each.rise_db, _KINDS[each.bound]) for each in readings]
     table = np.array(rows, np.float64).reshape(-1, 4)
-    usable = np.flatnonzero(np.isfinite(table).all(axis=1))
-    latitude_deg, longitude_deg, rise_db, kind = table[usable].T
+    # The strongest come first. Ties are broken by position, so that the order of the readings does not matter.
+    order = np.lexsort((table[:, 1], table[:, 0], -table[:, 2]))
+    order = order[np.isfinite(table[order]).all(axis=1)]
+    latitude_deg, longitude_deg, rise_db, kind = table[order].T
     kind = np.where((kind == MEASURED) & (rise_db < LEAST_RISE_DB), AT_MOST, kind).astype(np.intp)
-    rise_db = np.maximum(rise_db, LEAST_RISE_DB)
-    level_db = rise_db + 10 * np.log10(1 - 10 ** (-rise_db / 10))
-    heard = np.flatnonzero(kind != AT_MOST)
-    if not len(heard):
-        return None
+    if not (heard := kind != AT_MOST).any():
+        return None, []
 
-    # The order of the readings must not matter, so ties are broken by position.
-    heard = heard[np.lexsort((longitude_deg[heard], latitude_deg[heard], -level_db[heard]))]
-    frame = _central_frame(latitude_deg[heard[:MOST_HEARD_SITES]], longitude_deg[heard[:MOST_HEARD_SITES]])
+    frame = _central_frame(latitude_deg[heard], longitude_deg[heard])
     points_m = frame.to_metres(latitude_deg, longitude_deg)
     near = np.hypot(*points_m.T) <= HORIZON_M
-    too_far = [readings[index].cell for index in usable[heard[~near[heard]]]]
+    kept = near & _thinned(points_m, heard & near)
+    loud = _gathered(points_m, np.flatnonzero(kept & heard))
+    quiet = _nearest_quiet(points_m, np.flatnonzero(kept & ~heard), points_m[[site[0] for site in loud]])
 
-    loud, weaker = _gathered(points_m, heard[near[heard]], MOST_HEARD_SITES)
-    loud_level_db = level_db[[site[0] for site in loud]]
-    loud_kind = [AT_LEAST if (kind[site] == AT_LEAST).any() else MEASURED for site in loud]
-    loud_m = points_m[[site[0] for site in loud]]
+    strongest = [site.min() for site in loud + quiet]
+    kinds = [AT_LEAST if (kind[site] == AT_LEAST).any() else MEASURED for site in loud] + [AT_MOST] * len(quiet)
+    sites = Sites(frame, points_m[strongest], _over_noise_db(rise_db[strongest]), np.array(kinds))
+    return sites, [readings[index].cell for index in order[heard & ~near]]
 
-    level_db[weaker] = loud_level_db[-1]
-    others = np.concatenate([weaker[kind[weaker] == MEASURED], np.flatnonzero(near & (kind == AT_MOST))])
-    apart_m = distances_m(points_m[others].astype(np.float32), loud_m.astype(np.float32)).min(axis=1)
-    order = np.lexsort((*points_m[others].T, apart_m))
-    quiet, _ = _gathered(points_m, others[order][apart_m[order] > SAME_SITE_M], MOST_QUIET_SITES)
-    sites = Sites(
-        frame,
-        np.concatenate([loud_m, points_m[[site[0] for site in quiet]]]),
-        np.concatenate([loud_level_db, [level_db[site].max() for site in quiet]]),
-        np.array(loud_kind + [AT_MOST] * len(quiet)),
-    )
-    return sites, too_far
+
+def _over_noise_db(rise_db: Floats) -> Floats:
+    """The rise is that of the jammer and the receiver's own noise together. This takes the noise out."""
+    rise_db = np.maximum(rise_db, LEAST_RISE_DB)
+    return rise_db + 10 * np.log10(1 - 10 ** (-rise_db / 10))
 
 
 def _central_frame(latitude_deg: Floats, longitude_deg: Floats) -> LocalFrame:
-    """Its origin is the most central of these places, which a few wrong coordinates cannot move far."""
+    """Its origin is about the most central of these places, which a few wrong coordinates cannot move far."""
+    sample = slice(None, None, 1 + len(latitude_deg) // MOST_HEARD_SITES)
+    latitude_deg, longitude_deg = latitude_deg[sample], longitude_deg[sample]
     points_m = LocalFrame(latitude_deg[0], longitude_deg[0]).to_metres(latitude_deg, longitude_deg)
     central = distances_m(points_m, points_m).sum(axis=1).argmin()
     return LocalFrame(float(latitude_deg[central]), float(longitude_deg[central]))
 
 
-def _gathered(points_m: Floats, cells: NDArray[np.intp], most: int) -> tuple[list[NDArray[np.intp]], NDArray[np.intp]]:
-    """The cells of each site, and those that are left over. The first cell that has no site yet starts the next."""
-    sites: list[NDArray[np.intp]] = []
+def _thinned(points_m: Floats, heard: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which cells to use. If too many sites heard the jammer, those in a fixed random choice of small squares.
+
+    A choice that does not look at the levels widens the region, but does not shift it.
+    """
+    share = MOST_HEARD_SITES / len(np.unique(np.rint(points_m[heard] / SAME_SITE_M) @ (1, 1j)))
+    squares, square_of_cell = np.unique(np.rint(points_m / THINNING_SQUARE_M) @ (1, 1j), return_inverse=True)
+    return np.random.default_rng(0).random(len(squares))[square_of_cell] < share
+
+
+def _nearest_quiet(points_m: Floats, cells: Indices, loud_m: Floats) -> list[Indices]:
+    """The sites nearest to the origin on which no cell heard the jammer."""
+    cells = cells[np.argsort(np.hypot(*points_m[cells].T), kind="stable")]
+    apart_m = distances_m(points_m[cells].astype(np.float32), loud_m.astype(np.float32)).min(axis=1)
+    return _gathered(points_m, cells[apart_m > SAME_SITE_M], MOST_QUIET_SITES)
+
+
+def _gathered(points_m: Floats, cells: Indices, most: float = math.inf) -> list[Indices]:
+    """The cells of each site. The first cell that has no site yet starts the next."""
+    sites: list[Indices] = []
     east_m, north_m = points_m[cells].T
     free = np.ones(len(cells), bool)
     while free.any() and len(sites) < most:
@@ -111,4 +126,4 @@ def _gathered(points_m: Floats, cells: NDArray[np.intp], most: int) -> tuple[lis
         together = free & ((east_m - east_m[first]) ** 2 + (north_m - north_m[first]) ** 2 <= SAME_SITE_M**2)
         sites.append(cells[together])
         free &= ~together
-    return sites, cells[free]
+    return sites
