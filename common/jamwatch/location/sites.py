@@ -87,7 +87,8 @@ def sites_of(readings: list[Reading]) -> tuple[Sites | None, list[str]]:
 def _over_noise_db(rise_db: Floats) -> Floats:
     """The rise is that of the jammer and the receiver's own noise together. This takes the noise out."""
     rise_db = np.maximum(rise_db, LEAST_RISE_DB)
-    return rise_db + 10 * np.log10(1 - 10 ** (-rise_db / 10))
+    level_db: Floats = rise_db + 10 * np.log10(1 - 10 ** (-rise_db / 10))
+    return level_db
 
 
 def _central_frame(latitude_deg: Floats, longitude_deg: Floats) -> LocalFrame:
