@@ -8,6 +8,7 @@ import pytest
 
 from jamwatch.errors import InputError
 from jamwatch.learned import extras
+from rapp_optimizer.data.labelled_logs import LabelledLogs
 from rapp_optimizer.jobs.contract import JobOutcome
 from rapp_optimizer.jobs.messages import News
 from rapp_optimizer.learning.installed import installed_kinds
@@ -89,7 +90,7 @@ async def test_a_file_that_cannot_be_read_is_named_and_the_rest_still_count(tmp_
         await upload(rapp.api, "b", seed=2)
         damage(file)
         rollout = await rapp.api.post("/rollouts", DEAF)
-        assert caught(rollout) == (3, 0) and "Not read in full: log 1" in rollout["score"]["message"]
+        assert caught(rollout) == (3, 0) and "Not read in full: upload (log 1)" in rollout["score"]["message"]
 
 
 async def test_a_rollback_does_not_wait_for_scoring_and_is_not_undone_by_it(tmp_path, monkeypatch):
@@ -97,12 +98,12 @@ async def test_a_rollback_does_not_wait_for_scoring_and_is_not_undone_by_it(tmp_
         api, scoring, go_on = rapp.api, threading.Event(), threading.Event()
         await api.post("/rollouts", DEAF | NOW)
 
-        def slow_disk(selection):
+        def slow_disk(*_):
             scoring.set()
             go_on.wait()
             return iter(())
 
-        monkeypatch.setattr(rapp.parts.library, "each_labelled", slow_disk)
+        monkeypatch.setattr(LabelledLogs, "each", slow_disk)
         try:
             first = asyncio.create_task(api.post("/rollouts", DEAF | NOW, status=409))
             await asyncio.to_thread(scoring.wait)

@@ -81,5 +81,4 @@ def label_history(parts: TheParts, label_id: Id) -> list[Label]:
 @router.get("/coverage")
 def label_coverage(parts: TheParts, selection: Annotated[Selection, Query()]) -> LabelCoverage:
     """How much is labelled, log by log, and what a search on it still needs."""
-    parts.flush_recordings()
     return parts.coverage.count(selection)

@@ -1,7 +1,6 @@
 """Knows the same reports again, whatever their order or labels. A copy would leak into held-out scores."""
 
 import hashlib
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,28 +49,60 @@ class _CellReports:
         return slice(self.time_s.searchsorted(other.time_s[0]), self.time_s.searchsorted(other.time_s[-1], "right"))
 
 
-class LabelledOnce:
-    """Logs can also share only a part: an export and the recordings, or a file that was uploaded again as it grew."""
+class _Index:
+    """Which logs hold a fingerprint. Sorted runs are merged as they double, so adding and finding stay quick."""
 
     def __init__(self) -> None:
-        self._seen: defaultdict[str, list[_CellReports]] = defaultdict(list)
-        self._spans_s: defaultdict[str, NDArray[np.float64]] = defaultdict(lambda: np.empty((0, 2)))
+        self._runs: list[tuple[NDArray[np.uint64], NDArray[np.int32]]] = []
 
-    def unlabel_copies(self, log: Log) -> None:
-        """A report is a copy if an earlier log labels it, and the two agree on its cell for all the time they share."""
+    def add(self, hashes: NDArray[np.uint64], holder: int) -> None:
+        holders = np.full(len(hashes), holder, np.int32)
+        while self._runs and len(self._runs[-1][0]) <= 2 * len(hashes):
+            older = self._runs.pop()
+            hashes, holders = np.concatenate([older[0], hashes]), np.concatenate([older[1], holders])
+        order = np.argsort(hashes, kind="stable")
+        self._runs.append((hashes[order], holders[order]))
+
+    def holders_of(self, wanted: NDArray[np.uint64]) -> set[int]:
+        found: set[int] = set()
+        for hashes, holders in self._runs:
+            first, after = hashes.searchsorted(wanted), hashes.searchsorted(wanted, "right")
+            for place in np.flatnonzero(after > first):
+                found.update(holders[first[place] : after[place]].tolist())
+        return found
+
+
+class LabelledOnce:
+    """Logs can also share only a part: an export and the recordings, or a file that was uploaded again as it grew.
+
+    Of two logs that agree for all the time that they share, one holds the other's first report. Only such are compared.
+    """
+
+    def __init__(self) -> None:
+        self._seen: list[_CellReports] = []
+        self._all_reports, self._first_reports = _Index(), _Index()
+
+    def unlabel_copies(self, log: Log, *, remember: bool = True) -> None:
+        """A report is a copy if an earlier log labels it, and the two agree on its cell for all the time they share.
+
+        Later logs are compared with this one only if it is to be remembered.
+        """
+        if not len(log) or not (remember or self._seen):
+            return
         hashes = fingerprints(log)
         order = np.lexsort((hashes, log.time_s, log.cell))
-        for rows in np.split(order, np.flatnonzero(np.diff(log.cell[order])) + 1) if len(log) else ():
+        for rows in np.split(order, np.flatnonzero(np.diff(log.cell[order])) + 1):
             new = _CellReports(log.time_s[rows], hashes[rows], log.label[rows] != UNKNOWN)
-            cell = log.cell_names[log.cell[rows[0]]]
-            seen, spans_s = self._seen[cell], self._spans_s[cell]
-            for place in np.flatnonzero((spans_s[:, 0] <= new.time_s[-1]) & (spans_s[:, 1] >= new.time_s[0])).tolist():
-                old = seen[place]
+            first = new.fingerprints[:1]
+            for place in self._all_reports.holders_of(first) | self._first_reports.holders_of(new.fingerprints):
+                old = self._seen[place]
                 ours, theirs = new.during(old), old.during(new)
                 if _are_the_same(new.fingerprints[ours], old.fingerprints[theirs]):
                     log.label[rows[ours][old.is_labelled[theirs]]] = UNKNOWN
-            seen.append(new)
-            self._spans_s[cell] = np.vstack([spans_s, new.time_s[[0, -1]]])
+            if remember and new.is_labelled.any():
+                self._all_reports.add(new.fingerprints, len(self._seen))
+                self._first_reports.add(first, len(self._seen))
+                self._seen.append(new)
 
 
 def _are_the_same(ours: NDArray[np.uint64], theirs: NDArray[np.uint64]) -> bool:

@@ -1,63 +1,168 @@
-"""How much is labelled, and what a search still needs."""
+"""How much is labelled, and what a search still needs.
 
-import threading
+Each labelled log is counted once. A request counts a few small ones itself, and leaves the rest to the background.
+"""
 
+import math
+import time
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from pyarrow import ArrowInvalid
 from pydantic import Field
-from sqlalchemy import select
 
-from rapp_optimizer.data.episodes import labelled_episodes
-from rapp_optimizer.data.labels import newest_sequence
-from rapp_optimizer.data.library import Library, Selection, gather
-from rapp_optimizer.fields import View
+from jamwatch.errors import InputError
+from jamwatch.logs.metrics import LONGEST_PERIOD_S
+from rapp_optimizer.abandonment import stop_if_abandoned
+from rapp_optimizer.data.copies import LabelledOnce
+from rapp_optimizer.data.label_counts import CountsFile, LabelCounts, LogCoverage
+from rapp_optimizer.data.labelled_logs import LabelledLogs, name_of, why_unreadable
+from rapp_optimizer.data.library import Library, Selection
+from rapp_optimizer.data.log_versions import VersionedLog, versioned
+from rapp_optimizer.data.stretches import LabelledStretch, without_overlaps
+from rapp_optimizer.data.uploads import Upload
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables.labels import UploadRow
+from rapp_optimizer.tuning.needs import needs_of
 from rapp_optimizer.tuning.result import Coverage
 
-
-class LogCoverage(View):
-    name: str
-    log_id: int | None = Field(description="Null for an episode of the recordings.")
-    reports: int = Field(description="0 for labels on a time or a cell that was not recorded.")
-    jammed_reports: int
-    clean_reports: int
-    bursts: int
-    clean_hours: float
+# What a request reads itself: about a tenth of a second's work.
+_LOGS_AT_ONCE = 8
+_ROWS_AT_ONCE = 50_000
+# To read one cell, this share of all the cells' reports of that time is decoded, or less.
+_SHARE_FOR_ONE_CELL = 0.1
+_ROWS_PER_READ = 1_000_000
+_WORK_PER_STEP_S = 1.0
+_LOOK_FOR_CHANGES_S = 30.0
+_EVERYTHING = Selection()
 
 
 class LabelCoverage(Coverage):
-    logs: list[LogCoverage]
+    logs: list[LogCoverage] = Field(description="Those that are counted.")
+    still_counting: int = Field(description="Logs that are not in the figures yet. Until it is 0, `needs` may shrink.")
+    unreadable: dict[str, str] = Field(description="Logs that cannot be counted, and why.")
 
 
 class CoverageCounter:
-    """Counting reads every labelled report, so the last answer is kept for as long as it holds."""
-
     def __init__(self, database: Database, library: Library, max_rows: int) -> None:
         self._database = database
         self._library = library
-        self._max_rows = max_rows
-        self._last: tuple[object, LabelCoverage] | None = None
-        self._one_in_memory = threading.Lock()
+        self._logs = LabelledLogs(database, library)
+        self._rows_per_read = min(max_rows, _ROWS_PER_READ)
+        self._file = CountsFile(library.folder.root / "coverage.json")
+        self._unreadable: dict[int, tuple[str, str]] = {}
+        self._asked_for: Selection | None = None
+        self._under_way: Iterator[bool] = iter(())
+        self._looked_at_s = -math.inf
 
     def count(self, selection: Selection) -> LabelCoverage:
-        with self._one_in_memory:
-            state = (selection, self._state_of_the_data())
-            if self._last is None or self._last[0] != state:
-                self._last = state, self._count(selection)
-            return self._last[1]
+        logs = self._versioned(selection)
+        if _is_quick(wanted := self._to_read(logs)):
+            for _ in self._counting(wanted, selection):
+                stop_if_abandoned()
+        known, failed = self._file.counts, self._unreadable.copy()
+        counted = [known[log.version] for log in logs if log.version in known]
+        unreadable = [failed[log.version] for log in logs if log.version in failed and log.version not in known]
+        if still_counting := len(logs) - len(counted) - len(unreadable):
+            self._asked_for = selection
+        totals = {
+            name: sum(getattr(each, name) for each in counted)
+            for name in ("jammed_reports", "clean_reports", "bursts", "clean_hours")
+        }
+        needs = needs_of(totals["bursts"], totals["jammed_reports"], totals["clean_reports"], _has_two_jams(counted))
+        return LabelCoverage(
+            logs=counted, needs=needs, still_counting=still_counting, unreadable=dict(unreadable), **totals
+        )
 
-    def _count(self, selection: Selection) -> LabelCoverage:
-        from rapp_optimizer.tuning.labelled import coverage  # Slow to load.
+    def count_some_more(self) -> None:
+        """A step of the background work. It is short, so that the rApp can stop, and requests get the processor."""
+        until_s = time.monotonic() + _WORK_PER_STEP_S
+        while next(self._under_way, False):
+            if time.monotonic() > until_s:
+                return
+        selection, self._asked_for = self._asked_for, None
+        if selection or time.monotonic() - self._looked_at_s > _LOOK_FOR_CHANGES_S:
+            self._under_way = self._catching_up(selection)
 
-        items = gather(self._library.each_labelled(selection), self._max_rows)
-        logs = [
-            LogCoverage(name=item.name, log_id=item.log_id, reports=len(item.log), **vars(coverage({"": item.log})))
-            for item in items
-        ]
-        return LabelCoverage(logs=logs, **vars(coverage({item.name: item.log for item in items})))
+    def _catching_up(self, asked_for: Selection | None) -> Iterator[bool]:
+        logs = self._versioned(selection := asked_for or _EVERYTHING)
+        if asked_for is None:
+            self._looked_at_s, self._unreadable = time.monotonic(), {}
+            self._file.keep_only([log.version for log in logs])
+        saved_at_s = time.monotonic()
+        for _ in self._counting(self._to_read(logs), selection):
+            if time.monotonic() - saved_at_s > _LOOK_FOR_CHANGES_S:
+                self._file.save()
+                saved_at_s = time.monotonic()
+            yield True
+        self._file.save()
 
-    def _state_of_the_data(self) -> object:
+    def _versioned(self, selection: Selection) -> list[VersionedLog]:
+        uploads, stretches = self._logs.uploads(selection), self._logs.stretches(selection)
         with self._database.reading() as session:
-            sequence, episodes = newest_sequence(session), labelled_episodes(session)
-            uploads = set(session.scalars(select(UploadRow.file)))
-        segments = (self._library.archive.segments(episode.start_s, episode.end_s) for episode in episodes)
-        return sequence, uploads, [sum(segment.rows for segment in touched) for touched in segments]
+            return versioned(session, uploads, stretches, selection.cells)
+
+    def _to_read(self, logs: Sequence[VersionedLog]) -> list[VersionedLog]:
+        """Those that are not counted, and the uploads of their times, which may hold copies of their reports."""
+        known, failed = self._file.counts, self._unreadable
+        missing = {log.version: log for log in logs if log.version not in known and log.version not in failed}
+        spans_s = without_overlaps((log.source.start_s, log.source.end_s) for log in missing.values())
+        starts_s = [start_s for start_s, _ in spans_s]
+
+        def is_of_their_time(upload: Upload) -> bool:
+            begun = bisect_right(starts_s, upload.end_s)
+            return begun > 0 and spans_s[begun - 1][1] >= upload.start_s
+
+        return [
+            log
+            for log in logs
+            if log.version in missing or (isinstance(log.source, Upload) and is_of_their_time(log.source))
+        ]
+
+    def _counting(self, logs: Sequence[VersionedLog], selection: Selection) -> Iterator[None]:
+        """Yields after each read."""
+        once = LabelledOnce()
+        for log in logs:
+            source = log.source
+            if isinstance(source, Upload):
+                counts = LabelCounts(name=name_of(source), log_id=source.id)
+                reading = self._count_upload(counts, source, selection, once)
+            else:
+                counts = LabelCounts(name=source.name(source.cell), log_id=None)
+                reading = self._count_stretch(counts, source, selection, once)
+            try:
+                yield from reading
+                # One that was read only to find copies may lack the uploads that it copies itself.
+                self._file.counts.setdefault(log.version, counts)
+            except (InputError, OSError, ArrowInvalid) as error:
+                self._unreadable[log.version] = counts.name, why_unreadable(error)
+
+    def _count_upload(
+        self, counts: LabelCounts, upload: Upload, selection: Selection, once: LabelledOnce
+    ) -> Iterator[None]:
+        once.unlabel_copies(log := self._library.load(upload.id, cells=selection.cells))
+        counts.add(log, -math.inf)
+        yield
+
+    def _count_stretch(
+        self, counts: LabelCounts, stretch: LabelledStretch, selection: Selection, once: LabelledOnce
+    ) -> Iterator[None]:
+        for portion in self._logs.portions_of(stretch, selection.cells, self._rows_per_read):
+            # A clean report counts for the time since the one before it.
+            log = self._logs.read(portion, stretch.start_s - LONGEST_PERIOD_S, stretch.end_s)
+            once.unlabel_copies(log, remember=False)
+            counts.add(log, stretch.start_s)
+            yield
+
+
+def _is_quick(logs: Sequence[VersionedLog]) -> bool:
+    def rows(log: VersionedLog) -> float:
+        return log.rows * (_SHARE_FOR_ONE_CELL if isinstance(log.source, LabelledStretch) and log.source.cell else 1)
+
+    return len(logs) <= _LOGS_AT_ONCE and sum(map(rows, logs)) <= _ROWS_AT_ONCE
+
+
+def _has_two_jams(counted: Sequence[LabelCounts]) -> bool:
+    """One jam that is heard in several cells cannot be split into a part to choose by and a part to check on."""
+    uploaded = sum(len(each.jams_s) for each in counted if each.log_id is not None)
+    recorded = without_overlaps(span for each in counted if each.log_id is None for span in each.jams_s)
+    return uploaded + len(recorded) > 1

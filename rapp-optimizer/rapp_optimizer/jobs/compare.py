@@ -2,9 +2,14 @@
 
 import time
 
-from jamwatch.logs.log import Log
+import numpy as np
+
+from jamwatch.errors import InputError
+from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.policy import MODEL_POLICY_TYPE_ID
+from rapp_optimizer.data.labelled_logs import LabelledLogs
 from rapp_optimizer.data.library import Selection
+from rapp_optimizer.data.sampling import Sample
 from rapp_optimizer.fields import Signed
 from rapp_optimizer.handover.model_files import ModelFiles
 from rapp_optimizer.jobs.contract import JobContext, JobOutcome
@@ -26,10 +31,15 @@ class CompareJob(Selection, ComparisonRequest, Signed):
 
 def run_comparison(request: CompareJob, context: JobContext) -> JobOutcome:
     from rapp_optimizer.learning.comparison import compare
+    from rapp_optimizer.learning.corpus import MAX_LOGS
 
     context.progress(0.0, "reading the labelled reports")
+    sample = Sample(context.settings.max_rows, MAX_LOGS, _share_of_the_features)
+    logs = LabelledLogs(context.database, context.library).gather(request, sample)
+    if (note := sample.note()) and not logs:
+        raise InputError(f"no labelled log can be used: choose fewer cells, or label less of each. {note}")
     found = compare(
-        context.library.labelled_logs(request),
+        {each.name: each.log for each in logs},
         ComparisonRequest(**request.model_dump(include=set(ComparisonRequest.model_fields))),
         present=latest_reports(context.library.archive, request.cells),
         current=context.current_parameters(request.cells),
@@ -38,8 +48,19 @@ def run_comparison(request: CompareJob, context: JobContext) -> JobOutcome:
     if found.model:
         ModelFiles(DataFolder.of(context.settings)).add(found.model)
     result = found.result
+    result.notes += [note] if note else []
     document = result.model_dump(mode="json")
-    return JobOutcome(message=result.verdict.message, result=document, proposal=proposal_of(result))
+    return JobOutcome(message=f"{result.verdict.message} {note}".strip(), result=document, proposal=proposal_of(result))
+
+
+def _share_of_the_features(log: Log) -> float:
+    """A model needs the features of each labelled report, and of the UE's last few before it."""
+    from rapp_optimizer.learning.corpus import MAX_FEATURE_ROWS, SEQUENCE_LENGTH
+
+    needed = log.label[np.lexsort((log.time_s, log.ue, log.cell))] != UNKNOWN
+    for _ in range(SEQUENCE_LENGTH - 1):
+        needed[:-1] |= needed[1:]
+    return int(np.count_nonzero(needed)) / MAX_FEATURE_ROWS
 
 
 def proposal_of(result: ComparisonResult) -> Proposal | None:

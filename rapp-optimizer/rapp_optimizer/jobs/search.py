@@ -2,8 +2,10 @@
 
 import math
 
+from rapp_optimizer.data.labelled_logs import LabelledLogs
 from rapp_optimizer.data.labels import labels_on
-from rapp_optimizer.data.library import Selection, gather
+from rapp_optimizer.data.library import Selection
+from rapp_optimizer.data.sampling import Sample
 from rapp_optimizer.fields import Signed
 from rapp_optimizer.jobs.contract import JobContext, JobOutcome
 from rapp_optimizer.rollout.models import Proposal
@@ -19,7 +21,8 @@ def run_search(request: SearchJob, context: JobContext) -> JobOutcome:
     from rapp_optimizer.tuning.search import search
 
     context.progress(0.0, "reading the labelled reports")
-    logs = gather(context.library.each_labelled(request), context.settings.max_rows)
+    sample = Sample(context.settings.max_rows)
+    logs = LabelledLogs(context.database, context.library).gather(request, sample)
     result = search(
         {each.name: each.log for each in logs},
         context.current_parameters(request.cells),
@@ -31,6 +34,8 @@ def run_search(request: SearchJob, context: JobContext) -> JobOutcome:
         blocking.log_id = next(each.log_id for each in logs if each.name == blocking.log)
         blocking.label_id = _stored_label(blocking, context)
         result.message += f" It is label {blocking.label_id}." if blocking.label_id else " It is in the file itself."
+    if note := sample.note():
+        result.message, result.not_used = f"{result.message} {note}", note
     proposal = None
     if result.outcome == "improved":
         content = {"parameters": result.parameters.model_dump(mode="json")}

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain
 
-from pyarrow import ArrowInvalid
-
-from jamwatch.errors import InputError
 from jamwatch.policy import POLICY_TYPE_ID, Policy, Scope, parameters_for
 from jamwatch.policy.choice import choose
 from jamwatch.sem.parameters import Parameters
-from jamwatch.wording import some_of
-from rapp_optimizer.data.library import LabelledLog, Library, Selection
+from rapp_optimizer.data.labelled_logs import LabelledLogs, NamedLog
+from rapp_optimizer.data.library import Library, Selection
+from rapp_optimizer.data.sampling import Sample
 from rapp_optimizer.rollout.in_force import content_for
 from rapp_optimizer.rollout.models import PolicyScore, Proposal
 from rapp_optimizer.rollout.rollouts import Rollouts
@@ -28,7 +26,8 @@ class Scorer:
         self, database: Database, library: Library, rollouts: Rollouts, flush_recordings: Callable[[], None]
     ) -> None:
         self._database = database
-        self._library = library
+        self._logs = LabelledLogs(database, library)
+        self._max_rows = library.max_rows
         self._rollouts = rollouts
         self._flush_recordings = flush_recordings
 
@@ -40,18 +39,13 @@ class Scorer:
         with self._database.reading() as session:
             digest = labels_digest(session)
         policies = [each for each in self._rollouts.deciding(POLICY_TYPE_ID) if isinstance(each, Policy)]
-        unread: dict[str, str] = {}
-        card, message = self._scored(proposal, policies, unread)
-        if unread:
-            message += f" Not read in full: {some_of([f'{name} ({cause})' for name, cause in unread.items()])}."
+        card, message = self._scored(proposal, policies)
         revisions = revisions_in(proposal.cells, policies)
         return PolicyScore(
             message=message, scorecard=card, scored_s=time.time(), against_revisions=revisions, labels_digest=digest
         )
 
-    def _scored(
-        self, proposal: Proposal, policies: list[Policy], unread: dict[str, str]
-    ) -> tuple[Scorecard | None, str]:
+    def _scored(self, proposal: Proposal, policies: list[Policy]) -> tuple[Scorecard | None, str]:
         scope, candidate = Scope(cells=proposal.cells), Parameters(**proposal.content.get("parameters", {}))
         replaced = Parameters(**content_for(POLICY_TYPE_ID, proposal.cells, policies)["parameters"])
 
@@ -63,35 +57,25 @@ class Scorer:
         def current(cell: str) -> Parameters:
             return parameters_for(policies, cell) if would_obey(cell) else replaced
 
-        card = _scorecard(self._readable(proposal.cells, unread), would_obey, current, candidate)
-        if card and card.bursts:
-            return card, _summary(card)
-        # On clean time alone, the deafest policy would look the best.
-        everywhere = _scorecard(self._readable(None, unread), lambda cell: True, current, candidate)
-        if everywhere and everywhere.bursts:
-            return (
-                everywhere,
-                f"Its cells have no labelled jamming, so every cell's labels count. {_summary(everywhere)}",
-            )
-        if card:
-            return card, f"No jamming is labelled, so what it would miss is unscored. {_summary(card)}"
-        return None, "Unscored: no labelled report of its cells is at hand."
+        def scored_on(cells: list[str] | None, is_wanted: Callable[[str], bool]) -> tuple[Scorecard | None, str]:
+            sample = Sample(self._max_rows)
+            card = _scorecard(self._logs.each(Selection(cells=cells), sample), is_wanted, current, candidate)
+            return card, " ".join(filter(None, [_summary(card) if card else "", sample.note()]))
 
-    def _readable(self, cells: list[str] | None, unread: dict[str, str]) -> Iterator[LabelledLog]:
-        """One file that is damaged or too large must neither stop every change of policy, nor let any through."""
-        selections = {
-            f"log {upload.id}": Selection(cells=cells, log_ids=[upload.id], recordings=False)
-            for upload in self._library.uploads.all()
-        }
-        for name, selection in (selections | {"the recordings": Selection(cells=cells, log_ids=[])}).items():
-            try:
-                yield from self._library.each_labelled(selection)
-            except (InputError, OSError, ArrowInvalid) as error:
-                unread[name] = str(error) if isinstance(error, InputError) else "a file is missing or damaged"
+        card, findings = scored_on(proposal.cells, would_obey)
+        if card and card.bursts:
+            return card, findings
+        # On clean time alone, the deafest policy would look the best.
+        everywhere, its_findings = scored_on(None, lambda cell: True)
+        if everywhere and everywhere.bursts:
+            return everywhere, f"Its cells have no labelled jamming, so every cell's labels count. {its_findings}"
+        if card:
+            return card, f"No jamming is labelled, so what it would miss is unscored. {findings}"
+        return None, f"Unscored: no labelled report of its cells is at hand. {findings}".strip()
 
 
 def _scorecard(
-    logs: Iterator[LabelledLog],
+    logs: Iterator[NamedLog],
     is_wanted: Callable[[str], bool],
     current: Callable[[str], Parameters],
     candidate: Parameters,

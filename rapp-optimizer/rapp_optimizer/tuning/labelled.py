@@ -9,12 +9,8 @@ from numpy.typing import NDArray
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.metrics import EventScorer
 from rapp_optimizer.tuning.kernels.codes import CLEAN, JAMMED, NEAR_BURST
+from rapp_optimizer.tuning.needs import needs_of
 from rapp_optimizer.tuning.result import Coverage
-
-# One burst to choose by, and one to check the choice on.
-LEAST_BURSTS = 2
-LEAST_JAMMED_REPORTS = 20
-LEAST_CLEAN_REPORTS = 30
 
 
 @dataclass(frozen=True)
@@ -47,21 +43,11 @@ def labelled_logs(logs: Mapping[str, Log], cells: Collection[str] | None = None)
     return kept
 
 
-def coverage(logs: Mapping[str, Log], cells: Collection[str] | None = None) -> Coverage:
-    return coverage_of(labelled_logs(logs, cells))
-
-
 def coverage_of(logs: Collection[LabelledLog]) -> Coverage:
     jammed, clean = (_count(logs, label) for label in (1, 0))
     bursts = sum(each.bursts for each in logs)
-    short_of = (
-        (LEAST_BURSTS - bursts, "more burst{} of jamming"),
-        (LEAST_JAMMED_REPORTS - jammed, "more report{} labelled jammed"),
-        (LEAST_CLEAN_REPORTS - clean, "more report{} labelled clean"),
-    )
-    needs = [f"{count} {what.format('s' * (count > 1))}" for count, what in short_of if count > 0]
-    if not needs and sum(each.bursts > 0 for each in logs) == 1 and not any(len(quiet_times_s(each)) for each in logs):
-        needs = ["1 more burst of jamming, at another time"]
+    with_jamming = [each for each in logs if each.bursts]
+    needs = needs_of(bursts, jammed, clean, len(with_jamming) > 1 or any(len(quiet_times_s(each)) for each in logs))
     hours = sum(each.clean_hours for each in logs)
     return Coverage(jammed_reports=jammed, clean_reports=clean, bursts=bursts, clean_hours=hours, needs=needs)
 

@@ -83,6 +83,7 @@ class SearchResult(BaseModel):
     parameters: Parameters
     changes: list[Change] = []
     coverage: Coverage
+    not_used: str = Field(default="", description="In the rApp: that this is on a sample, or what could not be read.")
     missed_limits: list[str] = Field(default=[], description="The limits that `parameters` do not keep.")
     scorecard: Scorecard | None = Field(default=None, description="If improved, the candidate and what it makes worse.")
     blocking_label: BlockingLabel | None = None

@@ -115,7 +115,13 @@ def coverage(context: typer.Context, cells: Cells = None) -> None:
     rapp = remote(context)
     answer = rapp.api.get("/coverage", cells=cells)
     rapp.show(answer, "name reports jammed_reports clean_reports bursts", answer["logs"])
-    rapp.say(*(f"still needed: {need}" for need in answer["needs"]) if answer["needs"] else ["enough for a search"])
+    rapp.say(*(f"cannot count {name}: {cause}" for name, cause in answer["unreadable"].items()))
+    if answer["still_counting"]:
+        rapp.say(f"still counting {answer['still_counting']:,} more of the labelled logs; ask again shortly")
+    elif answer["needs"]:
+        rapp.say(*(f"still needed: {need}" for need in answer["needs"]))
+    if not answer["needs"]:
+        rapp.say("enough for a search")
 
 
 def _show_stored(rapp: Remote, label: dict[str, Any]) -> None:
