@@ -17,7 +17,6 @@ from rapp_optimizer.data.labels import labels_on
 from rapp_optimizer.store.tables.fleet import IncidentRow
 from rapp_optimizer.store.tables.labels import LabelRow
 
-UNDO_S = 86_400.0
 _LEARNING_S = 15.0
 
 
@@ -59,13 +58,6 @@ def clean_starts_s(session: Session, episodes: Sequence[Episode]) -> list[float]
         ends_s = [closed_s for closed_s, onset_s in of_cell[first:last] if onset_s < start_s + _LEARNING_S]
         starts_s.append(max(ends_s, default=start_s))
     return starts_s
-
-
-def episodes_to_keep(session: Session, now_s: float) -> list[Episode]:
-    """Also what a label covered before a recent correction or withdrawal, so that a slip can be undone."""
-    changed = select(LabelRow.id).where(LabelRow.latest, LabelRow.created_s > now_s - UNDO_S)
-    earlier = select(LabelRow).where(LabelRow.id.in_(changed), LabelRow.log_id.is_(None), ~LabelRow.latest)
-    return _merged([*labels_on(session, None), *session.scalars(earlier)])
 
 
 def _merged(versions: Sequence[LabelRow]) -> list[Episode]:

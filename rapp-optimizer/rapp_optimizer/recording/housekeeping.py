@@ -1,39 +1,85 @@
-"""Merges small segments, and removes old reports unless a label needs them."""
+"""Keeps the recordings within their age and size, merges small files, and looks after the summaries."""
 
 import math
+import threading
 import time
-from collections import defaultdict
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import attrgetter
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import structlog
-from sqlalchemy import delete, select
-from sqlalchemy.orm import Session
+from sqlalchemy import select
+from sqlalchemy.exc import DatabaseError
 
-from rapp_optimizer.data.episodes import Episode, episodes_to_keep
-from rapp_optimizer.data.labels import newest_sequence
-from rapp_optimizer.recording.segments import SCHEMA, scan, write_segment
+from rapp_optimizer.recording.damage import FileChecker, UnreadableError, note_damage
+from rapp_optimizer.recording.labelled_time import LabelledTimeCache
+from rapp_optimizer.recording.rewriting import Rewriter
+from rapp_optimizer.recording.runs import Run, runs_to_merge, runs_to_thin
+from rapp_optimizer.recording.summarising import summarise_old_segments, unsummarised
+from rapp_optimizer.recording.thinning import Level
 from rapp_optimizer.store.database import Database
+from rapp_optimizer.store.faults import explain
 from rapp_optimizer.store.folder import DataFolder
-from rapp_optimizer.store.tables.recordings import GapRow, SegmentRow
+from rapp_optimizer.store.tables.recordings import HorizonRow, SegmentRow
+from rapp_optimizer.summaries.store import SummaryStore
+from rapp_optimizer.summaries.upkeep import SummaryUpkeep
 
 log = structlog.get_logger()
 
 HOUR_S = 3600
-SMALL_SEGMENT_ROWS = 50_000
-MERGED_SEGMENT_ROWS = 500_000
+# Until then a report may yet turn out to be the lead-in of an incident.
+SETTLED_AFTER_S = 600
+# When the recordings are too large, each step is taken on all that are older than its age, before the next is.
+_STEPS = (
+    (Level.SAMPLE, HOUR_S),
+    (Level.SMALL_SAMPLE, HOUR_S),
+    (Level.SHORT_LEAD_INS, HOUR_S),
+    (Level.SHORT_LEAD_INS, SETTLED_AFTER_S),
+    (Level.INCIDENTS_ONLY, SETTLED_AFTER_S),
+    (Level.LABELLED_ONLY, SETTLED_AFTER_S),
+)
+_SUMMARIES_SHARE = 0.25
+# Work that can wait gets this long in each run, so that it never keeps the size limit waiting or takes a whole core.
+_SPARE_WORK_S = 20.0
 _CLOCK_STEP_S = 60
 
 
+@dataclass(frozen=True)
+class _Clock:
+    now_s: float
+    steady_s: float
+
+    def age_s(self, segment: SegmentRow) -> float:
+        """Age counts from when a report was recorded, as a replayed log's own times may be years old."""
+        return (self.steady_s if segment.written_s <= self.steady_s else self.now_s) - segment.written_s
+
+
 class Housekeeping:
-    def __init__(self, database: Database, folder: DataFolder, max_age_s: float, max_bytes: float) -> None:
+    """One thread runs it. Others may read `problems`, and call `stop`."""
+
+    def __init__(
+        self,
+        database: Database,
+        folder: DataFolder,
+        max_age_s: float,
+        max_bytes: float,
+        summaries: SummaryStore | None = None,
+    ) -> None:
+        self.problems: dict[str, str] = {}  # by task, why it failed in the last run
+        self.max_age_s = max_age_s
+        self.labels = LabelledTimeCache()
+        self.summaries = summaries or SummaryStore(database, folder)
         self._database = database
         self._folder = folder
-        self._max_age_s = max_age_s
         self._max_bytes = max_bytes
-        self._trimmed_for: list[Episode] | None = None
+        self._rewriter = Rewriter(database, folder, self.labels)
+        self._checker = FileChecker(database, folder)
+        self._segments: dict[int, SegmentRow] = {}  # by id; loaded for each task, and kept up to date through it
+        self._unsummarised: set[int] = set()
+        self._stopping = threading.Event()
         self._first_lead_s = self._lead_s = time.time() - time.monotonic()
 
     def run(self) -> None:
@@ -41,99 +87,145 @@ class Housekeeping:
         if abs(step_s := now_s - monotonic_s - self._lead_s) > _CLOCK_STEP_S:
             log.warning("the system clock stepped; recordings are kept for their full time", seconds=round(step_s))
         self._lead_s = now_s - monotonic_s
-        self.expire(now_s, monotonic_s + self._first_lead_s)
-        self.merge_small_segments()
+        steady_s = self.steady_s()
+        with self._task("summarising the recordings"):
+            deadline_s = time.monotonic() + _SPARE_WORK_S
+            while not summarise_old_segments(self.summaries, for_s=1) and self._has_time(deadline_s):
+                pass
+            SummaryUpkeep(self.summaries).run(steady_s, _SUMMARIES_SHARE * self._max_bytes)
+        with self._task("removing old recordings"):
+            self.expire(now_s, steady_s)
+        with self._task("merging recordings"):
+            self.merge_small_segments()
+
+    def stop(self) -> None:
+        """End the run after the files in hand."""
+        self._stopping.set()
+
+    def steady_s(self) -> float:
+        """What the time would be had the clock never stepped forward."""
+        return min(time.time(), time.monotonic() + self._first_lead_s)
 
     def expire(self, now_s: float, steady_s: float = math.inf) -> None:
-        """Age counts from when a report was recorded, as a replayed log's own times may be years old.
-
-        `steady_s` is what the time would be had the clock never stepped. A step forward makes nothing older.
-        """
-        steady_s = min(now_s, steady_s)
-        with self._database.reading() as session:
-            sequence, episodes = newest_sequence(session), episodes_to_keep(session, steady_s)
-            segments = session.scalars(select(SegmentRow).order_by(SegmentRow.written_s)).all()
-        excess_bytes = sum(segment.size_bytes for segment in segments if not segment.trimmed) - self._max_bytes
-        episodes_changed = episodes != self._trimmed_for
-        for segment in segments:
-            age_s = (steady_s if segment.written_s <= steady_s else now_s) - segment.written_s
-            if segment.trimmed:
-                due = episodes_changed and not _touching(episodes, segment)
-            else:
-                # On a small volume the recording turns into a ring, but the last hour is not given up for it.
-                crowded = age_s > HOUR_S and self._folder.free_bytes() < 2 * self._folder.reserve_bytes
-                due = age_s > self._max_age_s or excess_bytes > 0 or crowded
-                excess_bytes -= segment.size_bytes
-            if due and not self._trim(segment, _touching(episodes, segment), sequence):
-                return
-        self._trimmed_for = episodes
+        """A step of the clock, from `steady_s` to `now_s`, makes nothing older."""
+        clock = _Clock(now_s, min(now_s, steady_s))
+        self._rewriter.remove_loose_files()
+        self._load()
+        self._note_beginning()
+        if self._checker.check(self._segments.values()):
+            self._load()
+        self._remove_aged(clock)
+        self._make_room(clock)
+        self._follow_labels(clock)
 
     def merge_small_segments(self) -> None:
         """A quiet site writes a tiny file every few seconds; a day of them would take many seconds to read."""
-        small = select(SegmentRow).where(SegmentRow.rows < SMALL_SEGMENT_ROWS, ~SegmentRow.trimmed)
-        groups: defaultdict[tuple[str, float], list[list[SegmentRow]]] = defaultdict(lambda: [[]])
+        self._load()
+        deadline_s = time.monotonic() + _SPARE_WORK_S
+        runs = runs_to_merge(self._usable(), time.time())
+        for run in sorted(runs, key=lambda run: sum(each.rows for each in run) / len(run)):
+            if not self._has_time(deadline_s):
+                return
+            if self._folder.free_bytes() - sum(each.size_bytes for each in run) > self._folder.reserve_bytes:
+                self._rewrite(run, Level(run[0].thinning), self.steady_s(), merge=True)
+
+    def _remove_aged(self, clock: _Clock) -> None:
+        damaged = [each for each in self._segments.values() if each.damaged_s is not None]
+        for segment in damaged:
+            if clock.age_s(segment) > self.max_age_s and self._checksums([segment], clock) == [0]:
+                self._rewrite([segment], Level.LABELLED_ONLY, clock.steady_s)
+        aged = (each for each in self._usable() if clock.age_s(each) > self.max_age_s)
+        for run in runs_to_thin(each for each in aged if each.thinning < Level.LABELLED_ONLY):
+            self._rewrite(run, Level.LABELLED_ONLY, clock.steady_s)
+
+    def _make_room(self, clock: _Clock) -> None:
+        over_limit_bytes = (
+            _counted_bytes(self._segments.values()) + self.summaries.holdings().size_bytes - self._max_bytes
+        )
+
+        def excess_bytes(oldest: SegmentRow) -> float:
+            """On a small volume the recording turns into a ring, but the last hour is not given up for it."""
+            short_bytes = 2 * self._folder.reserve_bytes - self._folder.free_bytes()
+            return max(over_limit_bytes, short_bytes) if clock.age_s(oldest) > HOUR_S else over_limit_bytes
+
+        # Files that still await their summaries will be thinned soon, and no evidence must go in their place.
+        for level, least_age_s in _STEPS[:1] if self._unsummarised else _STEPS:
+            due = [each for each in self._usable() if each.thinning < level and clock.age_s(each) > least_age_s]
+            if due and excess_bytes(due[0]) <= 0:
+                return
+            for run in runs_to_thin(due):
+                while run and (wanted_bytes := excess_bytes(run[0])) > 0:
+                    enough = bisect_left(list(accumulate(each.size_bytes for each in run)), wanted_bytes) + 1
+                    oldest, run = run[:enough], run[enough:]
+                    thinned = self._rewrite(oldest, level, clock.steady_s)
+                    over_limit_bytes -= _counted_bytes(oldest) - _counted_bytes(thinned)
+
+    def _follow_labels(self, clock: _Clock) -> None:
+        """Remove what only a withdrawn label kept, and count again what labels keep."""
+        deadline_s = time.monotonic() + _SPARE_WORK_S
+        counted = [each for each in self._usable() if each.thinning != Level.WHOLE or each.pinned_rows]
+        checksums = zip(counted, self._checksums(counted, clock), strict=True)
+        for run in runs_to_thin(each for each, checksum in checksums if checksum != each.labels_checksum):
+            if self._has_time(deadline_s):
+                self._rewrite(run, Level(run[0].thinning), clock.steady_s)
+
+    def _rewrite(self, run: Run, level: Level, now_s: float, *, merge: bool = False) -> Run:
+        """Returns what stands for the run's sound files. A label or a damaged file only makes it begin again."""
+        while run and not self._stopping.is_set():
+            try:
+                new = self._rewriter.rewrite(run, level, now_s, merge=merge)
+            except UnreadableError as error:
+                note_damage(self._database, error.segment, error)
+                del self._segments[error.segment.id]
+                run = [each for each in run if each is not error.segment]
+                continue
+            if new is not None:
+                for segment in run:
+                    del self._segments[segment.id]
+                self._segments |= {segment.id: segment for segment in new}
+                return new
+        return run
+
+    def _load(self) -> None:
         with self._database.reading() as session:
-            for segment in session.scalars(small.order_by(SegmentRow.written_s, SegmentRow.id)):
-                runs = groups[segment.xapp, segment.written_s // HOUR_S]
-                if runs[-1] and not _continues(runs[-1], segment):
-                    runs.append([])
-                runs[-1].append(segment)
-        for run in (run for runs in groups.values() for run in runs if len(run) > 1):
-            self._folder.require_space(sum(segment.size_bytes for segment in run))
-            merged = write_segment(self._folder, run[0].xapp, self._read(run), run[-1].written_s)
-            with self._database.writing() as session, self._folder.removed_on_failure(merged.file):
-                _replace(session, run, merged)
-            for segment in run:
-                self._folder.remove(segment.file)
+            self._segments = {segment.id: segment for segment in session.scalars(select(SegmentRow))}
+            self._unsummarised = unsummarised(session)
 
-    def _trim(self, segment: SegmentRow, episodes: Sequence[Episode], label_sequence: int) -> bool:
-        """Keep only the segment's labelled rows. Gives up, and returns False, if a label came meanwhile."""
-        kept = None
-        if episodes and len(rows := _within(self._read([segment]), episodes)):
-            kept = write_segment(self._folder, segment.xapp, rows, segment.written_s)
-            kept.trimmed = True
-        with self._database.writing() as session, self._folder.removed_on_failure(kept.file if kept else None):
-            if labels_unchanged := newest_sequence(session) == label_sequence:
-                if kept is None or kept.rows < segment.rows:
-                    _note_removal(session, segment)
-                _replace(session, [segment], kept)
-        if obsolete := segment if labels_unchanged else kept:
-            self._folder.remove(obsolete.file)
-        return labels_unchanged
+    def _usable(self) -> list[SegmentRow]:
+        """The segments that may be rewritten, in the order of their recording."""
+        sound = (each for each in self._segments.values() if each.damaged_s is None)
+        return sorted((each for each in sound if each.id not in self._unsummarised), key=attrgetter("written_s", "id"))
 
-    def _read(self, segments: Sequence[SegmentRow]) -> pa.Table:
-        table = pa.Table.from_batches(scan(self._folder, segments), SCHEMA)
-        return table.select([name for name in SCHEMA.names if table[name].null_count < len(table)])
+    def _checksums(self, segments: Sequence[SegmentRow], clock: _Clock) -> list[int]:
+        with self._database.reading() as session:
+            labels = self.labels.get(session, clock.steady_s)
+        return list(labels.checksums([each.start_s for each in segments], [each.end_s for each in segments]).tolist())
 
+    def _note_beginning(self) -> None:
+        with self._database.reading() as session:
+            if session.get(HorizonRow, int(Level.WHOLE)):
+                return
+        if whole := [each.written_s for each in self._segments.values() if each.thinning == Level.WHOLE]:
+            with self._database.writing() as session:
+                session.merge(HorizonRow(thinning=int(Level.WHOLE), written_s=min(whole)))
 
-def _continues(run: list[SegmentRow], segment: SegmentRow) -> bool:
-    near = abs(segment.start_s - run[-1].end_s) < 60
-    return near and sum(member.rows for member in run) + segment.rows <= MERGED_SEGMENT_ROWS
+    def _has_time(self, deadline_s: float) -> bool:
+        return time.monotonic() < deadline_s and not self._stopping.is_set()
 
-
-def _touching(episodes: Sequence[Episode], segment: SegmentRow) -> list[Episode]:
-    return [episode for episode in episodes if episode.start_s <= segment.end_s and segment.start_s < episode.end_s]
+    @contextmanager
+    def _task(self, name: str) -> Iterator[None]:
+        """A failure shows in the status, and does not keep the other tasks from running."""
+        try:
+            yield
+        except Exception as error:
+            cause = explain(error) if isinstance(error, OSError | DatabaseError) else repr(error)
+            if self.problems.get(name) != cause:
+                log.exception("housekeeping failed, and will be tried again", task=name)
+            self.problems[name] = cause
+        else:
+            self.problems.pop(name, None)
 
 
-def _within(table: pa.Table, episodes: Sequence[Episode]) -> pa.Table:
-    time_s = table["time"].to_numpy()
-    keep = np.zeros(len(table), bool)
-    for episode in episodes:
-        in_cell = True if episode.cell is None else pc.equal(table["cell"], episode.cell).to_numpy()
-        keep |= episode.holds(time_s) & in_cell
-    return table.filter(keep)
-
-
-def _replace(session: Session, old: Sequence[SegmentRow], new: SegmentRow | None) -> None:
-    session.execute(delete(SegmentRow).where(SegmentRow.id.in_([segment.id for segment in old])))
-    session.add_all([new] if new else [])
-    session.flush()
-
-
-def _note_removal(session: Session, segment: SegmentRow) -> None:
-    """The oldest go first, so one growing gap for each xApp covers them all."""
-    gap = session.scalar(select(GapRow).where(GapRow.xapp == segment.xapp, GapRow.reason == "retention"))
-    if gap is None:
-        session.add(GapRow(xapp=segment.xapp, start_s=segment.start_s, end_s=segment.end_s, reason="retention"))
-    else:
-        gap.start_s, gap.end_s = min(gap.start_s, segment.start_s), max(gap.end_s, segment.end_s)
+def _counted_bytes(segments: Iterable[SegmentRow]) -> float:
+    """Labelled time has a limit of its own. Damaged files cannot be thinned, and sound ones must not pay for that."""
+    return sum(each.size_bytes * (1 - each.pinned_rows / each.rows) for each in segments if each.damaged_s is None)

@@ -7,7 +7,12 @@ from rapp_optimizer.store.tables.row import IDS_ARE_NEVER_REUSED, Row
 
 
 class SegmentRow(Row):
-    """One Parquet file of a recording. Once `trimmed`, it is past retention and holds only labelled time."""
+    """One Parquet file of a recording. It is `trimmed` if some reports of its time have been removed.
+
+    `thinning` says which kinds of report it still holds; see `recording.thinning.Level`. Labels keep `pinned_rows` of
+    it. Standing labels keep `labelled_rows`, and labels that were changed lately keep the rest. Both were counted when
+    the labels on its time had the `labels_checksum`.
+    """
 
     __tablename__ = "segments"
     __table_args__ = IDS_ARE_NEVER_REUSED
@@ -21,6 +26,28 @@ class SegmentRow(Row):
     rows: Mapped[int]
     size_bytes: Mapped[int] = mapped_column(BigInteger)
     trimmed: Mapped[bool] = mapped_column(default=False)
+    thinning: Mapped[int] = mapped_column(default=0, server_default="0")
+    pinned_rows: Mapped[int] = mapped_column(default=0, server_default="0")
+    labelled_rows: Mapped[int] = mapped_column(default=0, server_default="0")
+    labels_checksum: Mapped[int | None] = mapped_column(BigInteger, default=None)
+    damaged_s: Mapped[float | None] = mapped_column(default=None)
+
+
+class LooseFileRow(Row):
+    """A file that is being written, or has been replaced. If the rApp is killed, the next one removes it."""
+
+    __tablename__ = "loose_files"
+
+    file: Mapped[str] = mapped_column(primary_key=True)
+
+
+class HorizonRow(Row):
+    """When the newest report was recorded that thinning to this level has removed. Level 0 is when recording began."""
+
+    __tablename__ = "horizons"
+
+    thinning: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    written_s: Mapped[float]
 
 
 class StreamRow(Row):

@@ -1,0 +1,189 @@
+"""Replaces a run of segments with one file that holds what a level of thinning keeps of them.
+
+It reads twice. The first time it takes only times and cells, and counts what is to stay. Then it reads that a few cells
+at a time, so memory does not grow with the run.
+
+The database names every file at all times: as loose until the transaction that makes it a segment, and as loose again
+from the one that replaces it. So a kill at any point loses no report, and leaves no file behind for good.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from jamwatch.keeping import in_sample
+from rapp_optimizer.recording.damage import read_checked
+from rapp_optimizer.recording.labelled_time import LabelledTime, LabelledTimeCache
+from rapp_optimizer.recording.runs import Run
+from rapp_optimizer.recording.segments import write_segment
+from rapp_optimizer.recording.spans import ReportKeys, SpanIndex
+from rapp_optimizer.recording.thinning import RULES, Level, Trouble
+from rapp_optimizer.recording.trouble import TroubleFinder
+from rapp_optimizer.store.database import Database
+from rapp_optimizer.store.folder import DataFolder, new_file_name
+from rapp_optimizer.store.tables.recordings import GapRow, HorizonRow, LooseFileRow, SegmentRow
+
+MAX_PIECE_ROWS = 300_000
+
+
+@dataclass
+class _Count:
+    """Of one file's reports."""
+
+    kept_by_cell: Counter[str] = field(default_factory=Counter)
+    pinned_rows: int = 0
+    labelled_rows: int = 0
+
+
+class _Sieve:
+    """Says which reports of a time range stay."""
+
+    def __init__(self, level: Level, trouble: Trouble, labels: LabelledTime, start_s: float, end_s: float) -> None:
+        self._level, self._labels = level, labels
+        pinned, evidence = labels.pinned(start_s, end_s), trouble.kept_by(RULES[level])
+        self._pinned, self._standing = SpanIndex(pinned), SpanIndex(labels.standing(start_s, end_s))
+        self._wanted = SpanIndex([*pinned, *evidence])
+        self.keeps_nothing = not (pinned or evidence or RULES[level].sample_share)
+
+    def keeps(self, reports: ReportKeys) -> NDArray[np.bool_]:
+        sampled = in_sample(reports.cell_names, reports.cell, reports.time_s, RULES[self._level].sample_share)
+        return sampled | self._wanted.holds(reports)
+
+    def count(self, reports: ReportKeys, count: _Count) -> None:
+        kept = np.bincount(reports.cell[self.keeps(reports)]).tolist()
+        count.kept_by_cell.update({cell: rows for cell, rows in zip(reports.cell_names, kept, strict=False) if rows})
+        count.pinned_rows += int(self._pinned.holds(reports).sum())
+        count.labelled_rows += int(self._standing.holds(reports).sum())
+
+    def stamp(self, segment: SegmentRow, counts: Sequence[_Count]) -> None:
+        segment.thinning = int(self._level)
+        segment.pinned_rows = sum(count.pinned_rows for count in counts)
+        segment.labelled_rows = sum(count.labelled_rows for count in counts)
+        segment.labels_checksum = int(self._labels.checksums(segment.start_s, segment.end_s))
+
+
+class Rewriter:
+    def __init__(self, database: Database, folder: DataFolder, labels: LabelledTimeCache) -> None:
+        self._database = database
+        self._folder = folder
+        self._labels = labels
+        self._trouble = TroubleFinder(database, folder)
+
+    def rewrite(self, run: Run, level: Level, now_s: float, *, merge: bool = False) -> Run | None:
+        """Returns the segments that now stand for the run. Unless they are to `merge`, files that lose nothing stay.
+
+        If the run's labels changed meanwhile, it is left as it was, and None is returned. A file that cannot be read
+        raises UnreadableError, and leaves the run as it was too.
+        """
+        extent_s = min(each.start_s for each in run), max(each.end_s for each in run)
+        needs_trouble = RULES[level].incident_lead_in_s is not None
+        trouble = self._trouble.around(*extent_s) if needs_trouble else Trouble()
+        with self._database.reading() as session:
+            labels = self._labels.get(session, now_s)
+        sieve = _Sieve(level, trouble, labels, *extent_s)
+        counts = [self._count(segment, sieve) for segment in run]
+        loses = sum(count.kept_by_cell.total() for count in counts) < sum(segment.rows for segment in run)
+        if not (loses or merge):
+            with self._database.writing() as session:
+                rows = [session.get(SegmentRow, segment.id) for segment in run]
+                for row, count in zip(rows, counts, strict=True):
+                    if row:
+                        sieve.stamp(row, [count])
+            return [row for row in rows if row]
+
+        new = self._write(run, counts, sieve)
+        for segment in new:
+            segment.trimmed = loses or any(each.trimmed for each in run)
+        with self._database.writing() as session:
+            is_safe = not loses or self._labels.get(session, now_s).checksums(*extent_s) == labels.checksums(*extent_s)
+            if is_safe:
+                _replace(session, run, new)
+                if loses:
+                    _note_removal(session, run, level)
+        self.remove_loose_files()
+        return new if is_safe else None
+
+    def remove_loose_files(self) -> None:
+        with self._database.reading() as session:
+            if session.scalar(select(LooseFileRow.file).limit(1)) is None:
+                return
+        with self._database.writing() as session:
+            for file in session.scalars(delete(LooseFileRow).returning(LooseFileRow.file)).all():
+                self._folder.remove(file)
+
+    def _count(self, segment: SegmentRow, sieve: _Sieve) -> _Count:
+        count = _Count()
+        for batch in () if sieve.keeps_nothing else read_checked(self._folder, segment, ("time", "cell")):
+            sieve.count(ReportKeys(batch), count)
+        return count
+
+    def _write(self, run: Run, counts: Sequence[_Count], sieve: _Sieve) -> Run:
+        if not any(count.kept_by_cell for count in counts):
+            return []
+        with self._database.writing() as session:
+            session.add(loose := LooseFileRow(file=new_file_name("recordings")))
+        pieces = (self._read(run, piece, sieve) for piece in _pieces(counts))
+        segment = write_segment(self._folder, run[0].xapp, pieces, max(each.written_s for each in run), file=loose.file)
+        sieve.stamp(segment, counts)
+        return [segment]
+
+    def _read(self, run: Run, piece: dict[int, list[str]], sieve: _Sieve) -> pa.Table:
+        tables = []
+        for place, cells in sorted(piece.items()):
+            for batch in read_checked(self._folder, run[place], cells=cells):
+                # Most channels are empty, and would take as much memory as the full ones.
+                present = batch.select([name for name in batch.column_names if batch[name].null_count < len(batch)])
+                kept = sieve.keeps(ReportKeys(batch))
+                tables.append(pa.Table.from_batches([present if kept.all() else present.filter(kept)]))
+        return pa.concat_tables(tables, promote_options="default")
+
+
+def _pieces(counts: Sequence[_Count]) -> Iterator[dict[int, list[str]]]:
+    """For each piece, the cells that it takes from each file. Only a cell that is too large for one is divided."""
+    by_cell: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    for place, count in enumerate(counts):
+        for cell, rows in count.kept_by_cell.items():
+            by_cell[cell][place] = rows
+    piece: defaultdict[int, list[str]] = defaultdict(list)
+    room = MAX_PIECE_ROWS
+    for cell, rows_by_file in sorted(by_cell.items()):
+        cell_rows = sum(rows_by_file.values())
+        for nth, (place, rows) in enumerate(rows_by_file.items()):
+            if piece and (rows if nth else cell_rows) > room:
+                yield piece
+                piece, room = defaultdict(list), MAX_PIECE_ROWS
+            piece[place].append(cell)
+            room -= rows
+    if piece:
+        yield piece
+
+
+def _replace(session: Session, old: Run, new: Run) -> None:
+    replaced = delete(SegmentRow).where(SegmentRow.id.in_([each.id for each in old])).returning(SegmentRow.file)
+    adopted = (
+        delete(LooseFileRow).where(LooseFileRow.file.in_([each.file for each in new])).returning(LooseFileRow.file)
+    )
+    old_files, new_files = session.scalars(replaced).all(), session.scalars(adopted).all()
+    if (len(old_files), len(new_files)) != (len(old), len(new)):
+        raise OSError("something else is changing the recordings")
+    session.add_all([*new, *(LooseFileRow(file=file) for file in old_files)])
+
+
+def _note_removal(session: Session, run: Run, level: Level) -> None:
+    """The oldest go first, so one growing gap for each xApp covers them all, and one time for each level."""
+    xapp, start_s, end_s = run[0].xapp, min(each.start_s for each in run), max(each.end_s for each in run)
+    if gap := session.scalar(select(GapRow).where(GapRow.xapp == xapp, GapRow.reason == "retention")):
+        gap.start_s, gap.end_s = min(gap.start_s, start_s), max(gap.end_s, end_s)
+    else:
+        session.add(GapRow(xapp=xapp, start_s=start_s, end_s=end_s, reason="retention"))
+    horizons_s = {row.thinning: row.written_s for row in session.scalars(select(HorizonRow))}
+    written_s = max(each.written_s for each in run)
+    for reached in range(Level.SAMPLE, level + 1):
+        session.merge(HorizonRow(thinning=reached, written_s=max(written_s, horizons_s.get(reached, -math.inf))))
