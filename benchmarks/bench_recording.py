@@ -1,100 +1,108 @@
-"""Recording 50,000 simulated reports a second over gRPC, and reading recordings back through the API."""
+"""The size of recordings, and one rApp's intake over gRPC, beside the released version's."""
 
-import asyncio
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterator
-from pathlib import Path
+from dataclasses import dataclass
+from threading import Event
 
-import grpc
-import httpx
 import numpy as np
 
 from benchmarks.figures import Figure
+from benchmarks.stream_stand_in import Timetable, serving, stream_of
+from benchmarks.versions import CURRENT, ROOT, Version, released
 from e2_sim.scenarios.catalogue import fleet
 from e2_sim.scenarios.generator import generate
-from jamwatch.api import xapp_pb2, xapp_pb2_grpc
-from jamwatch.api.conversions import Batch, batch_to_message
-from jamwatch.logs.log import Log
-from jamwatch.sem.live import detect_log
-from rapp_optimizer.service import Rapp
+from jamwatch.api.conversions import rows_of
 from rapp_optimizer.settings import RappSettings
+from xapp_sem.api.selection import Selection
 
-RATE = 50_000
-STREAM_S = 20
-ROWS_PER_BATCH = 1_000
-HOURS = 18
-
-
-def batches(log: Log, rows_per_batch: int) -> Iterator[xapp_pb2.ReportBatch]:
-    log = log.take(log.time_order())
-    decisions = detect_log(log).decisions
-    for first in range(0, len(log), rows_per_batch):
-        part = log.take(rows := slice(first, first + rows_per_batch))
-        cells, cell = np.unique(part.cell, return_inverse=True)
-        names = [log.cell_names[index] for index in cells]
-        columns = part.time_s, cell.astype(np.int32), part.ue, part.values, decisions[rows]
-        yield batch_to_message(Batch("run", first, 0, names, [0] * len(names), *columns))
+CELLS, UES_PER_CELL, SHARDS = 1000, 50, 20
+STREAM_S = 48
+# The first round is sent whole, before a shard knows its rate.
+SETTLED_AFTER_S = 8
+CATCHING_UP_S = 7
+REAL_LOGS = ROOT.parent / "shared" / "data"
 
 
-class PacedStream(xapp_pb2_grpc.DetectionServicer):
-    """Stands in for the xApp, whose own cost has another benchmark."""
-
-    def __init__(self, messages: list[xapp_pb2.ReportBatch]) -> None:
-        self.messages = messages
-
-    async def StreamReports(self, *_: object) -> AsyncIterator[xapp_pb2.ReportBatch]:
-        began_s = time.monotonic()
-        for message in self.messages:
-            await asyncio.sleep(began_s + message.first_row / RATE - time.monotonic())
-            yield message
-        await asyncio.Event().wait()
-
-    async def StreamIncidents(self, *_: object) -> None:
-        await asyncio.Event().wait()
+@dataclass(frozen=True)
+class Intake:
+    recorded_share: float
+    cores: float
+    bytes_per_report: float
 
 
-async def export_s(rapp: Rapp, cell: str) -> float:
-    headers = {"Authorization": f"Bearer {rapp.tokens.read}"}
-    async with httpx.AsyncClient(base_url=rapp.url, headers=headers, timeout=60, trust_env=False) as client:
-        began_s = time.perf_counter()
-        (await client.get("/api/v1/reports", params={"cell": cell, "format": "parquet"})).raise_for_status()
-        return time.perf_counter() - began_s
+def intake(version: Version, timetable: Timetable, shards: int) -> Intake:
+    """What has not been recorded a few seconds after the stream's end counts as lost."""
+    start, reports = Event(), shards * sum(rows_of(message) for _, message in timetable)
+    # The stand-ins have no REST API, so the one poll that is made fails. Recording does not depend on it.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(timetable, shards, start) as xapps,
+        version.rapp(data_dir=folder, poll_s=3600, **xapps) as rapp,
+    ):
+        time.sleep(2)
+        began_cpu_s, stream_s = rapp.cpu_s(), timetable[-1][0]
+        start.set()
+        time.sleep(stream_s + CATCHING_UP_S)
+        recorded = rapp.metric("recorded_reports_total")
+        return Intake(
+            recorded / reports, (rapp.cpu_s() - began_cpu_s) / stream_s, rapp.metric("recording_bytes") / recorded
+        )
 
 
-async def record(folder: Path) -> list[Figure]:
-    large = generate(fleet(cells=1000, ues_per_cell=50, duration_s=STREAM_S))
-    server = grpc.aio.server()
-    xapp_pb2_grpc.add_DetectionServicer_to_server(PacedStream(list(batches(large, ROWS_PER_BATCH))), server)
-    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
-    await server.start()
-    # The stand-in has no REST API, so the one poll that is made fails. Recording does not depend on it.
-    xapp = {"xapp_urls": [f"http://{address}"], "xapp_grpc": [address], "xapp_token": "none is checked"}
-    async with Rapp(RappSettings(port=0, data_dir=folder, poll_s=3600, **xapp)) as rapp:
-        recorder, began_cpu_s = rapp.parts.shards[0].recorder, time.process_time()
-        while recorder.recorded_reports + recorder.lost_reports < len(large):  # noqa: ASYNC110
-            await asyncio.sleep(0.2)
-        cpu_s = time.process_time() - began_cpu_s
-        size_bytes = sum(path.stat().st_size for path in (folder / "recordings").iterdir())
-        one_of_many_s = await export_s(rapp, large.cell_names[500])
+def selected(timetable: Timetable) -> tuple[Timetable, float, float]:
+    """What one of many shards sends once it has settled, the cores that choosing takes, and the bytes held a second."""
+    selection, sent = Selection(RappSettings.model_fields["max_quiet_reports_per_s"].default / SHARDS, 0), []
+    began_cpu_s, held_bytes = time.process_time(), []
+    for at_s, message in timetable:
+        if selection.round_is_over(at_s):
+            sent += [(at_s - SETTLED_AFTER_S, each) for each in selection.end_round(at_s, 1 << 40)]
+            held_bytes.append((at_s, selection.held_bytes))
+        selection.passes(message)
+    cores = (time.process_time() - began_cpu_s) / STREAM_S
+    return (
+        [(at_s, message) for at_s, message in sent if at_s >= 0],
+        cores,
+        np.polyfit(*zip(*held_bytes, strict=True), 1)[0],
+    )
 
-        long = generate(fleet(cells=1, ues_per_cell=3, duration_s=HOURS * 3600))
-        long.cell_names[0] = "long"
-        for message in batches(long, len(long) // HOURS):
-            message.run_id = "another"
-            recorder.add(message)
-            recorder.flush()
-        long_s = await export_s(rapp, "long")
-    await server.stop(None)
-    return [
-        Figure("recording, 1,000 cells, the sender's CPU included", len(large) / cpu_s, "reports/CPU s", True, RATE),
-        Figure(f"reports lost at {RATE:,} a second", recorder.lost_reports, "reports", False, 0),
-        Figure("size of a recording", size_bytes / len(large), "bytes/report", False),
-        Figure(f"export one cell of 1,000, {STREAM_S} s", one_of_many_s, "s", False),
-        Figure(f"export {HOURS} hours of a cell with 3 UEs", long_s, "s", False, 1),
-    ]
+
+def sizes(old: Version) -> list[Figure]:
+    figures = []
+    for name, pattern in {"all": "[qi]*/*", "quiet": "quiet/*", "interference": "interference/*"}.items():
+        groups = sorted(REAL_LOGS.glob(pattern))
+        ours, theirs = (version.run("record_logs.py", *groups).split() for version in (CURRENT, old))
+        work = f"recording of the real logs, {name} (from {ours[1]} to {ours[2]} by source)"
+        figures.append(Figure(work, float(ours[0]), "bytes/report", False, None, "released", float(theirs[0])))
+    return figures
 
 
 def measure() -> list[Figure]:
-    with tempfile.TemporaryDirectory() as folder:
-        return asyncio.run(record(Path(folder)))
+    old = released()
+    whole = stream_of(generate(fleet(CELLS, UES_PER_CELL, STREAM_S)))
+    short = [(at_s, message) for at_s, message in whole if at_s <= 20]
+    ours, theirs = intake(CURRENT, short, 1), intake(old, short, 1)
+    chosen, choosing_cores, held_bytes_per_s = selected(whole)
+    many, old_many = intake(CURRENT, chosen, SHARDS), intake(old, short, SHARDS)
+
+    def beside(work: str, unit: str, higher_is_better: bool, value: float, released_value: float) -> Figure:
+        return Figure(work, value, unit, higher_is_better, None, "released", released_value)
+
+    return [
+        *(sizes(old) if REAL_LOGS.is_dir() else []),
+        beside(
+            "recording, 20 simulated channels", "bytes/report", False, ours.bytes_per_report, theirs.bytes_per_report
+        ),
+        beside("50,000 UEs: recorded", "%", True, 100 * ours.recorded_share, 100 * theirs.recorded_share),
+        beside("50,000 UEs: the rApp's load", "cores", False, ours.cores, theirs.cores),
+        beside(
+            "a million UEs: recorded, of what is sent",
+            "%",
+            True,
+            100 * many.recorded_share,
+            100 * old_many.recorded_share,
+        ),
+        beside("a million UEs: the rApp's load", "cores", False, many.cores, old_many.cores),
+        Figure("choosing what to send, a shard of 50,000 UEs", choosing_cores, "cores", False),
+        Figure("its six minutes of lead-ins, from their rate of growth", held_bytes_per_s * 360 / 2**20, "MiB", False),
+    ]

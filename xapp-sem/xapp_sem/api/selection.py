@@ -49,6 +49,10 @@ class Selection:
     def round_ends_s(self) -> float:
         return self._round_began_s + ROUND_S
 
+    @property
+    def held_bytes(self) -> int:
+        return self._held.size_bytes + sum(block.size_bytes for block in self._lead_ins)
+
     def round_is_over(self, now_s: float) -> bool:
         return now_s >= self.round_ends_s or (self._is_sorting and self._round_rows >= MAX_ROUND_ROWS)
 
@@ -65,7 +69,7 @@ class Selection:
         batches, self._gathered = [join_batches(run) for run in _unbroken_runs(self._gathered)], []
         self._note_trouble(batches, now_s)
         messages = [*self._some_lead_ins(), *(message for batch in batches for message in self._sort(batch, now_s))]
-        self._held.forget(now_s - HOLD_S, room_bytes - sum(block.size_bytes for block in self._lead_ins))
+        self._held.forget(now_s - HOLD_S, room_bytes - (self.held_bytes - self._held.size_bytes))
         self._fit_the_share(self._round_rows / max(now_s - self._round_began_s, 1e-3))
         self._is_sorting = self.quiet_share < 1 or bool(self._held)
         self._round_began_s, self._round_rows = now_s, 0
