@@ -86,6 +86,7 @@ class Rapp:
             (parts.verdicts.follow_closed_incidents, poll_s),
             (parts.share_with_xapps, poll_s),
             (parts.pusher.step, poll_s),
+            (parts.coverage.count_some_more, poll_s),
             (parts.jobs.search_if_due, poll_s),
             (parts.runner.run_next, poll_s),
         ]:
