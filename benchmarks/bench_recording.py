@@ -73,7 +73,7 @@ def sizes(old: Version) -> list[Figure]:
         groups = sorted(REAL_LOGS.glob(pattern))
         ours, theirs = (version.run("record_logs.py", *groups).split() for version in (CURRENT, old))
         work = f"recording of the real logs, {name} (from {ours[1]} to {ours[2]} by source)"
-        figures.append(Figure(work, float(ours[0]), "bytes/report", False, None, "released", float(theirs[0])))
+        figures.append(Figure(work, float(ours[0]), "bytes/report", False, None, "released", float(theirs[0]), limit=6))
     return figures
 
 

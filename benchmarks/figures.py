@@ -1,5 +1,6 @@
 """A measured figure, beside its peer from the same run."""
 
+import math
 from dataclasses import dataclass
 
 from rich.console import Console
@@ -8,7 +9,10 @@ from rich.table import Table
 
 @dataclass(frozen=True)
 class Figure:
-    """`target` bounds the ratio to the peer if there is one, else the value itself."""
+    """`target` bounds the ratio to the peer if there is one, else the value itself. `limit` always bounds the value.
+
+    An infinite value stands for work that failed or was given up.
+    """
 
     work: str
     value: float
@@ -17,25 +21,28 @@ class Figure:
     target: float | None = None
     peer: str = ""
     peer_value: float | None = None
+    limit: float | None = None
 
     @property
     def ratio(self) -> float | None:
         """How many times better than the peer."""
-        if self.peer_value is None:
+        if self.peer_value is None or not 0 < self.value * self.peer_value < math.inf:
             return None
         return self.value / self.peer_value if self.higher_is_better else self.peer_value / self.value
 
     @property
     def verdict(self) -> str:
-        if self.target is None:
-            return ""
-        if self.ratio is not None:
+        if self.target is not None and self.ratio is not None:
             return f"{self.target:g}x {'met' if self.ratio >= self.target else 'MISSED'}"
-        met = self.value >= self.target if self.higher_is_better else self.value <= self.target
-        return f"{self.target:,g} {'met' if met else 'MISSED'}"
+        if (bound := self.target if self.limit is None else self.limit) is None:
+            return ""
+        met = self.value >= bound if self.higher_is_better else self.value <= bound
+        return f"{bound:,g} {'met' if met else 'MISSED'}"
 
 
 def _number(value: float) -> str:
+    if value == math.inf:
+        return "failed or too slow"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
