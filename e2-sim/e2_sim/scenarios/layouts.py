@@ -84,7 +84,7 @@ def random_layout(
     uplink or on both links. A seed has the same sites and first jammer whatever the other arguments are.
     """
     rng = np.random.default_rng(seed)
-    spacing_m = math.exp(rng.uniform(*np.log(SPACING_M)))
+    spacing_m = _spacing_m(rng)
     exponent = rng.uniform(*EXPONENT)
     frame = LocalFrame(rng.uniform(-70, 70), rng.uniform(-180, 180))
     sites_m = spacing_m * _scattered_sites(rng)
@@ -105,6 +105,15 @@ def random_layout(
         placed.append(PlacedJammer(replace(signal, links=links or signal.links), route))
     plan = Plan(tuple(cells), tuple(placed), exponent, frame=frame)
     return on_plan(f"random layout {seed}: {len(cells)} cells on {len(sites_m)} sites", plan, LAYOUT_S)
+
+
+def layout_spacing_m(seed: int) -> float:
+    """The distance between neighbouring sites on the grid of this seed's random layout."""
+    return _spacing_m(np.random.default_rng(seed))
+
+
+def _spacing_m(rng: np.random.Generator) -> float:
+    return math.exp(rng.uniform(*np.log(SPACING_M)))
 
 
 def _gain_db(over_noise_db: float, distance_m: float, exponent: float) -> float:
