@@ -10,11 +10,12 @@ from typing import TypeVar, cast
 import typer
 
 from jamwatch.errors import InputError
-from jamwatch.logs.decisions import check_overwrites, result_path, write_detection
+from jamwatch.logs.column_use import ColumnUse
 from jamwatch.logs.finding import find_logs
 from jamwatch.logs.log import Log
-from jamwatch.logs.options import DateOrder, ReadOptions
-from jamwatch.logs.reader import read_log, read_log_and_use
+from jamwatch.logs.options import LIMITS_IN_PIECES, DateOrder, ReadOptions
+from jamwatch.logs.parsing.table import naming
+from jamwatch.logs.reader import LogFile, read_log, read_log_and_use
 from jamwatch.policy import read_policy
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import Detection
@@ -74,24 +75,45 @@ class LogSource:
         self, work: Callable[[Log, Path, Advance], Result], exclude: Path | None = None
     ) -> list[tuple[Path, Result]]:
         """Call `work(log, stem, advance)` on one log at a time. Call `finish` once the results are out."""
-        found, results = self.find(exclude), []
+        found = self.find(exclude)
         if self._schedule and len(found) > 1:
             # A row may be meant for any of the logs, and no result may be written from a schedule with a slip.
             self._schedule.check(self._if_readable(path) for path, _ in found)
+
+        def read_and_work(path: Path, stem: Path, advance: Advance) -> Result:
+            log = self._read(path, is_only_log=len(found) == 1)
+            advance(_READ)
+            with naming(path, self._options):
+                return work(log, stem, between(advance, _READ, 1.0))
+
+        return self._each_path(found, read_and_work)
+
+    def each_in_pieces(
+        self,
+        work: Callable[[LogFile, Path, Advance], tuple[Result, ColumnUse]],
+        report: Callable[[Result, Path], None],
+        exclude: Path,
+    ) -> None:
+        """Like `each`, for work that holds no log whole and uses no labels. `report(result, stem)` follows each."""
+
+        def open_and_work(path: Path, stem: Path, advance: Advance) -> None:
+            result, use = work(LogFile(path, self._options, LIMITS_IN_PIECES), stem, advance)
+            self._tell_use(path, use)
+            report(result, stem)
+
+        self._each_path(self.find(exclude), open_and_work)
+
+    def _each_path(
+        self, found: list[tuple[Path, Path]], work: Callable[[Path, Path, Advance], Result]
+    ) -> list[tuple[Path, Result]]:
+        results = []
         with Progress() as progress:
             for index, (path, stem) in enumerate(found):
-                advance = progress.part(str(stem), index, len(found))
                 try:
-                    log = self._read(path, is_only_log=len(found) == 1)
+                    results.append((stem, work(path, stem, progress.part(str(stem), index, len(found)))))
                 except InputError as error:
-                    self._fail(str(error))
-                    continue
-                advance(_READ)
-                try:
-                    results.append((stem, work(log, stem, _between(advance, _READ, 1.0))))
-                except InputError as error:
-                    self._fail(f"{path}: {error}")
-                del log  # Or two would be in memory while the next is read.
+                    self._failures += 1
+                    warn(str(error))
         return results
 
     def by_name(self, cells: list[str] | None = None) -> dict[str, Log]:
@@ -107,10 +129,6 @@ class LogSource:
         if self._failures:
             raise typer.Exit(2)
 
-    def _fail(self, message: str) -> None:
-        self._failures += 1
-        warn(message)
-
     def _if_readable(self, path: Path) -> Log | None:
         with suppress(InputError):
             return read_log(path, self._options)
@@ -118,18 +136,21 @@ class LogSource:
 
     def _read(self, path: Path, is_only_log: bool) -> Log:
         log, use = read_log_and_use(path, self._options)
+        self._tell_use(path, use)
+        if self._schedule and is_only_log:
+            self._schedule.check([log])
+        return self._schedule.apply(log, path) if self._schedule else log
+
+    def _tell_use(self, path: Path, use: ColumnUse) -> None:
         # A folder of like logs is described once.
         if self._only_decides and use.lines() != self._told_columns:
             self._told_columns = use.lines()
             warn(f"{path}: " + "\n  ".join(self._told_columns))
         for warning in use.warnings:
             warn(f"{path}: {warning}")
-        if self._schedule and is_only_log:
-            self._schedule.check([log])
-        return self._schedule.apply(log, path) if self._schedule else log
 
 
-def _between(advance: Advance, start: float, end: float) -> Advance:
+def between(advance: Advance, start: float, end: float) -> Advance:
     return lambda share: advance(start + share * (end - start))
 
 
@@ -151,9 +172,9 @@ def cell_parameters(policy_file: Path | None) -> Callable[[str], Parameters]:
     return lambda cell: policy.parameters if policy.scope.covers(cell) else Parameters()
 
 
-def warn_if_unused(policy_file: Path | None, parameters: Callable[[str], Parameters], log: Log) -> None:
-    if policy_file and not any(parameters(cell).model_fields_set for cell in log.cell_names):
-        warn(f"{policy_file} sets nothing for {', '.join(log.cell_names[:5])}; using the cold start")
+def warn_if_unused(policy_file: Path | None, parameters: Callable[[str], Parameters], cells: list[str]) -> None:
+    if policy_file and not any(parameters(cell).model_fields_set for cell in cells):
+        warn(f"{policy_file} sets nothing for {', '.join(cells[:5])}; using the cold start")
 
 
 def detector(method: str, policy_file: Path | None, trace: bool = False) -> Decide:
@@ -162,7 +183,7 @@ def detector(method: str, policy_file: Path | None, trace: bool = False) -> Deci
     parameters = cell_parameters(policy_file)
 
     def decide(log: Log, advance: Advance) -> Detection:
-        warn_if_unused(policy_file, parameters, log)
+        warn_if_unused(policy_file, parameters, log.cell_names)
         from jamwatch.sem.live import detect_log
 
         done = 0
@@ -192,32 +213,7 @@ def _paper_detector(policy_file: Path | None, trace: bool) -> Decide:
     return decide
 
 
-def warn_if_blind(detection: Detection, stem: Path) -> None:
-    if cells := detection.blind_cells:
-        named = some_of(cells, 5)
+def warn_if_blind(blind_cells: list[str], stem: Path) -> None:
+    if blind_cells:
+        named = some_of(blind_cells, 5)
         warn(f"{stem}: blind in cell {named}: no report could have shown jamming, so no flags does not mean clear")
-
-
-def write_decisions(source: LogSource, out: Path, decide: Decide, plot: bool = False) -> None:
-    """Decide each log, write its results under `out`, and say what was found."""
-    source.for_deciding()
-    found = source.find(out)
-    check_overwrites([out / stem for _, stem in found], [*(path for path, _ in found), *source.other_inputs])
-
-    def work(log: Log, stem: Path, advance: Advance) -> None:
-        detection = decide(log, _between(advance, 0.0, 0.6))
-        write_detection(log, detection, out / stem)
-        warn_if_blind(detection, stem)
-        if plot:
-            from jamwatch.logs.plot import plot_detection
-
-            plot_detection(log, detection, str(stem), result_path(out / stem, ".png"))
-        flagged, incidents = int(detection.decisions["jammed"].sum()), len(detection.incidents)
-        counts = f"{len(log):,} rows, {flagged:,} flagged, {incidents:,} incident{'s' * (incidents != 1)}"
-        if spells := len(detection.suspicions):
-            suspect = int(detection.decisions["suspect"].sum())
-            counts += f", {spells:,} suspect spell{'s' * (spells != 1)} ({suspect:,} rows)"
-        print(f"{result_path(out / stem, '.csv')}: {counts}")
-
-    source.each(work, exclude=out)
-    source.finish()

@@ -134,10 +134,11 @@ async def test_the_rapp_refuses_uploads_and_a_grid_and_still_stores_a_log(tmp_pa
     ("line", "content", "words"),
     [
         ("detect given --out out", gzip_bomb, "limit of 200 times"),
-        ("detect given --out out", lambda: gzip_of_rows(26), "limit of 25,000,000 rows"),
+        ("evaluate given", lambda: gzip_of_rows(26), "limit of 25,000,000 rows"),
+        ("detect given --out out", lambda: parquet_of_rows(101), "limit of 100,000,000 rows"),
         ("tune good.csv --grid given --out out", lambda: json.dumps(HUGE_GRID).encode(), "the limit is"),
     ],
-    ids=["decompressed size", "rows", "grid"],
+    ids=["decompressed size", "rows held whole", "rows in pieces", "grid"],
 )
 def test_a_command_refuses(tmp_path, line, content, words):
     (tmp_path / "given").write_bytes(content())

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jamwatch.detect.decisions import write_detection
 from jamwatch.errors import InputError
-from jamwatch.logs.decisions import write_detection
 from jamwatch.logs.reader import read_log
 from jamwatch.logs.spreadsheet import as_text, from_text
 from jamwatch.logs.writer import time_text, write_log

@@ -70,7 +70,7 @@ def evaluate(
         if (log.label == UNKNOWN).all():
             raise InputError("no row has a label; add a label column, or give intervals with --labels")
         detection = decide(log, advance)
-        warn_if_blind(detection, stem)
+        warn_if_blind(detection.blind_cells, stem)
         decisions = detection.decisions
         events = EventScorer(log).score(decisions["jammed"], decisions["incident_opened_s"], decisions["suspect"])
         return sample_metrics(log.label, decisions["jammed"]), events

@@ -24,15 +24,16 @@ def replay(
     from jamwatch.logs.log import Log
     from jamwatch.sem.results import Detection
     from jamwatch.service.logging import configure_logging
+    from jamwatch_cli.decision_runs import write_decisions
     from jamwatch_cli.embedded.replay import replay_log
     from jamwatch_cli.embedded.wiring import forget_deployment
-    from jamwatch_cli.log_runs import LogSource, cell_parameters, warn_if_unused, write_decisions
+    from jamwatch_cli.log_runs import LogSource, cell_parameters, warn_if_unused
     from jamwatch_cli.progress import Advance
 
     parameters = cell_parameters(policy)
 
     def decide(log: Log, advance: Advance) -> Detection:
-        warn_if_unused(policy, parameters, log)
+        warn_if_unused(policy, parameters, log.cell_names)
         return asyncio.run(replay_log(log, parameters, lambda rows: advance(rows / len(log))))
 
     configure_logging("error")

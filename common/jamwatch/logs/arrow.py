@@ -16,10 +16,17 @@ def from_numbers(numbers: NDArray[Any], present: NDArray[np.bool_] | None = None
 
 def from_names(names: Sequence[str], indices: NDArray[Any], present: NDArray[np.bool_] | None = None) -> pa.Array:
     """The strings `names[indices]`, as a dictionary array."""
-    encoded = [name.encode() for name in names]
+    return from_indices(from_strings(names), indices, present)
+
+
+def from_strings(strings: Sequence[str]) -> pa.Array:
+    encoded = [each.encode() for each in strings]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    strings = pa.StringArray.from_buffers(len(names), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
-    return pa.DictionaryArray.from_arrays(from_numbers(indices.astype(np.int32, copy=False), present), strings)
+    return pa.StringArray.from_buffers(len(strings), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def from_indices(dictionary: pa.Array, indices: NDArray[Any], present: NDArray[np.bool_] | None = None) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(from_numbers(indices.astype(np.int32, copy=False), present), dictionary)
 
 
 def to_numbers(column: pa.Array | pa.ChunkedArray, missing: float = np.nan) -> NDArray[Any]:

@@ -13,6 +13,7 @@ LOG_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
 CAPTURE_SUFFIXES = (".log", ".txt", ".out", ".sqlite", ".sqlite3", ".db", "")
 INCIDENTS_SUFFIX = ".incidents.jsonl"
 SUSPICIONS_SUFFIX = ".suspicions.jsonl"
+RECORD_SUFFIXES = (INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX)
 _DECISIONS_START = b"time,cell,ue,jammed,incident,"
 
 
@@ -90,7 +91,7 @@ def _logs_under(folder: Path, exclude: Path | None, with_captures: bool) -> list
             Path(parent, name)
             for name in files
             if not name.startswith((".", "~$"))
-            and not name.endswith((INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX))
+            and not name.endswith(RECORD_SUFFIXES)
             and not (name.removesuffix(".csv") + INCIDENTS_SUFFIX in files and holds_decisions(Path(parent, name)))
         ]
     logs = list(filter(_has_log_suffix, found))

@@ -1,5 +1,6 @@
 """A log in memory: one row per UE per report, in the order of its file."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,3 +47,24 @@ class Log:
         if np.all(self.time_s[1:] >= self.time_s[:-1]):
             return slice(None)
         return np.argsort(self.time_s, kind="stable")
+
+
+def joined_log(pieces: Iterable[Log]) -> Log:
+    """For pieces that share their lists of names, and of which there is at least one."""
+    waiting = list(pieces)[::-1]
+    if len(waiting) == 1:
+        return waiting[0]
+    rows, start = sum(map(len, waiting)), 0
+    columns = {
+        name: np.empty((rows, *column.shape[1:]), column.dtype)
+        for name, column in vars(waiting[0]).items()
+        if isinstance(column, np.ndarray)
+    }
+    log = replace(waiting[0], **columns)  # type: ignore[arg-type]
+    # Each piece is let go once it is copied, so that the log is never in memory twice.
+    while waiting:
+        piece = waiting.pop()
+        for name, column in columns.items():
+            column[start : start + len(piece)] = getattr(piece, name)
+        start += len(piece)
+    return log

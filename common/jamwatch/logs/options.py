@@ -15,6 +15,10 @@ class Limits:
     max_rows: int = 25_000_000
 
 
+# For a log of which only a piece is in memory at a time.
+LIMITS_IN_PIECES = Limits(32 * 2**30, 100_000_000)
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """`columns` maps our column names to the file's, each with a unit in brackets if wanted, or to "-" for none.

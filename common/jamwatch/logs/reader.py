@@ -1,27 +1,28 @@
-"""Reads a log, in any of the formats of docs/formats.md."""
+"""Reads a log, in any of the formats of docs/formats.md: a piece at a time, or with the pieces joined."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
+from typing import TypeVar
 
 from jamwatch.errors import InputError
 from jamwatch.logs.column_use import ColumnUse
-from jamwatch.logs.log import UNKNOWN, Log
-from jamwatch.logs.options import ReadOptions
-from jamwatch.logs.parsing.files import read_table
+from jamwatch.logs.log import Log, joined_log
+from jamwatch.logs.options import Limits, ReadOptions
+from jamwatch.logs.parsing.clock import ClockCheck
+from jamwatch.logs.parsing.connections import UeOutOfOrderError
+from jamwatch.logs.parsing.files import open_table
+from jamwatch.logs.parsing.findings import Findings, ReadAgain
+from jamwatch.logs.parsing.keys import KeyReader
 from jamwatch.logs.parsing.long_form import or_long_form, widen
-from jamwatch.logs.parsing.measurements import with_values
-from jamwatch.logs.parsing.selection import Request, Selection, select
-from jamwatch.logs.parsing.table import Table, blaming
-from jamwatch.logs.parsing.times import read_times
-from jamwatch.logs.parsing.units import PER_SECOND, unit_of
-from jamwatch.logs.parsing.words import MISSING_WORDS, read_labels, read_names
+from jamwatch.logs.parsing.measurements import ValueReader
+from jamwatch.logs.parsing.scales import ScaleCheck
+from jamwatch.logs.parsing.selection import Request, select
+from jamwatch.logs.parsing.table import NO_ROWS, Table, TableFile, as_input_errors, blaming, naming
 
+Result = TypeVar("Result")
+
+PIECE_ROWS = 100_000
 _DEFAULTS = ReadOptions()
 
 
@@ -31,89 +32,101 @@ def read_log(path: Path, options: ReadOptions = _DEFAULTS) -> Log:
 
 
 def read_log_and_use(path: Path, options: ReadOptions = _DEFAULTS) -> tuple[Log, ColumnUse]:
-    with blaming(path, options):
-        table, selection = _selected_table(Path(path), options)
-        used_titles = set(table.titles.values())
-        others = [title for title in map(str.strip, table.header) if title and title not in used_titles]
-        table = replace(table, titles={name: selection.stating_unit(name, each) for name, each in table.titles.items()})
+    return LogFile(path, options).read(joined_log)
+
+
+class LogFile:
+    """A log that can be read in pieces, as often as needed.
+
+    The limits of `options` are for a file that must be held whole. CSV and Parquet need not be, and for them a caller
+    that does not keep the pieces can give wider `limits_in_pieces`.
+    """
+
+    def __init__(self, path: Path, options: ReadOptions = _DEFAULTS, limits_in_pieces: Limits | None = None) -> None:
+        self._path, self._options, self._limits = Path(path), options, limits_in_pieces or options.limits
+        self._piece_rows: int | None = PIECE_ROWS
+        self._findings = Findings(self._tables)
+        with blaming(path, options):
+            request = Request.parse(options.columns)
+            self._file = self._open(lambda titles: select(titles, request).places)
+            self._selection = select(self._file.head.header, request)
+            if options.needs_labels and "label" in self._selection.doubts:
+                raise self._selection.doubts["label"]
+
+    @property
+    def expected_rows(self) -> int:
+        """An estimate, as it includes a CSV file's empty rows."""
+        return self._file.expected_rows
+
+    def read(self, consume: Callable[[Iterator[Log]], Result]) -> tuple[Result, ColumnUse]:
+        """Give `consume` the log's pieces in file order. Their lists of names are shared, and grow.
+
+        The pieces count only once the last is out. Before that, asking for the next can raise InputError, or
+        `ReadAgain`, after which `consume` is called anew. It may raise `ReadAgain` itself.
+        """
+        with naming(self._path, self._options):
+            while True:
+                self._findings.start_reading()
+                use = self._use_of_header()
+                try:
+                    return consume(self._checked_pieces(use)), use
+                except ReadAgain:
+                    continue
+                except UeOutOfOrderError:
+                    # This format's values depend on a UE's report before, which could be anywhere in the file.
+                    self._piece_rows = None
+
+    def _open(self, choose: Callable[[list[str]], dict[str, int]]) -> TableFile:
+        options = self._options
+        file = open_table(self._path, or_long_form(choose, options.columns), options.limits, self._limits)
+        if "field" not in file.head.columns:
+            return file
+        if not len(table := file.whole(options.limits)):
+            raise InputError(NO_ROWS)
+        return TableFile.holding(widen(table, choose))
+
+    def _titles(self) -> dict[str, str]:
+        return {name: self._selection.stating_unit(name, title) for name, title in self._file.head.titles.items()}
+
+    def _use_of_header(self) -> ColumnUse:
+        head, selection = self._file.head, self._selection
+        others = [title for title in map(str.strip, head.header) if title and title not in head.titles.values()]
         left_out = {title: selection.reasons.get(title, "") for title in others}
-        use = ColumnUse(
-            dict(table.titles), left_out, [*table.warnings, *map(str, selection.doubts.values())], list(table.remarks)
-        )
-        log = with_values(_rows(table, options, use), table, selection, use, options.checks_scales)
-        if options.checks_scales and not table.is_from_parser:
-            _check_clock(log, table)
-        return log, use
+        warnings = [*head.warnings, *map(str, selection.doubts.values())]
+        return ColumnUse(self._titles(), left_out, warnings, list(head.remarks))
 
+    def _tables(self) -> Iterator[Table]:
+        file, titles, rows = self._file, self._titles(), self._piece_rows
+        for table in file.pieces(rows, self._limits) if rows else [file.whole(self._options.limits)]:
+            yield replace(table, titles=titles)
 
-def _selected_table(path: Path, options: ReadOptions) -> tuple[Table, Selection]:
-    request = Request.parse(options.columns)
+    def _checked_pieces(self, use: ColumnUse) -> Iterator[Log]:
+        """A piece is handed on only when the next has been read. So a short log is checked before any of it is used."""
+        held, clock = None, None
+        with as_input_errors():
+            for table, log in self._pieces(use):
+                if self._is_checked and len(log):
+                    clock = clock or ClockCheck(table)
+                    clock.add(log)
+                if held:
+                    yield held
+                held = log
+            if clock:
+                clock.finish(lambda: (log for _, log in self._pieces(self._use_of_header())))
+        if held:
+            yield held
 
-    def choose(titles: list[str]) -> dict[str, int]:
-        return select(titles, request).places
+    @property
+    def _is_checked(self) -> bool:
+        return self._options.checks_scales and not self._file.head.is_from_parser
 
-    table = read_table(path, or_long_form(choose, options.columns), options.limits)
-    if not len(table):
-        raise InputError("there are no rows under the header")
-    if "field" in table.columns:
-        table = widen(table, choose)
-    selection = select(table.header, request)
-    if options.needs_labels and "label" in selection.doubts:
-        raise selection.doubts["label"]
-    return table, selection
-
-
-def _rows(table: Table, options: ReadOptions, use: ColumnUse) -> Log:
-    """The log without its values."""
-    cell, cell_names = _cells(table)
-    ue, ue_names = read_names(table, "ue", "ue")
-    time_s, label = read_times(table, "time", options.date_order), np.full(len(table), UNKNOWN, np.int8)
-    log = Log(time_s, cell, ue.astype(np.int64), np.zeros((len(table), 0)), label, cell_names, ue_names)
-    with _left_out_on_fault("label", use, options.needs_labels or "label" in options.columns):
-        log = replace(log, label=read_labels(table, UNKNOWN))
-    if "source" in table.columns:
-        with _left_out_on_fault("source", use, "source" in options.columns):
-            source, source_names = read_names(table, "source", "")
-            log = replace(log, source=source, source_names=source_names)
-    return log
-
-
-@contextmanager
-def _left_out_on_fault(name: str, use: ColumnUse, is_needed: bool) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, pa.ArrowException) as error:
-        if is_needed:
-            raise InputError(f"{error}. To leave the column out, give --column {name}=-") from error
-        use.leave_out(name, "cannot be read")
-        use.warnings.append(f"{error}. The column is left out")
-
-
-def _cells(table: Table) -> tuple[NDArray[np.int32], list[str]]:
-    """The DUs of one gNB share FlexRIC's node id, so their own is added to it."""
-    cell, names = read_names(table, "cell", "cell")
-    if "du" not in table.columns:
-        return cell, names
-    du, du_names = read_names(table, "du", "")
-    du_names = ["" if name.casefold() in MISSING_WORDS or name == "(null)" else f"/{name}" for name in du_names]
-    pairs, codes = np.unique(cell.astype(np.int64) * len(du_names) + du, return_inverse=True)
-    joined: dict[str, int] = {}
-    places = [divmod(pair, len(du_names)) for pair in pairs.tolist()]
-    renumbered = [joined.setdefault(names[node] + du_names[each], len(joined)) for node, each in places]
-    return np.array(renumbered, np.int32)[codes], list(joined)
-
-
-def _check_clock(log: Log, table: Table) -> None:
-    """Refuse times that parse, but that no detector could use: it would find nothing, and say nothing."""
-    rows = np.flatnonzero(log.ue == np.bincount(log.ue).argmax())
-    busiest_ue_s = log.time_s[rows[log.cell[rows] == np.bincount(log.cell[rows]).argmax()]]
-    rows_per_time = len(busiest_ue_s) / (np.count_nonzero(np.diff(np.sort(busiest_ue_s, kind="stable"))) + 1)
-    if len(busiest_ue_s) >= 8 and rows_per_time > 1.9 and "ue" not in table.columns:
-        raise InputError("rows share their times and no column names the UE; map one with --column ue=YOURS")
-    if rows_per_time > 4:
-        raise table.fault("time", 0, "is too coarse to tell reports apart; a spreadsheet may have rounded the times")
-    steps_s = np.diff(log.time_s[log.time_order()])
-    steps_s = steps_s[steps_s > 0]
-    counts_from_zero = log.time_s.max() < 1e9 and unit_of(table.titles["time"]) not in PER_SECOND
-    if counts_from_zero and len(steps_s) >= 5 and np.median(steps_s) >= 50:
-        raise table.fault("time", 0, "could be in seconds or milliseconds; name the column 'time (s)' or 'time (ms)'")
+    def _pieces(self, use: ColumnUse) -> Iterator[tuple[Table, Log]]:
+        scales = ScaleCheck(self.expected_rows, self._findings) if self._is_checked else None
+        keys, values = KeyReader(self._options, self._findings), ValueReader(self._selection, self._findings, scales)
+        table = None
+        for table in self._tables():
+            yield table, values.read(keys.read(table), table)
+        if table is None:
+            raise InputError(NO_ROWS)
+        keys.finish(use)
+        values.finish(use)

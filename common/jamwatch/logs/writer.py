@@ -30,22 +30,25 @@ def writing(path: Path) -> Iterator[io.BufferedIOBase]:
             yield file
 
 
-def key_columns(log: Log, spell: Callable[[str], str]) -> dict[str, pa.Array]:
-    return {
+def log_table(log: Log, spell: Callable[[str], str] = str) -> pa.Table:
+    """Channels with no value at all are left out, unless that is all of them. `spell` is applied to users' text."""
+    columns = {
         "time": from_numbers(log.time_s),
         "cell": from_names([spell(name) for name in log.cell_names], log.cell),
         "ue": from_names([spell(name) for name in log.ue_names], log.ue),
     }
-
-
-def log_table(log: Log, spell: Callable[[str], str] = str) -> pa.Table:
-    """Channels with no value at all are left out, unless that is all of them. `spell` is applied to users' text."""
-    columns, present = key_columns(log, spell), ~np.isnan(log.values)
+    present = ~np.isnan(log.values)
     for index in np.flatnonzero(present.any(axis=0) | ~present.any()):
         columns[CHANNEL_NAMES[index]] = from_numbers(log.values[:, index], present[:, index])
     if log.source is not None and log.source_names is not None:
         columns["source"] = from_names([spell(name) for name in log.source_names], log.source)
     return pa.table(columns | {"label": from_numbers(log.label, log.label != UNKNOWN)})
+
+
+def csv_table(log: Log, zone: tzinfo | None = None) -> pa.Table:
+    """With a zone, it has dates in place of Unix seconds."""
+    time = _date_text(log.time_s, zone) if zone else time_text(log.time_s)
+    return log_table(log, as_text).set_column(0, "time", time)
 
 
 def write_log(log: Log, path: Path, zone: tzinfo | None = None) -> None:
@@ -57,8 +60,7 @@ def write_log(log: Log, path: Path, zone: tzinfo | None = None) -> None:
         with writing(path) as file:
             pq.write_table(log_table(log), file, compression="zstd", store_schema=False)
     elif name.endswith((".csv", ".csv.gz")):
-        table = log_table(log, as_text)
-        write_csv(table.set_column(0, "time", _date_text(log.time_s, zone) if zone else time_text(log.time_s)), path)
+        _write_csv(csv_table(log, zone), path)
     else:
         raise InputError(f"{path}: a log's name must end in .csv, .csv.gz or .parquet")
 
@@ -80,15 +82,23 @@ def _date_text(time_s: NDArray[np.float64], zone: tzinfo) -> pa.Array:
     return from_names([datetime.fromtimestamp(each, zone).isoformat() for each in distinct_s.tolist()], index)
 
 
-def write_csv(table: pa.Table, path: Path) -> None:
+def _write_csv(table: pa.Table, path: Path) -> None:
     """The table's text must be in dictionary columns. It is quoted only if some of it needs that."""
     dictionaries: Iterable[pa.Array] = (
         chunk.dictionary for column in table.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks
     )
-    quoted = any(pc.any(pc.match_substring_regex(words, r'[",\r\n]')).as_py() for words in dictionaries)
-    options = pyarrow.csv.WriteOptions(
-        include_header=False, batch_size=8192, quoting_style="needed" if quoted else "none"
-    )
     with writing(path) as file:
+        append_csv(table, file, is_quoted=any(map(needs_quotes, dictionaries)))
+
+
+def needs_quotes(words: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring_regex(words, r'[",\r\n]')).as_py())
+
+
+def append_csv(table: pa.Table, file: io.BufferedIOBase, is_quoted: bool) -> None:
+    """An empty file gets the header first."""
+    if not file.tell():
         file.write(",".join(table.column_names).encode() + b"\n")
-        pyarrow.csv.write_csv(table, file, options)
+    style = "needed" if is_quoted else "none"
+    options = pyarrow.csv.WriteOptions(include_header=False, batch_size=8192, quoting_style=style)
+    pyarrow.csv.write_csv(table, file, options)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import numpy as np
@@ -17,7 +17,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.arrow import from_numbers, to_numbers
 from jamwatch.logs.options import Limits
 from jamwatch.logs.parsing.columns import MissingColumnsError
-from jamwatch.logs.parsing.table import Choose, Table, check_rows
+from jamwatch.logs.parsing.table import Choose, Table, check_rows, joined_table
 
 SEPARATORS = ",;\t|"
 MAX_ROWS_ABOVE_HEADER = 100
@@ -27,32 +27,37 @@ _BLOCK_CHARACTERS = 4 * 2**20
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
     row_number: int
     separator: str
     titles: list[str]
     chosen: dict[str, int]
+
+    def table(self) -> Table:
+        """With no rows."""
+        titles = {name: self.titles[index].strip() for name, index in self.chosen.items()}
+        return Table.without_rows(titles, self.titles)
 
 
 def read_delimited(
     text: IO[str], choose: Choose, limits: Limits, lines_before: int = 0, rows_above_header: int = MAX_ROWS_ABOVE_HEADER
 ) -> Table:
     header = find_header(text, choose, lines_before, rows_above_header)
-    tables, row_numbers, next_row = [], [np.zeros(0, np.int64)], header.row_number + 1
+    return joined_table([header.table(), *read_blocks(text, header, limits)])
+
+
+def read_blocks(text: IO[str], header: Header, limits: Limits) -> Iterator[Table]:
+    """The rest of a text whose header has just been read."""
+    head, next_row = header.table(), header.row_number + 1
     comments: list[str] = []
     for block in _blocks(text):
-        check_rows(next_row - header.row_number - 1 + block.count("\n"), limits)
         table = _even_rows(block, header) or _uneven_rows(block, header, next_row, comments)
+        check_rows(next_row - header.row_number - 1 + len(table), limits)
         kept = _holds_data(table, header)
-        tables.append(table if kept.all() else table.filter(from_numbers(kept.view(np.int8)).cast(pa.bool_())))
-        row_numbers.append(np.flatnonzero(kept) + next_row)
+        table = table if kept.all() else table.filter(from_numbers(kept.view(np.int8)).cast(pa.bool_()))
+        columns = {name: table[str(index)].cast(pa.string()) for name, index in header.chosen.items()}
+        yield replace(head, columns=columns, row_numbers=np.flatnonzero(kept) + next_row, comments=tuple(comments))
         next_row += len(kept)
-    columns = {
-        name: pa.chunked_array([chunk for table in tables for chunk in table[str(index)].chunks], pa.string())
-        for name, index in header.chosen.items()
-    }
-    titles = {name: header.titles[index].strip() for name, index in header.chosen.items()}
-    return Table(columns, titles, np.concatenate(row_numbers), header.titles, comments=tuple(comments))
 
 
 def read_line(text: IO[str]) -> str:
@@ -64,7 +69,7 @@ def read_line(text: IO[str]) -> str:
 
 def find_header(
     text: IO[str], choose: Choose, lines_before: int = 0, rows_above: int = MAX_ROWS_ABOVE_HEADER
-) -> _Header:
+) -> Header:
     """The header is the first line that, split at some separator, names the columns that are needed."""
     nearest: MissingColumnsError | None = None
     for row_number in range(lines_before + 1, lines_before + rows_above + 2):
@@ -74,7 +79,7 @@ def find_header(
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
             titles = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             try:
-                return _Header(row_number, separator, titles, choose(titles))
+                return Header(row_number, separator, titles, choose(titles))
             except MissingColumnsError as error:
                 if nearest is None or error.likeness > nearest.likeness:
                     nearest = error
@@ -84,17 +89,22 @@ def find_header(
 def _blocks(text: IO[str]) -> Iterator[str]:
     """Pieces of the text that end with a row, and not at a line break inside quotation marks."""
     while block := text.read(_BLOCK_CHARACTERS):
-        lines, quotes = [block], block.count('"')
+        lines, quotes = [block], _count_quotes(block)
         while len(lines) == 1 or (quotes % 2 and len(lines) < 100):
             lines.append(read_line(text))
             quotes += lines[-1].count('"')
         yield "".join(lines)
 
 
-def _even_rows(block: str, header: _Header) -> pa.Table | None:
+def _count_quotes(block: str) -> int:
+    """To find that there are none is many times faster than to count."""
+    return block.count('"') if '"' in block else 0
+
+
+def _even_rows(block: str, header: Header) -> pa.Table | None:
     """The fast way, for a block whose rows all have the width of its first, give or take a trailing separator."""
-    width = block.partition("\n")[0].count(header.separator) + 1
-    if abs(width - len(header.titles)) > 1 or block.count('"') % 2:
+    width = block.count(header.separator, 0, block.find("\n") + 1 or None) + 1
+    if abs(width - len(header.titles)) > 1 or _count_quotes(block) % 2:
         return None
     beyond = range(len(header.titles), width)
     wanted = [str(index) for index in sorted({*header.chosen.values(), *beyond})]
@@ -119,7 +129,7 @@ def _even_rows(block: str, header: _Header) -> pa.Table | None:
     return table if all(table[str(index)].null_count == len(table) for index in beyond) else None
 
 
-def _uneven_rows(block: str, header: _Header, first_row: int, comments: list[str]) -> pa.Table:
+def _uneven_rows(block: str, header: Header, first_row: int, comments: list[str]) -> pa.Table:
     """Spreadsheets leave out a row's last empty fields, and a logger that is stopped leaves half a row."""
     columns: dict[int, list[str | None]] = {index: [] for index in header.chosen.values()}
     width, row_number = len(header.titles), first_row - 1
@@ -146,7 +156,7 @@ def _uneven_rows(block: str, header: _Header, first_row: int, comments: list[str
     return pa.table({str(index): pa.array(column, pa.string()) for index, column in columns.items()})
 
 
-def _holds_data(table: pa.Table, header: _Header) -> NDArray[np.bool_]:
+def _holds_data(table: pa.Table, header: Header) -> NDArray[np.bool_]:
     """False for empty rows, and for the same header again, as in logs that were appended or joined."""
     empty, repeated = np.ones(len(table), np.bool_), np.ones(len(table), np.bool_)
     for index in header.chosen.values():

@@ -5,22 +5,22 @@ import gzip
 import io
 import re
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from jamwatch.errors import InputError
+from jamwatch.feeds.reports import Parser
 from jamwatch.feeds.srsran_json import SrsranJson
 from jamwatch.logs.options import Limits
 from jamwatch.logs.parsing import influx
 from jamwatch.logs.parsing.captures import console_parser, read_capture, why_unread
 from jamwatch.logs.parsing.columns import MissingColumnsError
-from jamwatch.logs.parsing.delimited import MAX_ROWS_ABOVE_HEADER, find_header, read_delimited
-from jamwatch.logs.parsing.table import Choose, Table, check_bytes, check_rows
+from jamwatch.logs.parsing.delimited import MAX_ROWS_ABOVE_HEADER, find_header, read_blocks
+from jamwatch.logs.parsing.table import Choose, Table, TableFile, check_bytes, check_rows
 
 # Real logs shrink 5 to 30 times.
 MAX_GZIP_RATIO = 200
@@ -28,47 +28,101 @@ _RATIO_APPLIES_FROM_BYTES = 64 * 2**20
 # Receivers print a greeting first, and a prompt or a time stamp before each message.
 _JSON_START = re.compile(rb'^(\xef\xbb\xbf)?(\[?[\d\-:.+TZ]{10,}\]? [\d:. ]*)?[ \t<]*(\[\s*)?\{\s*"', re.MULTILINE)
 _START_BYTES = 4096
+# A text up to this size is parsed at once, so that it can still turn out to be no table.
+_SHORT_TEXT_BYTES = 4 * 2**20
 _PARQUET, _GZIP, _SQLITE, _ZIP = b"PAR1", b"\x1f\x8b", b"SQLite format 3\0", b"PK\x03\x04"
 _GZIP_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 
 
 def read_table(path: Path, choose: Choose, limits: Limits) -> Table:
+    return open_table(path, choose, limits, limits).whole(limits)
+
+
+def open_table(path: Path, choose: Choose, limits: Limits, limits_in_pieces: Limits) -> TableFile:
+    """CSV and Parquet are read later, within `limits_in_pieces`. Other formats are read now, within `limits`."""
     stored_bytes = path.stat().st_size
     if not path.is_file():
         raise InputError("not a regular file")
-    check_bytes(stored_bytes, limits)
+    check_bytes(stored_bytes, limits_in_pieces)
     magic = _magic(path)
     if magic.startswith(_PARQUET):
-        return _read_parquet(path, choose, limits)
+        from jamwatch.logs.parsing.parquet import open_parquet
+
+        return open_parquet(path, choose, limits_in_pieces)
     if magic == _SQLITE:
         from jamwatch.logs.parsing.sqlite import read_sqlite
 
-        return read_sqlite(path, choose, limits)
+        check_bytes(stored_bytes, limits)
+        return TableFile.holding(read_sqlite(path, choose, limits))
     if magic.startswith(_ZIP):
         from jamwatch.logs.parsing.workbook import read_workbook
 
-        return read_workbook(path, choose, limits)
-    try:
-        text_bytes = _inflated_bytes(path, stored_bytes, limits) if magic.startswith(_GZIP) else stored_bytes
-        # Bytes that are not UTF-8 matter only in the fields that we use, and are refused there.
-        with _open(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
+        check_bytes(stored_bytes, limits)
+        return TableFile.holding(read_workbook(path, choose, limits))
+    return _TextFile(path, choose, limits, limits_in_pieces).open()
+
+
+class _TextFile:
+    def __init__(self, path: Path, choose: Choose, limits: Limits, limits_in_pieces: Limits) -> None:
+        self._path, self._choose, self._limits, self._limits_in_pieces = path, choose, limits, limits_in_pieces
+        self._size_bytes, self._lines = _measure(path, limits_in_pieces)
+
+    def open(self) -> TableFile:
+        with _open(self._path) as stream:
             try:
-                return _read_text(text, stream, text_bytes, choose, limits)
+                return self._open_json_or_table(stream)
             except InputError as error:
                 # A console's text can start with anything, so it is looked for last.
                 if parser := console_parser(stream):
-                    stream.seek(0)
-                    return read_capture(stream, parser, choose, limits)
+                    return self._read_capture(stream, parser, 0)
                 if isinstance(error, MissingColumnsError) and (cause := why_unread(stream)):
                     raise InputError(cause) from None
                 raise
-    except _GZIP_ERRORS as error:
-        raise InputError(f"the gzip data is damaged or cut short ({error})") from error
+
+    def _open_json_or_table(self, stream: IO[bytes]) -> TableFile:
+        start = stream.read(_START_BYTES)
+        if start.startswith(_SQLITE):
+            raise InputError("an SQLite database cannot be read while gzipped; unpack it")
+        if b"\0" in start:
+            raise InputError("not UTF-8 text, .xlsx, Parquet or SQLite; from a spreadsheet, save it as 'CSV UTF-8'")
+        # A table can have its run's settings above it, or a column of JSON.
+        if (json_start := _JSON_START.search(start)) and not _has_header(start, self._choose):
+            parser = SrsranJson()
+            parser.feed(b"\n" * start.count(b"\n", 0, json_start.start()))
+            return self._read_capture(stream, parser, json_start.start())
+        if influx.HEADER.search(start.decode(errors="replace").replace("\r", "\n")):
+            with self._text(self._limits) as text:
+                return TableFile.holding(influx.read_influx(text, self._choose, self._limits))
+        with self._text(self._limits_in_pieces) as text:
+            header = find_header(text, self._choose)
+        file = TableFile(header.table(), self._blocks, self._lines - header.row_number, self._size_bytes)
+        return TableFile.holding(file.whole(self._limits)) if self._size_bytes <= _SHORT_TEXT_BYTES else file
+
+    def _read_capture(self, stream: IO[bytes], parser: Parser, offset: int) -> TableFile:
+        check_bytes(self._size_bytes, self._limits)
+        stream.seek(offset)
+        return TableFile.holding(read_capture(stream, parser, self._choose, self._limits))
+
+    def _blocks(self, limits: Limits) -> Iterator[Table]:
+        with self._text(limits) as text:
+            yield from read_blocks(text, find_header(text, self._choose), limits)
+
+    @contextmanager
+    def _text(self, limits: Limits) -> Iterator[IO[str]]:
+        """A table that is too large is refused first, since reading up to the limit can take gigabytes."""
+        check_bytes(self._size_bytes, limits)
+        check_rows(self._lines - MAX_ROWS_ABOVE_HEADER - 1, limits)
+        # Bytes that are not UTF-8 matter only in the fields that we use, and are refused there.
+        with _open(self._path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
+            try:
+                yield text
+            except csv.Error as error:
+                raise InputError(f"a quotation mark is not closed, or a field is too long ({error})") from error
 
 
 def holds_statistics(path: Path) -> bool:
     """Whether a file whose name promises nothing is a gNB's console text or FlexRIC's database, with a UE in it."""
-    with suppress(OSError, *_GZIP_ERRORS):
+    with suppress(OSError, InputError):
         if path.is_file() and _magic(path) == _SQLITE:
             from jamwatch.logs.parsing.sqlite import has_flexric_rows
 
@@ -84,30 +138,13 @@ def _magic(path: Path) -> bytes:
         return file.read(len(_SQLITE))
 
 
-def _open(path: Path) -> IO[bytes]:
-    return cast(IO[bytes], gzip.open(path)) if _magic(path).startswith(_GZIP) else path.open("rb")
-
-
-def _read_text(text: IO[str], stream: IO[bytes], text_bytes: int, choose: Choose, limits: Limits) -> Table:
-    start = stream.read(_START_BYTES)
-    text.seek(0)
-    if start.startswith(_SQLITE):
-        raise InputError("an SQLite database cannot be read while gzipped; unpack it")
-    if b"\0" in start:
-        raise InputError("not UTF-8 text, .xlsx, Parquet or SQLite; from a spreadsheet, save it as 'CSV UTF-8'")
-    # A table can have its run's settings above it, or a column of JSON.
-    if (json_start := _JSON_START.search(start)) and not _has_header(start, choose):
-        parser = SrsranJson()
-        parser.feed(b"\n" * stream.read(json_start.start()).count(b"\n"))
-        return read_capture(stream, parser, choose, limits)
-    if max(start.count(b"\n"), start.count(b"\r")) * text_bytes > len(start) * limits.max_rows / 2:
-        _check_lines(text, limits)
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes]]:
     try:
-        if influx.HEADER.search(start.decode(errors="replace").replace("\r", "\n")):
-            return influx.read_influx(text, choose, limits)
-        return read_delimited(text, choose, limits)
-    except csv.Error as error:
-        raise InputError(f"a quotation mark is not closed, or a field is too long ({error})") from error
+        with gzip.open(path) if _magic(path).startswith(_GZIP) else path.open("rb") as stream:
+            yield cast(IO[bytes], stream)
+    except _GZIP_ERRORS as error:
+        raise InputError(f"the gzip data is damaged or cut short ({error})") from error
 
 
 def _has_header(start: bytes, choose: Choose) -> bool:
@@ -117,49 +154,16 @@ def _has_header(start: bytes, choose: Choose) -> bool:
     return False
 
 
-def _inflated_bytes(path: Path, stored_bytes: int, limits: Limits) -> int:
-    """The size that gzip states wraps at 4 GiB and can lie, so count, keeping nothing."""
-    with gzip.open(path) as stream:
-        while stream.read(2**20):
+def _measure(path: Path, limits: Limits) -> tuple[int, int]:
+    """A text's bytes and lines. The size that gzip states wraps at 4 GiB and can lie, so count, keeping nothing."""
+    most_bytes = max(_RATIO_APPLIES_FROM_BYTES, MAX_GZIP_RATIO * path.stat().st_size)
+    line_ends, last_byte = dict.fromkeys(b"\n\r", 0), ord("\n")
+    with _open(path) as stream:
+        while block := stream.read(2**18):
             check_bytes(stream.tell(), limits)
-            if stream.tell() > max(_RATIO_APPLIES_FROM_BYTES, MAX_GZIP_RATIO * stored_bytes):
+            if stream.tell() > most_bytes:
                 raise InputError(f"expands to more than the limit of {MAX_GZIP_RATIO} times its size")
-        return stream.tell()
-
-
-def _check_lines(text: IO[str], limits: Limits) -> None:
-    """Where a file's start suggests too many rows, count first: reading up to the limit can take gigabytes."""
-    rows = -MAX_ROWS_ABOVE_HEADER - 1
-    while block := text.read(2**20):
-        rows += block.count("\n")
-        check_rows(rows, limits)
-    text.seek(0)
-
-
-def _read_parquet(path: Path, choose: Choose, limits: Limits) -> Table:
-    import pyarrow.parquet as pq
-
-    try:
-        metadata = pq.read_metadata(path)
-        schema = metadata.schema.to_arrow_schema()
-        titles = schema.names
-        chosen = {name: titles[index] for name, index in choose(titles).items()}
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        check_rows(sum(group.num_rows for group in groups), limits)
-        check_bytes(sum(group.total_byte_size for group in groups), limits)
-        # As dictionaries, a long string that many rows repeat is held once.
-        wanted = sorted(set(chosen.values()))
-        flat = [title for title in wanted if not pa.types.is_nested(schema.field(title).type)]
-        table = pq.ParquetFile(path, metadata=metadata, read_dictionary=flat).read(wanted)
-        table.validate(full=True)
-        columns = {name: table[title] for name, title in chosen.items()}
-    except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
-        raise InputError(f"the Parquet data is damaged ({error})") from error
-    check_bytes(sum(_spelt_out_bytes(chunk) for column in columns.values() for chunk in column.chunks), limits)
-    return Table(columns, chosen, np.arange(1, table.num_rows + 1), titles)
-
-
-def _spelt_out_bytes(chunk: pa.Array) -> int:
-    if not pa.types.is_dictionary(chunk.type):
-        return int(chunk.nbytes)
-    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
+            for end in filter(block.__contains__, line_ends):
+                line_ends[end] += int(np.count_nonzero(np.frombuffer(block, np.uint8) == end))
+            last_byte = block[-1]
+        return stream.tell(), max(line_ends.values()) + (last_byte not in line_ends)

@@ -1,9 +1,17 @@
 """Finds a column that is plainly in another scale. The detector would take it as missing or flat, and say nothing."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.logs.channels import Channel, Role
+from jamwatch.logs.channels import CHANNELS, Channel, Role
+from jamwatch.logs.column_use import ColumnUse
+from jamwatch.logs.log import Log
+from jamwatch.logs.parsing.findings import Findings
+from jamwatch.logs.parsing.table import Table, joined_table
 
 # The shape of a column shows in this many of its rows, evenly spread.
 _SAMPLE_ROWS = 20_000
@@ -14,9 +22,56 @@ _MOST_PLACEHOLDERS = 2
 _FEWEST_FOR_SHAPE = 20
 
 
-def scale_fault(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str] | None:
+class ScaleCheck:
+    """Takes a sample from a log's pieces in turn, and judges it at the end."""
+
+    def __init__(self, expected_rows: int, findings: Findings) -> None:
+        self._findings, self._rows = findings, 0
+        self._step = findings.presume("sample step", partial(_sample_step, expected_rows))
+        self._tables: list[Table] = []
+        self._values: list[NDArray[np.float64]] = []
+
+    def add(self, log: Log, table: Table, names: Collection[str]) -> None:
+        """Of the channels in `names`, one in another scale is emptied in place if the live detector does without it."""
+        channels = [channel for channel in CHANNELS if channel.name in names]
+        rows = np.arange(-self._rows % self._step, len(table), self._step)
+        self._rows += len(table)
+        values = log.values[rows]
+        if len(rows):
+            columns = {channel.name: table.columns[channel.name] for channel in channels}
+            self._tables.append(replace(table, columns=columns).take(rows))
+            self._values.append(values)
+        for channel in (each for each in channels if each.role == Role.NONE):
+            if self._findings.presume(("has another scale", channel.name), partial(_has_fault, channel, values)):
+                log.values[:, channel.id] = np.nan
+
+    def finish(self, use: ColumnUse) -> None:
+        self._findings.conclude({"sample step": _sample_step(self._rows)})
+        table, values = joined_table(self._tables), np.concatenate(self._values)
+        channels = [channel for channel in CHANNELS if channel.name in table.columns]
+        for channel in channels:
+            if fault := _scale_fault(channel, values[:, channel.id]):
+                error = table.fault(channel.name, *fault)
+                if channel.role != Role.NONE:
+                    raise error
+                use.leave_out(channel.name, "another scale")
+                use.warnings.append(str(error))
+            elif doubt := _placeholder_doubt(channel, values[:, channel.id]):
+                use.warnings.append(str(table.fault(channel.name, *doubt)))
+        self._findings.conclude({("has another scale", each.name): each.name not in use.used for each in channels})
+
+
+def _sample_step(rows: int) -> int:
+    return rows // _SAMPLE_ROWS | 1
+
+
+def _has_fault(channel: Channel, values: NDArray[np.float64]) -> bool:
+    return _scale_fault(channel, values[:, channel.id]) is not None
+
+
+def _scale_fault(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str] | None:
     """A row that shows it, and the cause with its cure."""
-    rows = _sampled_rows(column)
+    rows = np.flatnonzero(np.isfinite(column))
     values, name = column[rows], channel.name
     if not len(values):
         return None
@@ -42,17 +97,12 @@ def scale_fault(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str
     return None
 
 
-def placeholder_doubt(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str] | None:
-    """For a column with no `scale_fault`: one value out of range could be a placeholder, or another scale."""
-    rows = _sampled_rows(column)
+def _placeholder_doubt(channel: Channel, column: NDArray[np.float64]) -> tuple[int, str] | None:
+    """For a column with no `_scale_fault`: one value out of range could be a placeholder, or another scale."""
+    rows = np.flatnonzero(np.isfinite(column))
     if (outside := _outside(channel, column[rows])).any():
         return int(rows[outside.argmax()]), f"{_outside_cause(channel)}, and counts as missing"
     return None
-
-
-def _sampled_rows(column: NDArray[np.float64]) -> NDArray[np.intp]:
-    step = len(column) // _SAMPLE_ROWS | 1
-    return np.flatnonzero(np.isfinite(column[::step])) * step
 
 
 def _outside(channel: Channel, values: NDArray[np.float64]) -> NDArray[np.bool_]:

@@ -2,16 +2,19 @@
 
 import re
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from jamwatch.errors import InputError
 from jamwatch.feeds.reports import LAST_TIME_S
 from jamwatch.logs.arrow import to_numbers
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.options import DateOrder
+from jamwatch.logs.parsing.findings import Findings
 from jamwatch.logs.parsing.numbers import NumberReader
 from jamwatch.logs.parsing.table import Table
 from jamwatch.logs.parsing.units import PER_SECOND, unit_of
@@ -31,24 +34,82 @@ _DATES_AT_ONCE = 10_000
 
 def read_times(table: Table, name: str, date_order: DateOrder | None) -> NDArray[np.float64]:
     """Unix seconds, rounded to the microsecond."""
-    column = table.columns[name]
-    if not len(column):
+    if not len(table):
         return np.zeros(0)
-    if column.null_count:
-        raise table.fault(name, int(np.argmax(to_numbers(column.is_null()))), "is not a time")
-    if pa.types.is_timestamp(column.type):
-        seconds = _seconds(column)
-    elif _LOOKS_LIKE_A_DATE.search(first := column.slice(0, 1).cast(pa.string()).to_pylist()[0].strip()):
-        column = column.cast(pa.string())
-        if "date" in table.columns and _CLOCK_ONLY.fullmatch(first):
-            column = pc.binary_join_element_wise(table.columns["date"].cast(pa.string()), column, " ")
-        seconds = read_dates(table, name, column, date_order)
-    else:
-        seconds = _from_numbers(table, name)
-    unusable = ~((seconds >= 0) & (seconds < LAST_TIME_S))
-    if unusable.any():
-        raise table.fault(name, int(np.argmax(unusable)), "is not a Unix time, or a date from 1970 to 2199")
-    return np.round(seconds * 1e6) / 1e6
+    reader = TimeReader(name, date_order, Findings())
+    seconds = reader.read(table)
+    reader.finish()
+    return seconds
+
+
+class TimeReader:
+    """Reads a column of times from a table's pieces in turn. The first value tells whether they are dates."""
+
+    def __init__(self, name: str, date_order: DateOrder | None, findings: Findings) -> None:
+        self._name, self._date_order, self._findings = name, date_order, findings
+        self._first: str | None = None
+        self._day_number_fault: InputError | None = None
+        self._least, self._most, self._has_fine_fractions = np.inf, -np.inf, False
+
+    def read(self, table: Table) -> NDArray[np.float64]:
+        name, column = self._name, table.columns[self._name]
+        if column.null_count:
+            raise table.fault(name, int(np.argmax(to_numbers(column.is_null()))), "is not a time")
+        if pa.types.is_timestamp(column.type):
+            seconds = _seconds(column)
+        elif _LOOKS_LIKE_A_DATE.search(self._first_value(table).strip()):
+            seconds = _read_dates(table, name, self._dates(table), self._order_of_dates)
+        else:
+            seconds = self._from_numbers(table)
+        unusable = ~((seconds >= 0) & (seconds < LAST_TIME_S))
+        if unusable.any():
+            raise table.fault(name, int(np.argmax(unusable)), "is not a Unix time, or a date from 1970 to 2199")
+        return np.round(seconds * 1e6) / 1e6
+
+    def finish(self) -> None:
+        # A spreadsheet counts days from 1900: these are a few weeks at most, in this century.
+        few_days = 36526 <= self._least <= self._most < min(self._least + 31, 73051)
+        if self._day_number_fault and few_days and self._has_fine_fractions:
+            raise self._day_number_fault
+
+    def _first_value(self, table: Table) -> str:
+        if self._first is None:
+            self._first = str(table.columns[self._name].slice(0, 1).cast(pa.string()).to_pylist()[0])
+        return self._first
+
+    def _dates(self, table: Table) -> pa.ChunkedArray:
+        column = table.columns[self._name].cast(pa.string())
+        if "date" in table.columns and _CLOCK_ONLY.fullmatch(self._first_value(table).strip()):
+            return pc.binary_join_element_wise(table.columns["date"].cast(pa.string()), column, " ")
+        return column
+
+    def _order_of_dates(self, parts: pa.StructArray) -> DateOrder | None:
+        findings = self._findings
+        if order := self._date_order or _evident_order(parts, findings):
+            return findings.rely_on("date order", order)
+        findings.look_ahead("date order", lambda table: _evident_order(_spelt_dates(self._dates(table))[2], findings))
+        return None
+
+    def _from_numbers(self, table: Table) -> NDArray[np.float64]:
+        """A unit in the title counts, unless the numbers are plainly Unix seconds. Else their size tells the unit."""
+        name, findings = self._name, self._findings
+        # Whether a time of 1.000 is a thousand shows in the channels' decimal marks.
+        is_doubtful = _MAY_BE_GROUPED.fullmatch(self._first_value(table))
+        channels = [each for each in table.columns if each in CHANNEL_INDEX] if is_doubtful else []
+        numbers = NumberReader(table, [name, *channels], findings).read(name)
+        stated = PER_SECOND.get(unit_of(table.titles[name]))
+        are_unix_seconds = ((numbers >= 1e9) & (numbers < 2e9)).all()
+        if stated and stated > 1 and findings.rely_on_ever("has times that are no Unix seconds", not are_unix_seconds):
+            return numbers / stated
+        if not stated:
+            cause = "looks like a spreadsheet's day number; save it as a date, or add (s) to the title"
+            self._day_number_fault = self._day_number_fault or table.fault(name, 0, cause)
+            self._least, self._most = min(self._least, numbers.min()), max(self._most, numbers.max())
+            self._has_fine_fractions |= self._most < 73051 and bool((numbers.round(3) != numbers).any())
+        per_second: NDArray[np.float64] = np.select(
+            [numbers >= 1e17, numbers >= 1e14, numbers >= 1e11], [1e9, 1e6, 1e3], 1
+        )
+        return numbers / per_second
 
 
 def _seconds(timestamps: pa.ChunkedArray) -> NDArray[np.float64]:
@@ -58,25 +119,14 @@ def _seconds(timestamps: pa.ChunkedArray) -> NDArray[np.float64]:
     return seconds
 
 
-def _from_numbers(table: Table, name: str) -> NDArray[np.float64]:
-    """A unit in the title counts, unless the numbers are plainly Unix seconds. Else their size tells the unit."""
-    # Whether a time of 1.000 is a thousand shows in the channels' decimal marks.
-    is_doubtful = _MAY_BE_GROUPED.fullmatch(table.columns[name].slice(0, 1).cast(pa.string()).to_pylist()[0])
-    channels = [each for each in table.columns if each in CHANNEL_INDEX] if is_doubtful else []
-    numbers = NumberReader(table, [name, *channels]).read(name)
-    stated = PER_SECOND.get(unit_of(table.titles[name]))
-    if stated and stated > 1 and not ((numbers >= 1e9) & (numbers < 2e9)).all():
-        return numbers / stated
-    # A spreadsheet counts days from 1900: these are a few weeks at most, in this century.
-    few_days = 36526 <= numbers.min() <= numbers.max() < min(numbers.min() + 31, 73051)
-    if few_days and not stated and (numbers.round(3) != numbers).any():
-        raise table.fault(name, 0, "looks like a spreadsheet's day number; save it as a date, or add (s) to the title")
-    per_second: NDArray[np.float64] = np.select([numbers >= 1e17, numbers >= 1e14, numbers >= 1e11], [1e9, 1e6, 1e3], 1)
-    return numbers / per_second
-
-
 def read_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: DateOrder | None) -> NDArray[np.float64]:
     """`column` is the text to read, and the table's own column `name` is what a refusal quotes."""
+    return _read_dates(table, name, column, lambda parts: date_order or _evident_order(parts, Findings()))
+
+
+def _read_dates(
+    table: Table, name: str, column: pa.ChunkedArray, order_of: Callable[[pa.StructArray], DateOrder | None]
+) -> NDArray[np.float64]:
     for zone in ("UTC", None):
         try:
             column.slice(0, 1).cast(pa.timestamp("ns", zone))  # A cast that fails still goes through every row.
@@ -84,12 +134,10 @@ def read_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: Dat
         except pa.ArrowInvalid:
             continue
 
-    codes, values = distinct(column)
-    text = pc.replace_substring_regex(pa.array(values, pa.string()), r"(:\d\d),(\d)", r"\1.\2")
-    parts = pc.extract_regex(text, _YEAR_LAST)
+    codes, text, parts = _spelt_dates(column)
     if parts.null_count < len(parts):
-        first, mark, second, year, clock = parts.flatten()
-        order = date_order or _evident_order(first, mark, second)
+        first, _, second, year, clock = parts.flatten()
+        order = order_of(parts)
         if order is None:
             row = first_row_of(codes, pc.index(parts.is_valid(), True).as_py())
             raise table.fault(name, row, "could have the day or the month first; give --date-order dmy or mdy")
@@ -102,6 +150,13 @@ def read_dates(table: Table, name: str, column: pa.ChunkedArray, date_order: Dat
     if np.isnan(seconds).any():
         raise table.fault(name, int(np.argmax(np.isnan(seconds))), "is not a date like 2025-06-15 14:30:00+02:00")
     return seconds
+
+
+def _spelt_dates(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array, pa.StructArray]:
+    """Each row's index into the distinct dates, those dates, and the parts of the ones that end with their year."""
+    codes, values = distinct(column)
+    text = pc.replace_substring_regex(pa.array(values, pa.string()), r"(:\d\d),(\d)", r"\1.\2")
+    return codes, text, pc.extract_regex(text, _YEAR_LAST)
 
 
 def _parse_dates(text: pa.Array) -> NDArray[np.float64]:
@@ -129,14 +184,19 @@ def _parse_dates(text: pa.Array) -> NDArray[np.float64]:
 def evident_date_order(dates: list[str]) -> DateOrder | None:
     """For dates from several columns, of which one may show the order for all."""
     parts = pc.extract_regex(pa.array(dates, pa.string()), _YEAR_LAST)
-    return _evident_order(*parts.flatten()[:3]) if parts.null_count < len(parts) else None
+    return _evident_order(parts, Findings())
 
 
-def _evident_order(first: pa.Array, mark: pa.Array, second: pa.Array) -> DateOrder | None:
+def _evident_order(parts: pa.StructArray, findings: Findings) -> DateOrder | None:
     """Day first where some value shows it, or dots are used, or it makes no difference."""
+    if parts.null_count == len(parts):
+        return None
+    first, mark, second = parts.flatten()[:3]
     first, second = first.cast(pa.int8()), second.cast(pa.int8())
-    if pc.max(first).as_py() > 12:
+    is_plain = pc.all(pc.or_(pc.equal(mark, "."), pc.equal(first, second))).as_py()
+    has_doubt = findings.ever("has a date that could be either", not is_plain)
+    if findings.ever("has a day first", pc.max(first).as_py() > 12):
         return "dmy"
-    if pc.max(second).as_py() > 12:
+    if findings.ever("has a day second", pc.max(second).as_py() > 12):
         return "mdy"
-    return "dmy" if pc.all(pc.or_(pc.equal(mark, "."), pc.equal(first, second))).as_py() else None
+    return None if has_doubt else "dmy"
