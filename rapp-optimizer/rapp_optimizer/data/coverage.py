@@ -12,6 +12,7 @@ from pyarrow import ArrowInvalid
 from pydantic import Field
 
 from jamwatch.errors import InputError
+from jamwatch.events.held_out import LabelledJams
 from jamwatch.logs.metrics import LONGEST_PERIOD_S
 from rapp_optimizer.abandonment import stop_if_abandoned
 from rapp_optimizer.data.copies import LabelledOnce
@@ -68,7 +69,8 @@ class CoverageCounter:
             name: sum(getattr(each, name) for each in counted)
             for name in ("jammed_reports", "clean_reports", "bursts", "clean_hours")
         }
-        needs = needs_of(totals["bursts"], totals["jammed_reports"], totals["clean_reports"], _has_two_jams(counted))
+        jams = [LabelledJams(each.cells, each.jams_s) for each in counted if each.jams_s]
+        needs = needs_of(totals["bursts"], totals["jammed_reports"], totals["clean_reports"], jams)
         return LabelCoverage(
             logs=counted, needs=needs, still_counting=still_counting, unreadable=dict(unreadable), **totals
         )
@@ -159,10 +161,3 @@ def _is_quick(logs: Sequence[VersionedLog]) -> bool:
         return log.rows * (_SHARE_FOR_ONE_CELL if isinstance(log.source, LabelledStretch) and log.source.cell else 1)
 
     return len(logs) <= _LOGS_AT_ONCE and sum(map(rows, logs)) <= _ROWS_AT_ONCE
-
-
-def _has_two_jams(counted: Sequence[LabelCounts]) -> bool:
-    """One jam that is heard in several cells cannot be split into a part to choose by and a part to check on."""
-    uploaded = sum(len(each.jams_s) for each in counted if each.log_id is not None)
-    recorded = without_overlaps(span for each in counted if each.log_id is None for span in each.jams_s)
-    return uploaded + len(recorded) > 1

@@ -26,8 +26,9 @@ class LogCoverage(View):
 
 
 class LabelCounts(LogCoverage):
-    """`jams_s` are the times with jamming in any of its cells. Two are enough to tell whether it can be split."""
+    """`jams_s` are the times with jamming in any of its `cells`. Two are enough to tell whether it can be split."""
 
+    cells: list[str] = Field(default_factory=list)
     jams_s: list[tuple[float, float]] = Field(default_factory=list)
 
     def add(self, log: Log, from_s: float) -> None:
@@ -41,6 +42,7 @@ class LabelCounts(LogCoverage):
         self.clean_reports += found.clean_reports
         self.bursts += found.bursts
         self.clean_hours += found.clean_hours
+        self.cells += [cell for each in prepared if each.bursts for cell in each.jams.cells]
         spans_s = [(start_s, end_s) for each in prepared for start_s, end_s in each.burst_spans_s.tolist()]
         self.jams_s = without_overlaps([*self.jams_s, *spans_s])[:2]
 

@@ -16,7 +16,8 @@ from rapp_optimizer.tuning.evaluation import MAX_TALLIES, Evaluator, Meter
 from rapp_optimizer.tuning.folds import Folds, Rows
 from rapp_optimizer.tuning.judge import Judge, Labels, Tallies
 from rapp_optimizer.tuning.kernels import codes
-from rapp_optimizer.tuning.labelled import LabelledLog, quiet_times_s
+from rapp_optimizer.tuning.labelled import LabelledLog
+from rapp_optimizer.tuning.needs import quiet_times_s
 from rapp_optimizer.tuning.result import BlockingLabel
 
 _PROMISING_CANDIDATES = 12
@@ -75,7 +76,7 @@ def _stretches(logs: list[LabelledLog]) -> Folds:
 
 def _stretch_of_row(labelled: LabelledLog) -> Rows:
     time_s, jammed, clean = labelled.log.time_s, labelled.log.label == 1, labelled.log.label == 0
-    event = np.searchsorted(quiet_times_s(labelled), time_s[jammed])
+    event = np.searchsorted(quiet_times_s(labelled.burst_spans_s), time_s[jammed])
     # Clean time is cut where jamming starts or ends, and where its labels or its reports pause.
     edges_passed = np.searchsorted(np.sort(labelled.burst_spans_s, axis=None), time_s[clean])
     pauses = np.cumsum(np.diff(time_s[clean], prepend=time_s[0]) > LONGEST_PERIOD_S)

@@ -9,11 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rapp_optimizer.tuning.labelled import LabelledLog, quiet_times_s
+from jamwatch.events.held_out import event_numbers
+from rapp_optimizer.tuning.labelled import LabelledLog
+from rapp_optimizer.tuning.needs import quiet_times_s
 from rapp_optimizer.tuning.result import Method
 
 MAX_FOLDS = 20
 MAX_TIME_FOLDS = 5
+# Each part of a log costs a tally for every candidate. More clean logs than this spread evenly without being cut.
+MAX_CLEAN_LOGS_CUT = 100
 
 Rows = NDArray[np.int32]
 
@@ -33,19 +37,24 @@ class Folds:
 
 
 def deal(logs: list[LabelledLog]) -> Folds:
-    """Leave out one log with jamming at a time; a lone one is cut between its bursts. Clean logs are cut by time."""
-    with_jamming = [each for each in logs if each.bursts]
-    method: Method = "leave_one_log_out" if len(with_jamming) > 1 else "split_by_time"
+    """Leave out one event at a time: the logs that hold the same jam. A lone event is cut between its bursts."""
+    with_jamming, clean = [each for each in logs if each.bursts], [each for each in logs if not each.bursts]
+    events = event_numbers([each.jams for each in with_jamming])
+    method: Method = "leave_one_log_out" if max(events) else "split_by_time"
     if method == "leave_one_log_out":
-        count = min(len(with_jamming), MAX_FOLDS)
-        dealt = [np.full(len(each.log), index % count, np.int32) for index, each in enumerate(with_jamming)]
+        count = min(max(events) + 1, MAX_FOLDS)
+        dealt = [_whole(each, event % count) for each, event in zip(with_jamming, events, strict=True)]
     else:
-        quiet_s = quiet_times_s(with_jamming[0])
+        quiet_s = quiet_times_s(np.concatenate([each.burst_spans_s for each in with_jamming]))
         count = min(len(quiet_s) + 1, MAX_TIME_FOLDS)
         cuts_s = quiet_s[np.arange(1, count) * (len(quiet_s) + 1) // count - 1]
-        dealt = [np.searchsorted(cuts_s, with_jamming[0].log.time_s).astype(np.int32)]
-    in_turn = iter(dealt)
-    fold_of_row = [next(in_turn) if each.bursts else _equal_stretches(each, count) for each in logs]
+        dealt = [np.searchsorted(cuts_s, each.log.time_s).astype(np.int32) for each in with_jamming]
+    jammed_in_turn = iter(dealt)
+    clean_in_turn = (
+        _equal_stretches(each, count) if len(clean) <= MAX_CLEAN_LOGS_CUT else _whole(each, place % count)
+        for place, each in enumerate(clean)
+    )
+    fold_of_row = [next(jammed_in_turn if each.bursts else clean_in_turn) for each in logs]
 
     # Rows of one recording on both sides would flatter the estimate. If all the jamming is from one, time must do.
     by_source = _with_sources_whole(logs, fold_of_row, count)
@@ -57,6 +66,10 @@ def deal(logs: list[LabelledLog]) -> Folds:
     used, fold_of_part = np.unique(np.concatenate([folds for folds, _ in parts]), return_inverse=True)
     log_of_part = np.repeat(np.arange(len(logs)), [len(folds) for folds, _ in parts])
     return Folds(method, len(used), [rows.astype(np.int32) for _, rows in parts], log_of_part, fold_of_part)
+
+
+def _whole(labelled: LabelledLog, fold: int) -> Rows:
+    return np.full(len(labelled.log), fold, np.int32)
 
 
 def _equal_stretches(labelled: LabelledLog, count: int) -> Rows:

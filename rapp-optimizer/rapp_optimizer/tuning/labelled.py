@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from jamwatch.events.held_out import LabelledJams
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.metrics import EventScorer
 from rapp_optimizer.tuning.kernels.codes import CLEAN, JAMMED, NEAR_BURST
@@ -28,6 +29,11 @@ class LabelledLog:
     def bursts(self) -> int:
         return len(self.burst_spans_s)
 
+    @property
+    def jams(self) -> LabelledJams:
+        cells = [self.log.cell_names[cell] for cell in np.flatnonzero(np.bincount(self.log.cell))]
+        return LabelledJams(cells, self.burst_spans_s)
+
 
 def labelled_logs(logs: Mapping[str, Log], cells: Collection[str] | None = None) -> list[LabelledLog]:
     """Keep the chosen cells that have labels, with their unlabelled rows: the detector learns from those too."""
@@ -46,17 +52,9 @@ def labelled_logs(logs: Mapping[str, Log], cells: Collection[str] | None = None)
 def coverage_of(logs: Collection[LabelledLog]) -> Coverage:
     jammed, clean = (_count(logs, label) for label in (1, 0))
     bursts = sum(each.bursts for each in logs)
-    with_jamming = [each for each in logs if each.bursts]
-    needs = needs_of(bursts, jammed, clean, len(with_jamming) > 1 or any(len(quiet_times_s(each)) for each in logs))
+    needs = needs_of(bursts, jammed, clean, [each.jams for each in logs if each.bursts])
     hours = sum(each.clean_hours for each in logs)
     return Coverage(jammed_reports=jammed, clean_reports=clean, bursts=bursts, clean_hours=hours, needs=needs)
-
-
-def quiet_times_s(labelled: LabelledLog) -> NDArray[np.float64]:
-    """The middle of each time between bursts. Bursts that overlap, in several cells, are one event."""
-    starts_s, ends_s = labelled.burst_spans_s[np.argsort(labelled.burst_spans_s[:, 0])].T
-    ended_s, next_s = np.maximum.accumulate(ends_s)[:-1], starts_s[1:]
-    return np.asarray((ended_s + next_s)[next_s > ended_s] / 2)
 
 
 def _count(logs: Iterable[LabelledLog], label: int) -> int:
