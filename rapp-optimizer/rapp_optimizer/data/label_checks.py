@@ -26,6 +26,8 @@ MAX_AHEAD_S = _HOUR_S
 CLOCK_SKEW_S = 300
 # Half of what a slip between AM and PM adds.
 LONG_JAM_S = 6 * _HOUR_S
+# The count only shows that a label is no slip, and whoever labels is waiting.
+MAX_REPORTS_COUNTED = 1_000_000
 
 
 class Refusal(View):
@@ -35,7 +37,7 @@ class Refusal(View):
 
 class LabelCheck(View):
     reports: int = Field(description="How many it touches.")
-    all_counted: bool = Field(description="False if there are more, as counting stops at about `max_rows`.")
+    all_counted: bool = Field(description="False if there are more, as counting stops at about a million.")
     refusal: Refusal | None = Field(description="Why it cannot be stored.")
     doubts: list[str] = Field(description="Why it is stored only with `anyway`.")
     conflicts: list[Conflict] = Field(description="The labels and verdicts that say something else of its time.")
@@ -49,7 +51,7 @@ class LabelChecker:
         self._database = database
         self._library = library
         self._flush_recordings = flush_recordings
-        self._max_rows = max_rows
+        self._max_rows = min(max_rows, MAX_REPORTS_COUNTED)
 
     def check(self, drafts: Sequence[LabelDraft], replacing: int | None = None) -> list[LabelCheck]:
         """One check for each draft, as if they were added in this order, and the label `replacing` were gone.
@@ -77,8 +79,9 @@ class LabelChecker:
         why_empty = dict(zip(empty, self._why_empty([drafts[place] for place in empty], upload), strict=True))
 
         span_s = min(draft.start_s for draft in drafts), max(draft.end_s for draft in drafts)
+        cells = {draft.cell for draft in drafts if draft.cell} if all(draft.cell for draft in drafts) else None
         with self._database.reading() as session:
-            standing = [row for row in labels_on(session, log_id, *span_s) if row.id != replacing]
+            standing = [row for row in labels_on(session, log_id, *span_s, cells) if row.id != replacing]
         ids = {content_of(row): row.id for row in standing}
         checks = []
         for place, (draft, conflicts) in enumerate(zip(drafts, conflicts_of(drafts, standing), strict=True)):

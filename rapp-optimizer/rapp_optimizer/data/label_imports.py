@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from jamwatch.errors import InputError
 from jamwatch.wording import some_of
-from rapp_optimizer.data.labels import Label, LabelDraft, new_version, next_label_id, standing_labels, withdraw
+from rapp_optimizer.data.labels import Label, LabelDraft, add_labels, standing_labels, withdraw
 from rapp_optimizer.data.schedules import ImportRequest, SchedulePlanner
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import View
@@ -47,24 +47,19 @@ class LabelImports:
                 raise ConflictError(f"the schedule: {doubts}. To import it all the same, use --anyway")
             signed = request.model_dump(include={"log_id", "author"})
             drafts = [
-                LabelDraft(**each.model_dump(include={"start_s", "end_s", "label", "cell", "ue"}), **signed)
+                LabelDraft(
+                    start_s=each.start_s, end_s=each.end_s, label=each.label, cell=each.cell, ue=each.ue, **signed
+                )
                 for each in preview.labels
                 if each.outcome == "new"
             ]
             if not drafts:
                 return []
             with self._database.writing() as session:
-                first_id = next_label_id(session)
-                rows = [new_version(session, first_id + offset, draft) for offset, draft in enumerate(drafts)]
-                record = LabelImportRow(
-                    name=request.name,
-                    created_s=time.time(),
-                    first_label_id=first_id,
-                    last_label_id=rows[-1].id,
-                    **signed,
-                )
-                session.add_all([*rows, record])
-        return [Label.model_validate(row) for row in rows]
+                labels = add_labels(session, drafts)
+                ids = {"first_label_id": labels[0].id, "last_label_id": labels[-1].id}
+                session.add(LabelImportRow(name=request.name, created_s=time.time(), **ids, **signed))
+        return labels
 
     def find(self, log_id: int | None, limit: int, offset: int) -> list[LabelImport]:
         """Newest first."""
@@ -77,12 +72,10 @@ class LabelImports:
         with self._database.writing() as session:
             if not (row := session.get(LabelImportRow, import_id)):
                 raise NotFoundError(f"there is no import {import_id}")
-            if not (labels := session.scalars(_standing(row)).all()):
+            if not withdraw(session, LabelRow.id.between(row.first_label_id, row.last_label_id), author):
                 raise ConflictError(f"import {import_id} is already undone")
             # A jam that was withdrawn on its own has left its time unknown, and that goes too.
-            stand_ins = standing_labels().where(LabelRow.in_place_of.between(row.first_label_id, row.last_label_id))
-            for label in [*labels, *session.scalars(stand_ins).all()]:
-                withdraw(session, label, author)
+            withdraw(session, LabelRow.in_place_of.between(row.first_label_id, row.last_label_id), author)
             return LabelImport.model_validate(row)
 
 

@@ -75,7 +75,11 @@ class LabelledLogs:
         """Those with labels, oldest first."""
         uploads, chosen = self._library.uploads, selection.log_ids
         with self._database.reading() as session:
-            labelled = set(session.scalars(standing_labels().with_only_columns(LabelRow.log_id).distinct()))
+            labelled = set(
+                session.scalars(
+                    standing_labels().where(LabelRow.log_id.is_not(None)).with_only_columns(LabelRow.log_id)
+                )
+            )
         cells = set(selection.cells or ())
         return [
             upload

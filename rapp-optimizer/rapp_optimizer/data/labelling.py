@@ -19,7 +19,6 @@ from rapp_optimizer.data.labels import (
     next_label_id,
     rank_of,
     require_seen,
-    standing_labels,
     withdraw,
 )
 from rapp_optimizer.data.overlaps import overlaps
@@ -81,11 +80,9 @@ class Labelling:
             if not row.withdrawn:
                 if row.label == "jammed" and not was_clean:
                     left_unknown = _hide_clean_labels_under(session, row, author)
-                row = withdraw(session, row, author)
-            elif was_clean and (left := session.scalars(standing_labels().filter_by(in_place_of=label_id)).all()):
-                for each in left:
-                    withdraw(session, each, author)
-            else:
+                withdraw(session, LabelRow.id == label_id, author)
+                row = latest_version(session, label_id)
+            elif not (was_clean and withdraw(session, LabelRow.in_place_of == label_id, author)):
                 raise ConflictError(f"label {label_id} is already withdrawn")
         return WithdrawnLabel(**dict(Label.model_validate(row)), left_unknown=left_unknown)
 

@@ -1,11 +1,12 @@
 """Labels: intervals on an upload or on the recordings. A correction or a withdrawal adds a version."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, func, insert, literal, select, true, update
 from sqlalchemy.orm import Session
 
 from jamwatch.logs.intervals import Interval
@@ -19,6 +20,7 @@ LabelValue = Literal["jammed", "clean", "unknown"]
 LABEL_CODES: dict[str, int] = {"jammed": 1, "clean": 0, "unknown": UNKNOWN}
 VerdictValue = Literal["confirmed", "rejected"]
 VERDICT_OF_LABEL: dict[str, VerdictValue] = {"jammed": "confirmed", "clean": "rejected"}
+_RANK = func.coalesce(LabelRow.rank, LabelRow.sequence)
 
 
 class LabelDraft(Signed):
@@ -65,10 +67,7 @@ class Labels:
     def add(self, drafts: Sequence[LabelDraft]) -> list[Label]:
         """All or none, and unchecked: what a person sends goes through a `LabelChecker` first."""
         with self._database.writing() as session:
-            first_id = next_label_id(session)
-            rows = [new_version(session, first_id + offset, draft) for offset, draft in enumerate(drafts)]
-            session.add_all(rows)
-        return [Label.model_validate(row) for row in rows]
+            return add_labels(session, drafts)
 
     def history(self, label_id: int) -> list[Label]:
         with self._database.reading() as session:
@@ -78,16 +77,14 @@ class Labels:
 
     def find(self, log_id: int | None, cell: str | None, start_s: float, end_s: float) -> list[Label]:
         with self._database.reading() as session:
-            rows = labels_on(session, log_id, start_s, end_s)
-            return [Label.model_validate(row) for row in rows if cell is None or row.cell in (None, cell)]
+            return _views(session, _on(log_id, start_s, end_s, None if cell is None else [cell]))
 
     def find_withdrawn(self, log_id: int | None, cell: str | None, start_s: float, end_s: float) -> list[Label]:
         """In the order of their withdrawal, and without those that only stood in for a withdrawn jam."""
         query = select(LabelRow).filter_by(latest=True, withdrawn=True, log_id=log_id, in_place_of=None)
         query = query.where(LabelRow.end_s > start_s, LabelRow.start_s < end_s).order_by(LabelRow.sequence)
         with self._database.reading() as session:
-            rows = session.scalars(query)
-            return [Label.model_validate(row) for row in rows if cell is None or row.cell in (None, cell)]
+            return _views(session, _of_cells(query, None if cell is None else [cell]))
 
 
 def standing_labels() -> Select[LabelRow]:
@@ -95,13 +92,31 @@ def standing_labels() -> Select[LabelRow]:
 
 
 def labels_on(
-    session: Session, log_id: int | None, start_s: float = -float("inf"), end_s: float = float("inf")
+    session: Session,
+    log_id: int | None,
+    start_s: float = -math.inf,
+    end_s: float = math.inf,
+    cells: Collection[str] | None = None,
 ) -> Sequence[LabelRow]:
     """The labels of an upload, or with None of the recordings, weakest first. Verdicts outrank the rest."""
+    return session.scalars(_on(log_id, start_s, end_s, cells)).all()
+
+
+def _on(log_id: int | None, start_s: float, end_s: float, cells: Collection[str] | None) -> Select[LabelRow]:
     query = standing_labels().where(LabelRow.log_id == log_id, LabelRow.end_s > start_s, LabelRow.start_s < end_s)
     is_verdict = LabelRow.incident_id.is_not(None) & (LabelRow.label != "unknown")
-    rank = func.coalesce(LabelRow.rank, LabelRow.sequence)
-    return session.scalars(query.order_by(is_verdict, rank, LabelRow.id)).all()
+    return _of_cells(query, cells).order_by(is_verdict, _RANK, LabelRow.id)
+
+
+def _of_cells(query: Select[LabelRow], cells: Collection[str] | None) -> Select[LabelRow]:
+    return query if cells is None else query.where(LabelRow.cell.is_(None) | LabelRow.cell.in_(cells))
+
+
+def _views(session: Session, query: Select[LabelRow]) -> list[Label]:
+    """Plain rows, as thousands of mapped objects would take several times as long."""
+    names = list(Label.model_fields)
+    rows = session.connection().execute(query.with_only_columns(*(getattr(LabelRow, name) for name in names)))
+    return [Label(**dict(zip(names, row, strict=True))) for row in rows.all()]
 
 
 def interval_of(row: LabelRow) -> Interval:
@@ -117,20 +132,41 @@ def next_label_id(session: Session) -> int:
     return (session.scalar(select(func.max(LabelRow.id))) or 0) + 1
 
 
+def add_labels(session: Session, drafts: Sequence[LabelDraft]) -> list[Label]:
+    """In one statement, since every other writer waits meanwhile. Their ids follow one another."""
+    for log_id in {draft.log_id for draft in drafts}:
+        _require_log(session, log_id)
+    first_id, new = next_label_id(session), {"version": 1, "latest": True, "withdrawn": False, "created_s": time.time()}
+    if rows := [vars(draft) | new | {"id": label_id} for label_id, draft in enumerate(drafts, first_id)]:
+        session.connection().execute(insert(LabelRow), rows)
+    return [Label(**row, incident_id=None, in_place_of=None) for row in rows]
+
+
+def _require_log(session: Session, log_id: int | None) -> None:
+    if log_id is not None and session.get(UploadRow, log_id) is None:
+        raise NotFoundError(f"there is no log {log_id}")
+
+
 def new_version(session: Session, label_id: int, draft: LabelDraft, previous: LabelRow | None = None) -> LabelRow:
     """The row for the caller to add. A withdrawn jam that comes back needs nothing in its place any more."""
-    if draft.log_id is not None and session.get(UploadRow, draft.log_id) is None:
-        raise NotFoundError(f"there is no log {draft.log_id}")
+    _require_log(session, draft.log_id)
     if previous and previous.withdrawn:
-        for row in session.scalars(standing_labels().where(LabelRow.in_place_of == label_id)).all():
-            withdraw(session, row, draft.author)
+        withdraw(session, LabelRow.in_place_of == label_id, draft.author)
     return _succeeding(label_id, draft, previous)
 
 
-def withdraw(session: Session, latest: LabelRow, author: str) -> LabelRow:
-    session.add(row := _succeeding(latest.id, draft_of(latest, author), latest))
-    row.withdrawn = True
-    return row
+def withdraw(session: Session, which: ColumnElement[bool], author: str) -> int:
+    """Adds a withdrawn version to each such label that stands, which keeps its rank. Returns their number."""
+    standing = which & LabelRow.latest & ~LabelRow.withdrawn
+    kept = {column.name: column for column in LabelRow.__table__.columns if column.name != "sequence"}
+    changed = {"withdrawn": true(), "author": literal(author), "created_s": literal(time.time())}
+    values = kept | changed | {"version": LabelRow.version + 1, "rank": _RANK}
+    count = session.scalar(select(func.count()).select_from(LabelRow).where(standing)) or 0
+    session.execute(
+        insert(LabelRow).from_select(list(values), select(*values.values()).where(standing).order_by(LabelRow.id))
+    )
+    session.execute(update(LabelRow).where(standing).values(latest=False))
+    return count
 
 
 def latest_version(session: Session, label_id: int) -> LabelRow:

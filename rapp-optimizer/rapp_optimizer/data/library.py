@@ -17,6 +17,7 @@ from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
 
 DECOMPRESSION_RATIO = 4
+_MOST_CELLS_IN_A_QUERY = 10_000
 
 
 class Selection(BaseModel):
@@ -47,15 +48,18 @@ class Library:
         if log_id is None:
             log = self.archive.log(start_s, end_s, cells)
         else:
-            log = self.uploads.log(log_id)
-            wanted = (log.time_s >= start_s) & (log.time_s < end_s)
-            if cells is not None:
-                wanted &= np.isin(log.cell_names, cells)[log.cell]
-            log = log if wanted.all() else log.take(wanted)
+            log = within(self.uploads.log(log_id), start_s, end_s, cells)
         return self.with_labels(log, log_id, start_s, end_s)
 
     def with_labels(self, log: Log, log_id: int | None, start_s: float, end_s: float) -> Log:
+        cells = log.cell_names if len(log.cell_names) <= _MOST_CELLS_IN_A_QUERY else None
         with self._database.reading() as session:
-            intervals = [interval_of(row) for row in labels_on(session, log_id, start_s, end_s)]
-        present = set(log.cell_names)
-        return apply_intervals(log, [item for item in intervals if item.cell is None or item.cell in present])
+            intervals = [interval_of(row) for row in labels_on(session, log_id, start_s, end_s, cells)]
+        return apply_intervals(log, intervals)
+
+
+def within(log: Log, start_s: float, end_s: float, cells: Sequence[str] | None) -> Log:
+    wanted = (log.time_s >= start_s) & (log.time_s < end_s)
+    if cells is not None:
+        wanted &= np.isin(log.cell_names, cells)[log.cell]
+    return log if wanted.all() else log.take(wanted)

@@ -14,6 +14,8 @@ from rapp_optimizer.recording.archive import Archive
 from rapp_optimizer.store.tables.recordings import SegmentRow
 
 KEY_COLUMNS = ("time", "cell", "ue")
+# To read one cell of a large file costs about as much as this many reports.
+_LEAST_ROWS_DECODED = 10_000
 
 
 class ReportCounts:
@@ -49,7 +51,7 @@ class ReportCounts:
                 named = None if None in cells else [cell for cell in cells if cell is not None]
                 reports = archive.table_of_segment(segment, named, KEY_COLUMNS)
                 self._add(reports, places)
-                rows += len(reports)
+                rows += max(len(reports), min(segment.rows, _LEAST_ROWS_DECODED))
 
     def _add(self, reports: pa.Table, places: NDArray[np.intp]) -> None:
         reports = reports.sort_by("time")

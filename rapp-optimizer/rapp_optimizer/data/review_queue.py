@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, computed_field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from rapp_optimizer.data.labels import labels_on
+from rapp_optimizer.data.labels import standing_labels
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.fleet import CellSpanRow, IncidentRow
 from rapp_optimizer.store.tables.labels import LabelRow
@@ -76,7 +76,7 @@ def review_queue(database: Database, cell: str | None, count: int) -> list[Quest
         if since_s is None:
             return []
         questions = [*_spells(session, cell, since_s), *_incidents(session, cell, since_s)]
-        return worth_most(_unlabelled(questions, labels_on(session, None, since_s)), count)
+        return worth_most(_unlabelled(questions, _label_spans(session, since_s)), count)
 
 
 def _spells(session: Session, cell: str | None, since_s: float) -> list[Question]:
@@ -97,11 +97,17 @@ def _incidents(session: Session, cell: str | None, since_s: float) -> list[Quest
     return [Question(kind="incident", **each) for each in latest.mappings()]
 
 
-def _unlabelled(questions: Sequence[Question], labels: Iterable[LabelRow]) -> list[Question]:
+def _label_spans(session: Session, since_s: float) -> Iterable[tuple[str | None, float, float]]:
+    """The cell, start and end of each label on the recordings, by their starts."""
+    query = standing_labels().where(LabelRow.log_id.is_(None), LabelRow.end_s > since_s).order_by(LabelRow.start_s)
+    return session.connection().execute(query.with_only_columns(LabelRow.cell, LabelRow.start_s, LabelRow.end_s)).all()
+
+
+def _unlabelled(questions: Sequence[Question], labels: Iterable[tuple[str | None, float, float]]) -> list[Question]:
     """A label of `unknown` counts too: somebody has looked, and could not tell."""
     by_cell: defaultdict[str | None, list[tuple[float, float]]] = defaultdict(list)
-    for label in sorted(labels, key=lambda each: each.start_s):
-        by_cell[label.cell].append((label.start_s, label.end_s))
+    for cell, start_s, end_s in labels:
+        by_cell[cell].append((start_s, end_s))
     # For each cell: its labels' starts, and the latest end among those up to each.
     reach = {cell: np.maximum.accumulate(np.array(spans)).T.copy() for cell, spans in by_cell.items()}
 

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 
@@ -34,7 +34,7 @@ class LabelledStretch:
     end_s: float
     jams_s: list[tuple[float, float]]
     version: int
-    left_out: set[str] = field(default_factory=set)
+    left_out: frozenset[str] = frozenset()
 
     def name(self, cell: str | None) -> str:
         lead_in_from = datetime.fromtimestamp(self.start_s - LEAD_IN_S, UTC)
@@ -53,16 +53,17 @@ def labelled_stretches(session: Session) -> list[LabelledStretch]:
 
     cutter = _Cutter(session)
     shared = cutter.cut(_joined(by_cell.pop(None, []), None))
-    stretches = list(shared)
+    stretches: list[LabelledStretch] = []
+    left_out: list[list[str]] = [[] for _ in shared]
     for cell in sorted(filter(None, by_cell)):
         own = _joined(by_cell[cell], cell)
         if taken_over := {place for each in own for place in _near(shared, each)} if shared else None:
             for place in taken_over:
-                shared[place].left_out.add(cell)
-            copies = (replace(shared[at], jams_s=list(shared[at].jams_s), left_out=set()) for at in taken_over)
+                left_out[place].append(cell)
+            copies = (replace(shared[at], jams_s=list(shared[at].jams_s)) for at in taken_over)
             own = _joined([*own, *copies], cell)
         stretches += cutter.cut(own)
-    return stretches
+    return [replace(each, left_out=frozenset(cells)) for each, cells in zip(shared, left_out, strict=True)] + stretches
 
 
 def _joined(stretches: Iterable[LabelledStretch], cell: str | None) -> list[LabelledStretch]:
@@ -102,7 +103,7 @@ class _Cutter:
 
         def piece(end_s: float) -> LabelledStretch:
             its_jams_s = jams_s[bisect_left(jams_s, (start_s,)) : bisect_left(jams_s, (end_s,))]
-            return replace(stretch, start_s=start_s, end_s=end_s, jams_s=its_jams_s, left_out=set())
+            return replace(stretch, start_s=start_s, end_s=end_s, jams_s=its_jams_s)
 
         for hour_s in hours_s[bisect_left(hours_s, stretch.start_s) : bisect_left(hours_s, stretch.end_s)]:
             if start_s + HOUR_S / 2 <= (cut_s := _clear_of_jams_s(hour_s, jams_s)) < stretch.end_s - _JOINED_WITHIN_S:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from jamwatch.errors import InputError
+from jamwatch.logs.arrow import to_numbers
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.logs.options import Limits, ReadOptions
@@ -20,12 +22,14 @@ from jamwatch.logs.reader import read_log, read_log_and_use
 from jamwatch.logs.writer import log_table
 from jamwatch.wording import utc_date
 from rapp_optimizer.data.copies import DIGEST_PREFIX, digest_of, labels_in_order_of
-from rapp_optimizer.data.labels import labels_on, withdraw
+from rapp_optimizer.data.labels import withdraw
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, require_known_format
-from rapp_optimizer.store.tables.labels import UploadRow
+from rapp_optimizer.store.tables.labels import LabelRow, UploadRow
+
+_ROWS_PER_PIECE = 100_000
 
 
 class Upload(View):
@@ -81,25 +85,32 @@ class Uploads:
 
     def log(self, log_id: int) -> Log:
         """With the file's own labels only."""
-        with self._database.reading() as session:
-            path = self._folder.root / _row(session, log_id).file
-        require_known_format(pq.read_schema(path), path)
-        return read_log(path, ReadOptions(checks_scales=False))
+        return read_log(self._path(log_id), ReadOptions(checks_scales=False))
+
+    def pieces(self, log_id: int) -> Iterator[Log]:
+        """The same, a few rows at a time."""
+        with pq.ParquetFile(self._path(log_id), pre_buffer=False, buffer_size=1 << 20) as file:
+            for batch in file.iter_batches(_ROWS_PER_PIECE, use_threads=False):
+                yield _log_of(batch)
 
     def report_keys(self, log_id: int) -> pa.Table:
         """The time, cell and UE of each report."""
-        log = self.log(log_id)
-        cell, ue = pa.array(log.cell_names).take(log.cell), pa.array(log.ue_names).take(log.ue)
-        return pa.table({"time": log.time_s, "cell": cell, "ue": ue})
+        table = pq.read_table(self._path(log_id), columns=["time", "cell", "ue"])
+        return table.cast(pa.schema({"time": pa.float64(), "cell": pa.string(), "ue": pa.string()}))
 
     def delete(self, log_id: int, author: str) -> None:
         """Its labels are withdrawn, and keep their history."""
         with self._database.writing() as session:
             row = _row(session, log_id)
-            for label in labels_on(session, log_id):
-                withdraw(session, label, author)
+            withdraw(session, LabelRow.log_id == log_id, author)
             session.delete(row)
         self._folder.remove(row.file)
+
+    def _path(self, log_id: int) -> Path:
+        with self._database.reading() as session:
+            path = self._folder.root / _row(session, log_id).file
+        require_known_format(pq.read_schema(path), path)
+        return path
 
     def _with_same_reports(self, new: UploadRow) -> int | None:
         alike = select(UploadRow).filter_by(rows=new.rows, start_s=new.start_s, end_s=new.end_s)
@@ -136,6 +147,27 @@ def _row(session: Session, log_id: int) -> UploadRow:
     if row := session.get(UploadRow, log_id):
         return row
     raise NotFoundError(f"there is no log {log_id}")
+
+
+def _log_of(batch: pa.RecordBatch) -> Log:
+    """Undoes `log_table`."""
+    values = np.full((len(batch), len(CHANNEL_NAMES)), np.nan)
+    for channel, name in enumerate(CHANNEL_NAMES):
+        if name in batch.column_names:
+            values[:, channel] = to_numbers(batch[name])
+    cell, ue = batch["cell"].dictionary_encode(), batch["ue"].dictionary_encode()
+    source = batch["source"].dictionary_encode() if "source" in batch.column_names else None
+    return Log(
+        time_s=to_numbers(batch["time"]),
+        cell=to_numbers(cell.indices),
+        ue=to_numbers(ue.indices).astype(np.int64),
+        values=values,
+        label=to_numbers(batch["label"], UNKNOWN).astype(np.int8),
+        cell_names=cell.dictionary.to_pylist(),
+        ue_names=ue.dictionary.to_pylist(),
+        source=None if source is None else to_numbers(source.indices),
+        source_names=None if source is None else source.dictionary.to_pylist(),
+    )
 
 
 def _describe(log: Log, name: str, author: str) -> UploadRow:

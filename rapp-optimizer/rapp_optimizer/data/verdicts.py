@@ -133,7 +133,8 @@ class Verdicts:
 
     def _conflicts(self, draft: LabelDraft, own_id: int | None) -> list[Conflict]:
         with self._database.reading() as session:
-            others = [row for row in labels_on(session, None, draft.start_s, draft.end_s) if row.id != own_id]
+            standing = labels_on(session, None, draft.start_s, draft.end_s, [draft.cell] if draft.cell else None)
+            others = [row for row in standing if row.id != own_id]
             return conflicts_of([draft], others)[0]
 
     def _usual_end_s(self, incident: JudgedIncident) -> float:
