@@ -1,6 +1,8 @@
 """A small client of the rApp's API. It loads nothing of the service."""
 
 import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -54,20 +56,29 @@ class RappClient:
             return self._send("POST", path, query, content=content).json()
 
     def download(self, path: str, file: Path, **query: Any) -> None:
-        content = self._send("GET", path, query).content
-        with replacing(file) as partial:
-            partial.write_bytes(content)
+        """The file appears whole or not at all."""
+        with self._answer("GET", path, query) as answer, replacing(file) as partial, partial.open("wb") as out:
+            out.writelines(answer.iter_bytes())
 
     def close(self) -> None:
         self._http.close()
 
     def _send(self, method: str, path: str, query: dict[str, Any], **body: Any) -> httpx.Response:
+        with self._answer(method, path, query, **body) as answer:
+            answer.read()
+        return answer
+
+    @contextmanager
+    def _answer(self, method: str, path: str, query: dict[str, Any], **body: Any) -> Iterator[httpx.Response]:
+        """A success, whose body is still to be read."""
         try:
-            answer = self._http.request(method, f"{self.url}/api/v1{path}", params=_given(query), **body)
+            with self._http.stream(method, f"{self.url}/api/v1{path}", params=_given(query), **body) as answer:
+                if answer.is_success:
+                    yield answer
+                    return
+                answer.read()
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise InputError(f"cannot reach the rApp at {self.url}: {why_unreachable(error)}") from None
-        if answer.is_success:
-            return answer
         is_ours = answer.headers.get("content-type") == "application/json" and "detail" in answer.json()
         raise InputError(
             as_flags(answer.json()["detail"]) if is_ours else f"{answer.status_code} {answer.reason_phrase}"

@@ -1,18 +1,15 @@
 """Uploads, recordings, and a time range of either as a file."""
 
 import asyncio
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import Response, StreamingResponse
 
 from jamwatch.errors import InputError
 from jamwatch.logs.options import DateOrder, ReadOptions
-from jamwatch.logs.writer import write_log
 from rapp_optimizer.api.common import FILE_BODY, TheParts, TimeRange, Zone, received_file
+from rapp_optimizer.data.exports import FileFormat, exported, labelled_pieces
 from rapp_optimizer.data.uploads import Upload
 from rapp_optimizer.fields import Id, Name
 from rapp_optimizer.recording.archive import Recordings
@@ -77,21 +74,14 @@ def export_reports(
     zone: Zone,
     log_id: Annotated[Id | None, Query(description="An upload. Leave out for the recordings.")] = None,
     cell: Annotated[list[Name] | None, Query(description="Leave out for every cell.")] = None,
-    file_format: Annotated[Literal["csv", "parquet"], Query(alias="format")] = "csv",
+    file_format: Annotated[FileFormat, Query(alias="format")] = "csv",
 ) -> StreamingResponse:
     """A time range of an upload or of the recordings, as a log with its labels applied.
 
     With a zone, CSV has dates in place of Unix seconds.
     """
     parts.flush_recordings()
-    log = parts.library.load(log_id, times.start_s, times.end_s, cell)
-    with tempfile.TemporaryDirectory(dir=parts.folder.scratch) as scratch:
-        write_log(log, path := Path(scratch, f"reports.{file_format}"), zone)
-        file = path.open("rb")  # It outlives its name, so nothing is left behind if the client goes away.
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            yield from iter(lambda: file.read(1 << 20), b"")
-
-    headers = {"Content-Disposition": f'attachment; filename="{path.name}"'}
-    return StreamingResponse(chunks(), media_type=_MEDIA_TYPES[file_format], headers=headers)
+    pieces = labelled_pieces(parts.library, log_id, times.start_s, times.end_s, cell)
+    content = exported(parts.library, pieces, file_format, zone)
+    headers = {"Content-Disposition": f'attachment; filename="reports.{file_format}"'}
+    return StreamingResponse(content, media_type=_MEDIA_TYPES[file_format], headers=headers)
