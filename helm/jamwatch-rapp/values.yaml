@@ -34,7 +34,7 @@ tlsSecret: ""
 
 # Labels, logs, recordings and models. The claim outlives "helm uninstall".
 volume:
-  # Keep it above settings.retention_gib, which is 20.
+  # Keep it above settings.retention_gib and labelled_gib together, which are 20 and 8.
   size: 30Gi
   # By default, the cluster's. A cluster from OSC's installer has none: use localPath there.
   storageClass: ""

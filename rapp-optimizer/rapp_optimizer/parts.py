@@ -29,6 +29,7 @@ from rapp_optimizer.on_call.silences import Silences
 from rapp_optimizer.on_call.watchdog import Watchdog
 from rapp_optimizer.peers import Peers
 from rapp_optimizer.recording.housekeeping import Housekeeping
+from rapp_optimizer.recording.labelled_space import LabelledSpace
 from rapp_optimizer.recording.recorder import Recorder
 from rapp_optimizer.rollout.proposals import Proposals
 from rapp_optimizer.rollout.pusher import Pusher
@@ -62,15 +63,18 @@ class Parts:
 
         self.summaries = SummaryStore(database, folder)
         self.library = Library(settings, database, folder)
-        self.label_checker = LabelChecker(database, self.library, self.flush_recordings, settings.max_rows)
+        self.labelled_space = LabelledSpace(database, settings.labelled_gib * _GIB)
+        self.label_checker = LabelChecker(
+            database, self.library, self.labelled_space, self.flush_recordings, settings.max_rows
+        )
         self.labels = Labels(database)
         self.label_imports = LabelImports(database, SchedulePlanner(database, self.library, self.label_checker))
         self.incidents = Incidents(database)
         self.verdicts = Verdicts(database, self.incidents, self.library.archive, self.flush_recordings)
-        self.labelling = Labelling(database, self.labels, self.label_checker, self.verdicts)
+        self.labelling = Labelling(database, self.labels, self.label_checker, self.verdicts, self.library.archive)
         self.coverage = CoverageCounter(database, self.library, settings.max_rows)
         self.housekeeping = Housekeeping(
-            database, folder, settings.retention_days * _DAY_S, settings.retention_gib * _GIB
+            database, folder, settings.retention_days * _DAY_S, settings.retention_gib * _GIB, self.summaries
         )
 
         self.shards: list[Shard] = []

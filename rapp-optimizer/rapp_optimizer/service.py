@@ -92,5 +92,6 @@ class Rapp:
         ]:
             await stack.enter_async_context(repeating(step, pause_s))
         stack.callback(parts.runner.stop)
+        stack.callback(parts.housekeeping.stop)
         await stack.enter_async_context(parts.watchdog.running())
         await stack.enter_async_context(background(*(shard.streams.run() for shard in parts.shards)))

@@ -63,7 +63,12 @@ class RappSettings(ServiceSettings, PagingSettings):
         "but all of each incident and suspect spell. 0 takes every report.",
     )
     retention_days: float = Field(14.0, gt=0, description="Age at which unlabelled recordings are removed.")
-    retention_gib: float = Field(20.0, gt=0, description="Size past which the oldest unlabelled ones are removed.")
+    retention_gib: float = Field(
+        20.0, gt=0, description="Size of them and the summaries, past which they are thinned, quiet time first."
+    )
+    labelled_gib: float = Field(
+        8.0, gt=0, description="Size of labelled reports, on top of that, past which labels that keep more are refused."
+    )
     reserve_mib: int = Field(
         256, ge=0, description="Disk space that recordings and uploads leave free, so that labels still fit."
     )

@@ -72,7 +72,8 @@ def test_a_damaged_or_lost_file_is_noted_and_passed_over(folder):
     (folder.root / cut.file).write_bytes((folder.root / cut.file).read_bytes()[:100])
     folder.remove(lost.file)
     archive = Archive(database, folder, 10_000)
-    assert len(archive.table(0, 2 * T0)) == whole.rows and archive.unreadable == {cut.id, lost.id}
+    assert len(archive.table(0, 2 * T0)) == whole.rows and archive.overview(0, 2 * T0).gaps[0].reason == "damaged"
+    assert {each.id for each in archive.segments(0, 2 * T0) if each.damaged_s} == {cut.id, lost.id}
     database.close()
 
 

@@ -72,7 +72,9 @@ def give_verdict(parts: TheParts, incident_id: IncidentId, verdict: Verdict) -> 
     replaced = parts.verdicts.give(incident_id, verdict)
     with suppress(ConflictError, NotFoundError, PeerError):  # The verdict stands without it.
         parts.cells.acknowledge(parts.incidents.get(incident_id), verdict.author)
-    return GivenVerdict(**dict(parts.verdicts.incident(incident_id)), replaced=replaced)
+    incident = parts.verdicts.incident(incident_id)
+    missing = parts.labelling.missing_reports(incident.label)
+    return GivenVerdict(**dict(incident), replaced=replaced, missing_reports=missing)
 
 
 @router.post("/incidents/{incident_id:path}/acknowledge")

@@ -18,6 +18,7 @@ from rapp_optimizer.api.common import TheParts
 from rapp_optimizer.data.labels import standing_labels
 from rapp_optimizer.jobs.queue import JobState
 from rapp_optimizer.parts import Parts, Shard
+from rapp_optimizer.recording.kept import Kept, report_kept
 from rapp_optimizer.rollout.models import RolloutState
 from rapp_optimizer.store.tables.recordings import SegmentRow
 from rapp_optimizer.store.tables.rollouts import JobRow, RevisionRow
@@ -40,11 +41,13 @@ class XappStatus(BaseModel):
 
 class Status(BaseModel):
     problems: list[str] = Field(description="Whatever is failing now.")
+    warnings: list[str] = Field(description="What is worth knowing, and needs nobody tonight.")
     xapps: list[XappStatus]
     a1_via: str
     auto_approve: bool
     database: str
     recording_bytes: int
+    kept: Kept
     disk_free_bytes: int
     now_s: float
 
@@ -58,6 +61,7 @@ def get_status(parts: TheParts) -> Status:
     problems += [f"{destination}: {cause}" for destination, cause in dict(parts.watchdog.problems).items()]
     if (free_bytes := parts.folder.free_bytes()) <= parts.folder.reserve_bytes:
         problems.append(f"the disk is full: {free_bytes >> 20:,} MiB are free, so uploads and recording have stopped")
+    report = report_kept(parts.database, parts.housekeeping, parts.labelled_space)
     with parts.database.reading() as session:
         recording_bytes = int(session.scalar(select(func.sum(SegmentRow.size_bytes))) or 0)
     xapps = [
@@ -73,12 +77,14 @@ def get_status(parts: TheParts) -> Status:
         for shard in parts.shards
     ]
     return Status(
-        problems=problems,
+        problems=problems + report.problems,
+        warnings=report.warnings,
         xapps=xapps,
         a1_via=parts.settings.a1_via,
         auto_approve=parts.settings.auto_approve,
         database=parts.database.engine.name,
         recording_bytes=recording_bytes,
+        kept=report.kept,
         disk_free_bytes=free_bytes,
         now_s=time.time(),
     )
@@ -135,6 +141,10 @@ class _Metrics(Collector):
         for name, text, value in [
             ("recording_ok", "Whether recordings can be written.", not any(s.recorder.problem for s in parts.shards)),
             ("recording_bytes", "Size of the recordings.", status.recording_bytes),
+            ("housekeeping_ok", "Whether old recordings can be removed and merged.", not parts.housekeeping.problems),
+            ("damaged_files", "Recordings and summaries that cannot be read.", status.kept.damaged_files),
+            ("labelled_bytes", "Size of the reports that labels keep.", status.kept.labelled_bytes),
+            ("labelled_limit_bytes", "Size past which labels are refused.", status.kept.labelled_limit_bytes),
             ("disk_free_bytes", "Free space for the data folder.", status.disk_free_bytes),
             ("labels", "Labels that stand.", labels),
             ("unconfirmed_revision_age_seconds", "Longest wait for the xApps to confirm.", status.now_s - oldest_s),
@@ -142,6 +152,7 @@ class _Metrics(Collector):
             yield GaugeMetricFamily(f"jamwatch_rapp_{name}", text, value=value)
         for name, text, label, values in [
             ("xapp_up", "Whether the xApp is connected.", "xapp", {x.xapp: int(x.connected) for x in status.xapps}),
+            ("kept_days", "How far back nothing of this kind has been removed.", "kind", dict(status.kept.days)),
             ("jobs", "Jobs.", "state", {state: jobs[state] for state in get_args(JobState)}),
             ("rollouts", "Recent rollouts.", "state", {state: rollouts[state] for state in get_args(RolloutState)}),
         ]:

@@ -16,6 +16,7 @@ from rapp_optimizer.data.library import Library
 from rapp_optimizer.data.report_counts import ReportCounts
 from rapp_optimizer.data.uploads import Upload
 from rapp_optimizer.fields import LAST_TIME_S, View
+from rapp_optimizer.recording.labelled_space import LabelledSpace
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.fleet import CellSpanRow
 
@@ -31,7 +32,7 @@ MAX_REPORTS_COUNTED = 1_000_000
 
 
 class Refusal(View):
-    reason: Literal["unknown_cell", "no_reports", "future"]
+    reason: Literal["unknown_cell", "no_reports", "future", "no_room"]
     message: str
 
 
@@ -46,10 +47,16 @@ class LabelCheck(View):
 
 class LabelChecker:
     def __init__(
-        self, database: Database, library: Library, flush_recordings: Callable[[], None], max_rows: int
+        self,
+        database: Database,
+        library: Library,
+        space: LabelledSpace,
+        flush_recordings: Callable[[], None],
+        max_rows: int,
     ) -> None:
         self._database = database
         self._library = library
+        self._space = space
         self._flush_recordings = flush_recordings
         self._max_rows = min(max_rows, MAX_REPORTS_COUNTED)
 
@@ -83,6 +90,7 @@ class LabelChecker:
         with self._database.reading() as session:
             standing = [row for row in labels_on(session, log_id, *span_s, cells) if row.id != replacing]
         ids = {content_of(row): row.id for row in standing}
+        no_room = None if upload else self._no_room([each for each in drafts if content_of(each) not in ids], replacing)
         checks = []
         for place, (draft, conflicts) in enumerate(zip(drafts, conflicts_of(drafts, standing), strict=True)):
             # A feed or a replay can date its reports ahead of our clock.
@@ -91,13 +99,19 @@ class LabelChecker:
                 LabelCheck(
                     reports=counts.reports[place],
                     all_counted=counts.is_complete[place],
-                    refusal=_too_far_ahead(draft, present_s, now_s) or why_empty.get(place),
+                    refusal=_too_far_ahead(draft, present_s, now_s) or why_empty.get(place) or no_room,
                     doubts=_doubts(draft, conflicts),
                     conflicts=conflicts,
                     same_as=ids.get(content_of(draft)),
                 )
             )
         return checks
+
+    def _no_room(self, drafts: list[LabelDraft], replacing: int | None) -> Refusal | None:
+        """Drafts that come together are stored together, so they are refused together."""
+        keeping = [(draft.cell, draft.start_s, draft.end_s) for draft in drafts if draft.label != "unknown"]
+        message = self._space.refusal(keeping, replacing)
+        return Refusal(reason="no_room", message=message) if message else None
 
     def _not_awaiting_reports(self, drafts: list[LabelDraft], empty: list[int], now_s: float) -> list[int]:
         """A label that starts about now has no report yet. It will have, if its cell and UE are reporting."""

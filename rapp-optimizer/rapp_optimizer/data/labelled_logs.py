@@ -151,9 +151,7 @@ class LabelledLogs:
             sample.unread[name] = why_unreadable(error)
             return []
         archive, span = self._library.archive, _episode(source.stretch, None)
-        if archive.unreadable and any(
-            each.id in archive.unreadable for each in archive.segments(span.start_s, span.end_s)
-        ):
+        if any(each.damaged_s is not None for each in archive.segments(span.start_s, span.end_s)):
             sample.unread[name] = _DAMAGED
         return logs
 

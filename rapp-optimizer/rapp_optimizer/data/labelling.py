@@ -24,6 +24,8 @@ from rapp_optimizer.data.labels import (
 from rapp_optimizer.data.overlaps import overlaps
 from rapp_optimizer.data.verdicts import Verdicts
 from rapp_optimizer.errors import ConflictError
+from rapp_optimizer.recording.archive import Archive
+from rapp_optimizer.recording.missing import missing_reports
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.labels import LabelRow
 
@@ -31,6 +33,7 @@ from rapp_optimizer.store.tables.labels import LabelRow
 class StoredLabel(Label):
     reports: int | None = Field(description="How many it touches. Null for a verdict.")
     conflicts: list[Conflict] = Field(description="The labels and verdicts that say something else of its time.")
+    missing_reports: str | None = Field(description="Set if its reports are not all there, with the cause.")
 
 
 class WithdrawnLabel(Label):
@@ -38,15 +41,18 @@ class WithdrawnLabel(Label):
 
 
 class Labelling:
-    def __init__(self, database: Database, labels: Labels, checker: LabelChecker, verdicts: Verdicts) -> None:
+    def __init__(
+        self, database: Database, labels: Labels, checker: LabelChecker, verdicts: Verdicts, archive: Archive
+    ) -> None:
         self._database = database
         self._labels = labels
         self._checker = checker
         self._verdicts = verdicts
+        self._archive = archive
 
     def add(self, draft: LabelDraft, *, anyway: bool = False) -> StoredLabel:
         reports, conflicts = self._checked(draft, None, anyway)
-        return StoredLabel(**dict(self._labels.add([draft])[0]), reports=reports, conflicts=conflicts)
+        return self._stored(self._labels.add([draft])[0], reports, conflicts)
 
     def correct(
         self, label_id: int, draft: LabelDraft, *, anyway: bool = False, seen_version: int | None = None
@@ -62,7 +68,7 @@ class Labelling:
         with self._database.writing() as session:
             require_seen(latest := latest_version(session, label_id), last.version)
             session.add(row := new_version(session, label_id, draft, latest))
-        return StoredLabel(**dict(Label.model_validate(row)), reports=reports, conflicts=conflicts)
+        return self._stored(Label.model_validate(row), reports, conflicts)
 
     def restore(self, label_id: int, author: str, *, anyway: bool = False) -> StoredLabel:
         """Undo a withdrawal. The label has its old place among the others."""
@@ -85,6 +91,15 @@ class Labelling:
             elif not (was_clean and withdraw(session, LabelRow.in_place_of == label_id, author)):
                 raise ConflictError(f"label {label_id} is already withdrawn")
         return WithdrawnLabel(**dict(Label.model_validate(row)), left_unknown=left_unknown)
+
+    def missing_reports(self, label: Label | None) -> str | None:
+        if label is None or label.log_id is not None:
+            return None
+        return missing_reports(self._database, self._archive, label.cell, label.start_s, label.end_s)
+
+    def _stored(self, label: Label, reports: int | None, conflicts: list[Conflict]) -> StoredLabel:
+        missing = self.missing_reports(label)
+        return StoredLabel(**dict(label), reports=reports, conflicts=conflicts, missing_reports=missing)
 
     def _checked(self, draft: LabelDraft, replacing: int | None, anyway: bool) -> tuple[int, list[Conflict]]:
         (check,) = self._checker.check([draft], replacing)

@@ -14,6 +14,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from rapp_optimizer.data.labels import standing_labels
+from rapp_optimizer.recording.thinning import Level
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.fleet import CellSpanRow, IncidentRow
 from rapp_optimizer.store.tables.labels import LabelRow
@@ -72,7 +73,7 @@ def _distance_from_the_line(question: Question) -> float:
 def review_queue(database: Database, cell: str | None, count: int) -> list[Question]:
     """Only what has ended, and is still recorded."""
     with database.reading() as session:
-        since_s = session.scalar(select(func.min(SegmentRow.start_s)).where(~SegmentRow.trimmed))
+        since_s = session.scalar(select(func.min(SegmentRow.start_s)).where(SegmentRow.thinning < Level.INCIDENTS_ONLY))
         if since_s is None:
             return []
         questions = [*_spells(session, cell, since_s), *_incidents(session, cell, since_s)]

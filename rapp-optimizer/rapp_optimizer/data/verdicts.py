@@ -52,6 +52,7 @@ class IncidentInFull(JudgedIncident):
 
 class GivenVerdict(IncidentInFull):
     replaced: Label | None = Field(description="The verdict that stood before.")
+    missing_reports: str | None = Field(description="Set if its reports are not all there, with the cause.")
 
 
 class Verdicts:

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import TypeVar
 
 import pyarrow as pa
-import structlog
 from pydantic import Field
 from sqlalchemy import select
 
@@ -14,14 +13,13 @@ from jamwatch.errors import InputError
 from jamwatch.logs.log import Log
 from rapp_optimizer.abandonment import stop_if_abandoned
 from rapp_optimizer.fields import View
+from rapp_optimizer.recording.damage import note_damage
 from rapp_optimizer.recording.gaps import GapReason
 from rapp_optimizer.recording.segments import LOG_COLUMNS, SCHEMA, DamagedSegmentError, log_of, scan, schema_of
 from rapp_optimizer.recording.time_sorter import TimeSorter
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
 from rapp_optimizer.store.tables.recordings import GapRow, SegmentRow
-
-log = structlog.get_logger()
 
 MAX_GAPS_LISTED = 10_000
 _PAUSE_THAT_ENDS_A_SPAN_S = 60.0
@@ -54,10 +52,7 @@ class _ReplacedError(Exception):
 
 
 class Archive:
-    """`unreadable` has the ids of the segments that were passed over."""
-
     def __init__(self, database: Database, folder: DataFolder, max_rows: int) -> None:
-        self.unreadable: set[int] = set()
         self._database = database
         self._folder = folder
         self._max_rows = max_rows
@@ -160,6 +155,5 @@ class Archive:
                 with self._database.reading() as session:
                     if session.get(SegmentRow, segment.id) is None:
                         raise _ReplacedError from None
-                if segment.id not in self.unreadable:
-                    self.unreadable.add(segment.id)
-                    log.warning("a recording cannot be read, and is passed over", cause=str(error))
+                if segment.damaged_s is None:
+                    note_damage(self._database, segment, error)

@@ -31,10 +31,15 @@ def _with_reason(cell: dict[str, Any]) -> dict[str, Any]:
 
 @app.command()
 def status(context: typer.Context) -> None:
-    """Show the links to the xApps, and whatever is failing. Exits with 1 if something is."""
+    """Show the xApps, the days that are kept, and whatever is failing. Exits with 1 if something is."""
     rapp = remote(context)
     answer = rapp.api.get("/status")
     rapp.show(answer, "xapp connected cells recorded_reports lost_reports", answer["xapps"])
+    kept = answer["kept"]
+    days = ", ".join(f"{kind.replace('_', ' ')} {count:.3g}" for kind, count in kept["days"].items())
+    rapp.say(f"days kept, of {kept['retention_days']:g}: {days}")
+    rapp.say(f"labelled: {kept['labelled_bytes'] / 2**30:,.2f} of {kept['labelled_limit_bytes'] / 2**30:,.2f} GiB")
+    rapp.say(*(f"warning: {warning}" for warning in answer["warnings"]))
     rapp.say(*(f"problem: {problem}" for problem in answer["problems"]))
     raise typer.Exit(bool(answer["problems"]))
 
@@ -157,3 +162,5 @@ def verdict(
     if replaced:
         rapp.say(f"it replaces the verdict of {replaced['author']}, which said {replaced['label']}")
     rapp.say(*(f"it outranks: {conflict['message']}" for conflict in judged["conflicts"]))
+    if judged["missing_reports"]:
+        rapp.say(f"warning: {judged['missing_reports']}")

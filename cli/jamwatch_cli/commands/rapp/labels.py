@@ -127,3 +127,5 @@ def coverage(context: typer.Context, cells: Cells = None) -> None:
 def _show_stored(rapp: Remote, label: dict[str, Any]) -> None:
     rapp.show(label, f"{_LABEL} reports")
     rapp.say(*(f"it disagrees: {conflict['message']}" for conflict in label["conflicts"]))
+    if label["missing_reports"]:
+        rapp.say(f"warning: {label['missing_reports']}")

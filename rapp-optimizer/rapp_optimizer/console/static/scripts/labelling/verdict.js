@@ -52,13 +52,15 @@ export function verdictCard(path, { onBounds, onChange }, ...moreActions) {
     if (seen.closed_s == null && body.end_s === usualEndS) delete body.end_s;
     if (isNoteTyped) body.note = note.value;
     if (!(await mayReplace(seen))) return;
+    let missing;
     try {
-      await send("PUT", `${path}/verdict`, body);
+      missing = (await send("PUT", `${path}/verdict`, body)).missing_reports;
       [isAdjusted, isNoteTyped] = [false, false];
     } finally {
       await onChange();
     }
-    return verdict === "confirmed" ? "Confirmed, and labelled as jammed." : "Rejected, and labelled as clean.";
+    const done = verdict === "confirmed" ? "Confirmed, and labelled as jammed." : "Rejected, and labelled as clean.";
+    return missing ? `${done} But ${missing}.` : done;
   };
   const actions = [change("Confirm", judge("confirmed"), "primary"), change("Reject", judge("rejected")), moreActions];
 

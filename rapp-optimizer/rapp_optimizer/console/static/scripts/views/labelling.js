@@ -108,7 +108,8 @@ async function workbench(source, coverage, signal) {
     selected();
     await refresh();
     const done = `${duration(range.end_s - range.start_s)} labelled as ${value}: ${counted(stored.reports, "report")}.`;
-    return `${done} ${claims(stored.conflicts)}`.trim();
+    const missing = stored.missing_reports ? ` But ${stored.missing_reports}.` : "";
+    return `${done}${missing} ${claims(stored.conflicts)}`.trim();
   }
   const label = (value) => () => addLabel(value, bounds.get(), everyCell.checked ? null : cell);
   await show(shown);
