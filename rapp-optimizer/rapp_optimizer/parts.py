@@ -21,7 +21,7 @@ from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.fleet.lost_incidents import LostIncidents
 from rapp_optimizer.fleet.streams import XappStreams
 from rapp_optimizer.handover.comparisons import Comparisons
-from rapp_optimizer.handover.model_files import ModelFiles
+from rapp_optimizer.handover.pruning import Pruning
 from rapp_optimizer.jobs.queue import JobQueue
 from rapp_optimizer.jobs.runner import JobRunner
 from rapp_optimizer.on_call.destinations import Destinations
@@ -31,6 +31,7 @@ from rapp_optimizer.peers import Peers
 from rapp_optimizer.recording.housekeeping import Housekeeping
 from rapp_optimizer.recording.labelled_space import LabelledSpace
 from rapp_optimizer.recording.recorder import Recorder
+from rapp_optimizer.rollout.model_files import ModelFiles
 from rapp_optimizer.rollout.proposals import Proposals
 from rapp_optimizer.rollout.pusher import Pusher
 from rapp_optimizer.rollout.rollouts import Rollouts
@@ -92,11 +93,12 @@ class Parts:
 
         self.rollouts = Rollouts(database, links, self.cells)
         self.scorer = Scorer(database, self.library, self.rollouts, self.flush_recordings)
-        self.proposals = Proposals(self.rollouts, self.scorer)
+        self.model_files = ModelFiles(folder)
+        self.proposals = Proposals(self.rollouts, self.scorer, self.model_files)
         self.pusher = Pusher(database, links, policy_sender(settings, peers), settings.push_again_s)
         self.jobs = JobQueue(database, settings.auto_search_labels, settings.auto_search_quiet_s)
         self.runner = JobRunner(settings, database, self.rollouts, self.scorer, self.flush_recordings)
-        self.model_files = ModelFiles(folder)
+        self.pruning = Pruning(database, self.model_files, links)
         self.comparisons = Comparisons(database, self.rollouts, self.model_files)
 
     def share_with_xapps(self) -> None:

@@ -1,8 +1,10 @@
 """The rApp as an async context manager: it serves, records and pushes for the length of the block."""
 
 import asyncio
+import gc
 import sys
 from contextlib import AsyncExitStack
+from functools import cache
 from typing import Self
 
 import structlog
@@ -23,6 +25,17 @@ from rapp_optimizer.store.folder import DataFolder
 log = structlog.get_logger()
 
 _HOUSEKEEPING_EVERY_FLUSHES = 12
+_PRUNING_EVERY_S = 3600
+_THREAD_SWITCH_S = 0.0005
+
+
+@cache
+def _favour_short_requests() -> None:
+    """Once in a process, when its modules are loaded."""
+    # The collector would stop every thread for a fifth of a second to walk through those modules' objects again.
+    gc.freeze()
+    # After each query or read, a short request waits this long for a busy thread to hand over the interpreter.
+    sys.setswitchinterval(_THREAD_SWITCH_S)
 
 
 class Rapp:
@@ -47,6 +60,7 @@ class Rapp:
             files = ("logs", "labels/import", "labels/import/preview", "cell-details/import")
             limits = {f"{API_PREFIX}/{path}": sys.maxsize for path in files}
             app = await asyncio.to_thread(build_app, self.parts)
+            _favour_short_requests()
             serving = serve_http(app, settings.host, settings.port, tls=settings.tls, max_body_bytes_under=limits)
             self.port = await stack.enter_async_context(serving)
             self._stack = stack.pop_all()
@@ -87,6 +101,7 @@ class Rapp:
             (parts.share_with_xapps, poll_s),
             (parts.pusher.step, poll_s),
             (parts.coverage.count_some_more, poll_s),
+            (parts.pruning.run, _PRUNING_EVERY_S),
             (parts.jobs.search_if_due, poll_s),
             (parts.runner.run_next, poll_s),
         ]:

@@ -6,10 +6,10 @@ from sqlalchemy.orm import Session
 
 from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import Cells, Signed, View
-from rapp_optimizer.handover.model_files import ModelFiles
 from rapp_optimizer.jobs.compare import COMPARE, proposal_of
 from rapp_optimizer.jobs.queue import job_row
 from rapp_optimizer.learning.result import ComparisonResult, Verdict
+from rapp_optimizer.rollout.model_files import ModelFiles
 from rapp_optimizer.rollout.models import Approval, Rollout
 from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.store.database import Database
@@ -35,7 +35,7 @@ class Comparisons:
         self._database, self._rollouts, self._files = database, rollouts, files
 
     def recent(self, limit: int, offset: int = 0) -> list[ComparisonSummary]:
-        done = select(JobRow).where(JobRow.kind == COMPARE, JobRow.state == "done")
+        done = select(JobRow).where(JobRow.kind == COMPARE, JobRow.result.is_not(None))
         with self._database.reading() as session:
             return [
                 _summary(job) for job in session.scalars(done.order_by(JobRow.id.desc()).limit(limit).offset(offset))
@@ -74,6 +74,8 @@ def _finished(session: Session, job_id: int) -> JobRow:
         raise NotFoundError(f"job {job_id} is a {job.kind}, not a comparison")
     if job.state != "done":
         raise ConflictError(f"comparison {job_id} has no result: its state is {job.state}")
+    if job.result is None:
+        raise ConflictError(f"the result of comparison {job_id} was old, and has been removed; compare again")
     return job
 
 

@@ -11,11 +11,11 @@ from rapp_optimizer.data.labelled_logs import LabelledLogs
 from rapp_optimizer.data.library import Selection
 from rapp_optimizer.data.sampling import Sample
 from rapp_optimizer.fields import Signed
-from rapp_optimizer.handover.model_files import ModelFiles
 from rapp_optimizer.jobs.contract import JobContext, JobOutcome
 from rapp_optimizer.learning.request import ComparisonRequest
 from rapp_optimizer.learning.result import ComparisonResult
 from rapp_optimizer.recording.archive import Archive
+from rapp_optimizer.rollout.model_files import ModelFiles
 from rapp_optimizer.rollout.models import Proposal
 from rapp_optimizer.store.folder import DataFolder
 

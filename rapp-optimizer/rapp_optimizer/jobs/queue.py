@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, defer
 
 from rapp_optimizer.data.labels import newest_sequence
 from rapp_optimizer.errors import ConflictError, NotFoundError
@@ -37,7 +37,9 @@ class JobSummary(View):
 
 class Job(JobSummary):
     request: Document
-    result: SearchResult | Document | None = Field(union_mode="left_to_right")
+    result: SearchResult | Document | None = Field(
+        union_mode="left_to_right", description="Null until it is done, and once it is old."
+    )
 
 
 class JobQueue:
@@ -67,7 +69,8 @@ class JobQueue:
 
     def recent(self, limit: int, offset: int = 0) -> list[JobSummary]:
         with self._database.reading() as session:
-            rows = session.scalars(select(JobRow).order_by(JobRow.id.desc()).limit(limit).offset(offset))
+            summaries = select(JobRow).options(defer(JobRow.result), defer(JobRow.request))
+            rows = session.scalars(summaries.order_by(JobRow.id.desc()).limit(limit).offset(offset))
             return [JobSummary.model_validate(row) for row in rows]
 
     def search_if_due(self) -> None:

@@ -1,6 +1,8 @@
 """The steps towards letting a policy decide. Each scores it first, and only then opens its transaction."""
 
+from jamwatch.policy import MODEL_POLICY_TYPE_ID
 from rapp_optimizer.errors import ConflictError
+from rapp_optimizer.rollout.model_files import ModelFiles
 from rapp_optimizer.rollout.models import Approval, Promotion, Proposal, Rollout
 from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.rollout.scorer import Scorer
@@ -9,9 +11,10 @@ _ENDED = ("rejected", "superseded", "rolling_back", "rolled_back")
 
 
 class Proposals:
-    def __init__(self, rollouts: Rollouts, scorer: Scorer) -> None:
+    def __init__(self, rollouts: Rollouts, scorer: Scorer, model_files: ModelFiles) -> None:
         self._rollouts = rollouts
         self._scorer = scorer
+        self._model_files = model_files
 
     def propose(self, proposal: Proposal, author: str, approval: Approval | None = None) -> Rollout:
         scored = proposal.model_copy(update={"score": self._scorer.score(proposal)})
@@ -21,6 +24,8 @@ class Proposals:
         """A new rollout, so that the history keeps what became of the old one."""
         if (ended := self._rollouts.get(rollout_id)).state not in _ENDED:
             raise ConflictError(f"rollout {rollout_id} is {ended.state}; only one that has ended can be proposed again")
+        if ended.policy_type_id == MODEL_POLICY_TYPE_ID:
+            self._model_files.require_intact(ended.content["sha256"])
         return self.propose(_proposal_of(ended), author, approval)
 
     def score_again(self, rollout_id: int) -> Rollout:

@@ -40,6 +40,8 @@ export async function jobCard(signal) {
     const about = [scopeName(job.request.cells), job.author, recently(job.created_s)];
     if (job.finished_s && job.started_s) about.push(`took ${duration(job.finished_s - job.started_s)}`);
     const head = h(".row", h("h2", jobName(job)), h("span.small.muted", `For ${about.join(" · ")}`), badge(job.state));
+    if (job.state === "done" && !job.result)
+      return [head, notice("calm", job.message), h("p.muted", "Its scores were old, and have been removed.")];
     if (job.state === "done")
       return [head, since(job), job.kind === "search" ? searchResult(job.result, trade) : comparisonResult(job)];
     if (isFinished(job)) return [head, job.state === "failed" && notice("bad", capitalised(job.message))];

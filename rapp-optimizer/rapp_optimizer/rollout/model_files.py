@@ -1,4 +1,4 @@
-"""Model files, named by their SHA-256. None is ever removed, so any rollout can be gone back to."""
+"""Model files, named by their SHA-256."""
 
 import hashlib
 import re
@@ -28,6 +28,13 @@ class ModelFiles:
         path = self._path(sha256)
         if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
             raise ConflictError(f"{path} is missing or damaged: restore it, or compare again")
+
+    def remove_if_older(self, sha256: str, before_s: float) -> bool:
+        """A newer file was made again, by a comparison that has yet to propose it."""
+        path = self._path(sha256)
+        if is_older := path.is_file() and path.stat().st_mtime < before_s:
+            path.unlink()
+        return is_older
 
     def _path(self, sha256: str) -> Path:
         return self._folder.root / "models" / f"{sha256}.onnx"
