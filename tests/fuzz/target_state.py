@@ -82,7 +82,7 @@ def _use(record):
     assert type(record).decode(record.encode()) == record
     shard = Shard(IN_MEMORY)
     if isinstance(record, Notice):
-        message_of(record, None, "jamwatch", "http://127.0.0.1").model_dump_json()
+        message_of(record, {}, "jamwatch", "http://127.0.0.1").model_dump_json()
     elif isinstance(record, IncidentRecord):
         shard.state.incidents.put(record.incident.id, record)
         asyncio.run(_resume(shard))

@@ -6,23 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from jamwatch.paging.alertmanager import Alertmanager
 from jamwatch.sem.results import Incident
 from tests.support.programs import eventually
-from tests.support.receivers import AlertmanagerProgram
 from tests.support.saving import CLEAN_DB, routes_of, running
-
-
-@pytest.fixture
-async def manager(program, tmp_path, inbox, monkeypatch):
-    monkeypatch.setattr(Alertmanager, "check_s", 0.2)
-    with AlertmanagerProgram(program("prometheus-alertmanager"), tmp_path, inbox.url, group_wait="1s") as manager:
-
-        async def is_up():
-            return await manager.firing() == []
-
-        await eventually(is_up, manager.output)
-        yield manager
 
 
 def passed_on(inbox):

@@ -23,13 +23,6 @@ HOSTILE = "<!channel> <at>all</at> [x](http://127.0.0.1) @everyone\r\nBcc: x"
 
 
 @pytest.fixture
-async def pagerduty():
-    async with receivers.pagerduty() as service:
-        service.url = f"http://{receivers.ROUTING_KEY}@127.0.0.1:{service.port}"
-        yield service
-
-
-@pytest.fixture
 async def slack(monkeypatch):
     async with receivers.slack() as service:
         # Apprise's URL for Slack has no place for a host.
@@ -46,13 +39,6 @@ async def teams(program, tmp_path, monkeypatch):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(cert))
     async with receivers.teams(tls) as service:
         service.url = f"workflows://127.0.0.1:{service.port}/flow/secret"
-        yield service
-
-
-@pytest.fixture
-def mail():
-    with receivers.mail_server() as service:
-        service.url = f"mailto://127.0.0.1:{service.port}?from=jamwatch@example.org&to=noc@example.org"
         yield service
 
 

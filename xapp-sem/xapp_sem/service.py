@@ -79,6 +79,7 @@ class Xapp:
             sender=settings.instance_name,
             expects_nodes=settings.shard_count == 1,
         )
+        monitor.batch_listeners.append(self.notifier.pages.flags.add)
         monitor.incident_listeners.append(self.notifier.incident)
         monitor.telemetry_listeners.append(self.notifier.telemetry)
         self.streams = Streams(self.run_id, monitor, self.intake, self.tokens, self.incidents)

@@ -92,6 +92,7 @@ class CellView(BaseModel):
     shadow_model: ModelView | None = None
     details: DatedCellDetails | None = None
     acknowledgement: Acknowledgement | None = Field(None, description="Of its open incident.")
+    page_id: str | None = Field(None, description="The first incident of the page that tells of its open incident.")
     retired: bool = Field(False, description="An operator has said that it is gone for good.")
     telemetry_lost: bool = Field(False, description="Its node or feed is gone. With an open incident it stays jammed.")
 

@@ -1,4 +1,8 @@
-"""Prometheus Alertmanager's API v2. An alert's labels name its trouble and its cell, and never change."""
+"""Prometheus Alertmanager's API v2.
+
+Each cell has an alert of its own, so that routes and silences can go by the cell. Alertmanager makes one page of those
+that share a `page_id`. Labels cannot change, so a cell that moves to another page gets a new alert.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +15,7 @@ from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from jamwatch.paging.events import BEGINNINGS, Event, Trouble, is_critical, phase_of, trouble_of
 from jamwatch.paging.messages import Message
-from jamwatch.paging.receiver import AlarmHolder, AlarmKey
+from jamwatch.paging.receiver import Alarm, AlarmHolder, AlarmKey
 from jamwatch.paging.webhook import post
 
 # Prometheus lets an alert lapse within minutes of its last repeat. Ours must not read as resolved when the xApp dies.
@@ -59,7 +63,7 @@ class Alertmanager(AlarmHolder):
 
     def takes(self, event: Event) -> bool:
         """Alertmanager repeats by itself, and has silences in place of acknowledgements."""
-        return phase_of(event) in ("beginning", "end")
+        return phase_of(event) in ("beginning", "update", "end")
 
     async def send(self, message: Message) -> None:
         if phase_of(message.event) == "end":
@@ -70,11 +74,13 @@ class Alertmanager(AlarmHolder):
         else:
             lifetime = self._hold + timedelta(seconds=1) if message.event == "test.page" else _LIFETIME
             await self._post(alert.until(alert.startsAt + lifetime) for alert in map(self._alert, message.each))
+            if message.event == "incident.separated":
+                await self._resolve({self._alert(message).key: message.summary}, spared_page=message.page_id)
 
-    async def active(self) -> dict[AlarmKey, float]:
+    async def active(self) -> dict[AlarmKey, Alarm]:
         alerts, _ = await self._firing()
         return {
-            alert.key: float(alert.annotations["since_s"])
+            alert.key: Alarm(float(alert.annotations["since_s"]), alert.labels.get("page_id"))
             for alert in alerts
             if "since_s" in alert.annotations and "ended" not in alert.annotations
         }
@@ -89,6 +95,7 @@ class Alertmanager(AlarmHolder):
             "service": self._service,
             "severity": "critical" if is_critical(BEGINNINGS[trouble]) else "warning",
             "cell": message.cell,
+            "page_id": message.page_id,
             "xapp": message.xapp if trouble in ("xapp", "test") else None,
             "test": message.id if trouble == "test" else None,
         }
@@ -107,15 +114,19 @@ class Alertmanager(AlarmHolder):
             generatorURL=message.link,
         )
 
-    async def _resolve(self, texts: Mapping[AlarmKey, str], stand_ins: Iterable[_Alert] = ()) -> None:
+    async def _resolve(
+        self, texts: Mapping[AlarmKey, str], stand_ins: Iterable[_Alert] = (), spared_page: str | None = None
+    ) -> None:
         """A firing alert's end can be moved only later, or into the past. So a held one is ended and raised again.
 
         Alertmanager forgets its alerts in a restart, and would then tell nobody of the end, or of a short trouble at
-        all. `stand_ins` take the place of those that it lacks.
+        all. `stand_ins` take the place of those that it lacks. The alerts of `spared_page` go on firing.
         """
         trouble, cell = next(iter(texts))
         firing, their_now = await self._firing(cell if len(texts) == 1 and trouble != "xapp" else "")
-        ended = [alert for alert in firing if alert.key in texts]
+        ended = [alert for alert in firing if alert.key in texts and "ended" not in alert.annotations]
+        if spared_page:
+            ended = [alert for alert in ended if alert.labels.get("page_id") != spared_page]
         held = {alert.key for alert in ended}
         ended += [alert for alert in stand_ins if alert.key not in held]
         for alert in ended:

@@ -124,7 +124,7 @@ def _parsed_in_silence(url: str) -> apprise.Apprise:
 
 def _notify_type(message: Message) -> apprise.NotifyType:
     phase = phase_of(message.event)
-    if phase in ("beginning", "reminder"):
+    if phase in ("beginning", "update", "reminder"):
         return apprise.NotifyType.FAILURE if is_critical(message.event) else apprise.NotifyType.WARNING
-    is_good_news = phase == "end" and not (message.incident and message.incident.outcome == "unconfirmed")
+    is_good_news = phase == "end" and message.outcome != "unconfirmed"
     return apprise.NotifyType.SUCCESS if is_good_news else apprise.NotifyType.INFO

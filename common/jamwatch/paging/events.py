@@ -4,6 +4,8 @@ from typing import Literal, cast
 
 Event = Literal[
     "incident.opened",
+    "incident.updated",
+    "incident.separated",
     "incident.reminder",
     "incident.acknowledged",
     "incident.closed",
@@ -24,7 +26,7 @@ Event = Literal[
     "test.page",
 ]
 Trouble = Literal["incident", "telemetry", "cell", "reports", "nodes", "xapp", "test"]
-Phase = Literal["beginning", "reminder", "acknowledgement", "end"]
+Phase = Literal["beginning", "update", "reminder", "acknowledgement", "end"]
 
 BEGINNINGS: dict[Trouble, Event] = {
     "incident": "incident.opened",
@@ -37,6 +39,8 @@ BEGINNINGS: dict[Trouble, Event] = {
 }
 _PHASES: dict[Event, Phase] = {
     **dict.fromkeys(BEGINNINGS.values(), "beginning"),
+    "incident.updated": "update",
+    "incident.separated": "update",
     "incident.reminder": "reminder",
     "incident.acknowledged": "acknowledgement",
 }

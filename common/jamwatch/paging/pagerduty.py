@@ -16,7 +16,12 @@ _MAX_SUMMARY_CHARACTERS = 1024
 _MAX_CELLS_LISTED = 100
 # Like troubles that begin in the same span share an alert. A thousand would use up the rate limit that pages need.
 _SHARED_SPAN_S = 10
-_ACTIONS: dict[Phase, str] = {"beginning": "trigger", "acknowledgement": "acknowledge", "end": "resolve"}
+_ACTIONS: dict[Phase, str] = {
+    "beginning": "trigger",
+    "update": "trigger",  # With the key of an open alert, this adds to that alert and calls nobody.
+    "acknowledgement": "acknowledge",
+    "end": "resolve",
+}
 
 Unended = Callable[[], Iterable[tuple[Trouble, float]]]
 """Lists the sender's troubles that have not ended, and when each began."""
@@ -49,9 +54,9 @@ class PagerDuty(Receiver):
 
 
 def _dedup_key(message: Message) -> str:
-    """At most 255 characters, which an incident's id can exceed."""
-    if message.incident or message.event == "test.page":
-        return hashlib.sha256((message.incident.id if message.incident else message.id).encode()).hexdigest()
+    """At most 255 characters, which a page's id can exceed."""
+    if message.page_id or message.event == "test.page":
+        return hashlib.sha256((message.page_id or message.id).encode()).hexdigest()
     return _shared_key(message.xapp, trouble_of(message.event), message.since_s)
 
 

@@ -29,7 +29,9 @@ async def open_receivers(settings: PagingSettings, unended: Unended) -> AsyncIte
 
         if url := settings.webhook_url:
             token = settings.webhook_token.get_secret_value().strip() if settings.webhook_token else None
-            receivers["webhook"] = Webhook(await client(), str(url.get_secret_value()), token)
+            receivers["webhook"] = Webhook(
+                await client(), str(url.get_secret_value()), token, settings.webhook_per_cell
+            )
         for number, url in enumerate(settings.alertmanager_urls, 1):
             receivers["alertmanager" if number == 1 else f"alertmanager-{number}"] = Alertmanager(
                 await client(), str(url.get_secret_value()), settings.alertmanager_service, settings.alertmanager_hold_s

@@ -17,6 +17,10 @@ class PagingSettings(BaseSettings):
     )
     webhook_url: SecretUrl | None = Field(None, description="Gets each notice as a POST of JSON.")
     webhook_token: SecretStr | None = Field(None, description="Sent to the webhook as a bearer token.")
+    webhook_per_cell: bool = Field(
+        True,
+        description="The webhook gets each cell's incident. If it leads to people, set false for one page per jammer.",
+    )
     alertmanager_urls: list[SecretUrl] = Field(
         default_factory=list, max_length=8, description="Prometheus Alertmanager: every replica, not a load balancer."
     )

@@ -16,8 +16,8 @@ async def post(client: httpx.AsyncClient, url: str | httpx.URL, **request: Any) 
 
 
 class Webhook(Receiver):
-    def __init__(self, client: httpx.AsyncClient, url: str, token: str | None) -> None:
-        self._client, self._url = client, url
+    def __init__(self, client: httpx.AsyncClient, url: str, token: str | None, per_cell: bool) -> None:
+        self._client, self._url, self.per_cell = client, url, per_cell
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     async def send(self, message: Message) -> None:

@@ -46,6 +46,7 @@ def _view(xapp: "Xapp", index: int, status: CellStatus) -> CellView:
         shadow_model=xapp.handover.view("shadow", index),
         details=saved and saved.details,
         acknowledgement=record and record.acknowledgement,
+        page_id=record and record.page_id,
         retired=bool(outage and outage.retired),
         telemetry_lost=outage is not None,
     )

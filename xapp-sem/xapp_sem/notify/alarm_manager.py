@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from jamwatch.paging.events import Event, Trouble, phase_of, trouble_of
 from jamwatch.paging.messages import Message
-from jamwatch.paging.receiver import AlarmHolder, AlarmKey, alarm_key
+from jamwatch.paging.receiver import Alarm, AlarmHolder, AlarmKey, alarm_key
 
 APPLICATION_ID = "jamwatch"
 JAMMING = 80001
@@ -39,6 +39,11 @@ class _ActiveAlarm(BaseModel):
             return int(named[1]) / 1000
         return self.AlarmTime / 1e9 if 0 < self.AlarmTime < 2**63 else time.time()
 
+    @property
+    def page_id(self) -> str | None:
+        named = re.search(r" \(page (.{1,256}-\d{1,13})\) \(incident ", self.additionalInfo)
+        return named[1] if named else None
+
 
 # Go writes an empty list as null.
 _ACTIVE_ALARMS: TypeAdapter[list[_ActiveAlarm] | None] = TypeAdapter(list[_ActiveAlarm] | None)
@@ -65,10 +70,10 @@ class AlarmManager(AlarmHolder):
     async def clear(self, key: AlarmKey, text: str) -> None:
         await self._request("DELETE", "CLEAR", key, text, time.time())
 
-    async def active(self) -> dict[AlarmKey, float]:
+    async def active(self) -> dict[AlarmKey, Alarm]:
         answer = (await self._client.get(f"{self._url}/active")).raise_for_status()
         return {
-            (_TROUBLE_OF[alarm.specificProblem], alarm.identifyingInfo): alarm.raised_s
+            (_TROUBLE_OF[alarm.specificProblem], alarm.identifyingInfo): Alarm(alarm.raised_s, alarm.page_id)
             for alarm in _ACTIVE_ALARMS.validate_json(answer.content) or ()
             if alarm.applicationId == APPLICATION_ID and alarm.specificProblem in _KINDS
         }

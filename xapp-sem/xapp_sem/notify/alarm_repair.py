@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import structlog
 
 from jamwatch.paging.events import Trouble
-from jamwatch.paging.receiver import AlarmHolder, alarm_key
+from jamwatch.paging.receiver import Alarm, AlarmHolder, alarm_key
 from jamwatch.sem.results import Incident
 from xapp_sem.notify.lapses import LAPSE_KINDS
 from xapp_sem.notify.outbox import Outbox
@@ -49,10 +49,10 @@ class AlarmRepair:
         is_known = self._holder.serves_one_ric or not cell or cell in self._state.detector.cell_names
         return is_known and self._state.owns(cell)
 
-    def _is_over(self, trouble: Trouble, cell: str, since_s: float) -> bool:
+    def _is_over(self, trouble: Trouble, cell: str, alarm: Alarm) -> bool:
         """If nothing says so, the alarm becomes a trouble that people have been told of."""
         if trouble == "incident":
-            return self._jam_is_over(cell, since_s)
+            return self._jam_is_over(cell, alarm)
         outage = self._state.outages.get(cell)
         if outage and outage.retired:
             return True
@@ -60,19 +60,19 @@ class AlarmRepair:
             if self._notifier.has_telemetry(cell):
                 return True
             if self._state.loaded.is_set() and not (outage and outage.told):
-                self._state.outages.put(cell, Outage(cell=cell, since_s=since_s, told=True))
+                self._state.outages.put(cell, Outage(cell=cell, since_s=alarm.since_s, told=True))
                 self._notifier.list_cell(cell)
         elif trouble in LAPSE_KINDS and self._state.loaded.is_set():
-            self._notifier.lapses.adopt(LAPSE_KINDS[trouble], cell, since_s)
+            self._notifier.lapses.adopt(LAPSE_KINDS[trouble], cell, alarm.since_s)
         return False
 
-    def _jam_is_over(self, cell: str, raised_s: float) -> bool:
-        notifier = self._notifier
+    def _jam_is_over(self, cell: str, alarm: Alarm) -> bool:
+        notifier, raised_s = self._notifier, alarm.since_s
         if notifier.has_open_incident(cell):
             return False
         incidents = (record.incident for record in self._state.incidents.values() if record.cell == cell)
         if any(incident.opened_s >= raised_s - _SAME_TIME_S for incident in incidents):
             return True
         log.warning("an alarm from an earlier run stays raised", cell=cell)
-        notifier.adopt(Incident(cell, raised_s, raised_s, 0, 0, "unknown", _REASON, ()))
+        notifier.adopt(Incident(cell, raised_s, raised_s, 0, 0, "unknown", _REASON, ()), alarm.page_id)
         return False

@@ -59,12 +59,20 @@ class Destinations:
     def takes(self, event: Event) -> bool:
         return any(outbox.receiver.takes(event) for outbox in self.outboxes)
 
-    def tell(self, notice: Notice, keeps_alarm: bool = False) -> None:
-        """With `keeps_alarm`, the holders of alarms are not told, as when an alarm passes to a later incident."""
-        self.told[notice.event] += 1
-        log.warning(notice.event, id=notice.id, cell=notice.cell)
+    def tell(self, notice: Notice, *, per_cell: bool | None = None, keeps_alarm: bool = False) -> None:
+        """`per_cell` picks the receivers that are told of each cell, or those that are told of each page.
+
+        With `keeps_alarm`, the holders of alarms are not told, as when an alarm passes to a later incident.
+        """
+        if per_cell is False:
+            log.info("page", notice=notice.id, cells=len(notice.page.cells) if notice.page else 1)
+        else:
+            self.told[notice.event] += 1
+            log.warning(notice.event, id=notice.id, cell=notice.cell)
         for outbox in self.outboxes:
-            if outbox.receiver.takes(notice.event) and not (keeps_alarm and isinstance(outbox.receiver, AlarmHolder)):
+            receiver = outbox.receiver
+            is_meant = per_cell in (None, receiver.per_cell) and not (keeps_alarm and isinstance(receiver, AlarmHolder))
+            if is_meant and receiver.takes(notice.event):
                 outbox.add(notice)
 
     async def send_test_page(self, author: str) -> list[DestinationView]:
@@ -88,5 +96,4 @@ class Destinations:
                 outbox.backlog.remove(notice)
 
     def _message(self, notice: Notice) -> Message:
-        saved = self._state.details.get(notice.cell)
-        return message_of(notice, saved.details if saved else None, self._sender, self._settings.console_url)
+        return message_of(notice, self._state.details, self._sender, self._settings.console_url)

@@ -22,7 +22,8 @@ from xapp_sem.notify.alarm_repair import AlarmRepair
 from xapp_sem.notify.destinations import Destinations
 from xapp_sem.notify.lapses import LapseWatch
 from xapp_sem.notify.metrics import NoticeMetrics
-from xapp_sem.notify.notices import follow_up_notice, incident_notice, trouble_notice
+from xapp_sem.notify.notices import incident_notice, trouble_notice
+from xapp_sem.notify.pages import Pages
 from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.notify.silenced import Silenced
 from xapp_sem.state.records import KEEP_S, IncidentRecord, Notice, Outage
@@ -57,6 +58,7 @@ class Notifier:
         self.has_failed = False
         self.unverified: dict[str, Incident] = {}
         self.destinations = Destinations(settings, state, sender, self._unended)
+        self.pages = Pages(state, self.destinations, settings.remind_s)
         self.lapses = LapseWatch(self, settings.lapse_grace_s, expects_nodes)
         self._settings, self._tell = settings, self.destinations.tell
         self._open: dict[str, str] = {}  # cell -> id of its open incident
@@ -68,7 +70,7 @@ class Notifier:
 
     async def __aenter__(self) -> Self:
         await self._exits.enter_async_context(self.destinations)
-        self._review()
+        self.review(time.monotonic())
         await self._exits.enter_async_context(background(self._run()))
         return self
 
@@ -96,13 +98,12 @@ class Notifier:
         self._record(incident)
         self.state.save_cell_now(incident.cell)
 
-    def adopt(self, incident: Incident) -> None:
+    def adopt(self, incident: Incident, page_id: str | None) -> None:
         """Take an open incident that an earlier run told people of, and of which nothing was saved.
 
         It is told again under the same id, since only the holder of its alarm is known to have got it.
         """
-        self.state.incidents.put(incident.id, IncidentRecord(cell=incident.cell, incident=incident, told=True))
-        self._tell(incident_notice(incident), keeps_alarm=True)
+        self.pages.adopt(IncidentRecord(cell=incident.cell, incident=incident, page_id=page_id))
         self._keep_open(incident)
 
     def accepted(self, cell: str) -> Incident | None:
@@ -134,34 +135,30 @@ class Notifier:
             self._tell(trouble_notice(outage, "telemetry.retired"))
 
     def acknowledge(self, incident_id: str, author: str) -> Acknowledgement:
-        """Stop the reminders of an open incident. The first to take it keeps it."""
+        """Stop the reminders of an incident's page. The first to take it keeps it."""
         record = self.state.incidents[incident_id]
-        if record.acknowledgement:
-            return record.acknowledgement
-        taken = Acknowledgement(author=author, time_s=time.time())
-        self.state.incidents.put(incident_id, record.model_copy(update={"acknowledgement": taken}))
-        if record.told:
-            self._tell(follow_up_notice(record.incident, "incident.acknowledged", taken.time_s, author))
+        taken = record.acknowledgement or Acknowledgement(author=author, time_s=time.time())
+        if page := self.pages.of(record):
+            self.pages.acknowledge(page, taken)
+        self.state.incidents.update(incident_id, acknowledgement=taken)
         return taken
 
     def _record(self, incident: Incident) -> None:
-        cell, incidents = incident.cell, self.state.incidents
-        known = incidents.get(incident.id)
-        record = known or IncidentRecord(cell=cell, incident=incident, silenced_by=self._silence_of(cell))
-        record = record.model_copy(update={"incident": incident})
-        if not record.told and not self._silence_of(cell) and (incident.closed_s is None or not record.silenced_by):
-            record = record.model_copy(update={"told": True, "last_told_s": time.time()})
-            self._tell(incident_notice(replace(incident, closed_s=None, outcome=None)))
-        if incident.closed_s is None:
+        cell, incidents, is_open = incident.cell, self.state.incidents, incident.closed_s is None
+        if incident.id not in incidents:
+            incidents.put(incident.id, IncidentRecord(cell=cell, incident=incident, silenced_by=self._silence_of(cell)))
+        record = incidents[incident.id]
+        if not record.told and not self._silence_of(cell) and (is_open or not record.silenced_by):
+            self.pages.begin(record.model_copy(update={"incident": replace(incident, closed_s=None, outcome=None)}))
+        record = incidents.update(incident.id, incident=incident)
+        if is_open:
             self._open[cell] = incident.id
         else:
             if self._open.get(cell) == incident.id:
                 del self._open[cell]
             if record.told:
-                self._tell(incident_notice(incident))
-        if record != known:
-            incidents.put(incident.id, record)
-        ended = (name for name, old in incidents.items() if old.incident.closed_s is not None)
+                self.pages.end(record)
+        ended = (name for name, old in incidents.items() if old.incident.closed_s is not None and not old.page_shows)
         for name in list(islice(ended, max(0, len(incidents) - MAX_INCIDENTS))):
             incidents.remove(name)
 
@@ -178,10 +175,10 @@ class Notifier:
 
     def _supersede(self, incident: Incident) -> None:
         """End an incident that a later one replaces. The cell's alarm stays raised."""
-        ended, record = _ended(incident, "unconfirmed"), self.state.incidents[incident.id]
-        self.state.incidents.put(incident.id, record.model_copy(update={"incident": ended}))
+        record = self.state.incidents[incident.id].model_copy(update={"incident": _ended(incident, "unconfirmed")})
+        self.state.incidents.put(incident.id, record)
         if record.told:
-            self._tell(incident_notice(ended), keeps_alarm=True)
+            self.pages.end(record, keeps_alarm=True)
 
     def _silence_of(self, cell: str) -> str | None:
         now_s = time.time()
@@ -207,12 +204,12 @@ class Notifier:
     async def _keep_reviewing(self) -> None:
         while True:
             await asyncio.sleep(REVIEW_S)
-            self._review()
+            self.review(time.monotonic())
             if self.destinations.takes("cell.blind"):
                 self.lapses.review(REVIEW_S)
 
-    def _review(self) -> None:
-        """Tell what a silence or the grace period held back, and remind people."""
+    def review(self, now_s: float) -> None:
+        """Tell what a silence or the grace period held back, and keep pages up to date. `now_s` is monotonic."""
         if self._stores_resumed != self.state.stores_restored:
             self._stores_resumed = self.state.stores_restored
             self._resume()
@@ -220,27 +217,18 @@ class Notifier:
         for record in [self.state.incidents[name] for cell, name in self._open.items() if cell not in silenced]:
             if not record.told:
                 self._record(record.incident)
-            elif self._settings.remind_s and not record.acknowledgement:
-                self._remind_if_due(record)
+        self.pages.review(silenced, now_s)
         overdue_s = time.time() - self._settings.telemetry_grace_s
         for cell, outage in list(self.state.outages.items()):
             if not (outage.told or outage.retired) and outage.since_s <= overdue_s and cell not in silenced:
                 self.state.outages.put(cell, outage.model_copy(update={"told": True}))
                 self._tell(trouble_notice(outage, "telemetry.lost"))
 
-    def _remind_if_due(self, record: IncidentRecord) -> None:
-        now_s, last_s = time.time(), record.last_told_s
-        is_due = last_s is not None and now_s - last_s >= self._settings.remind_s
-        # With no time saved, or one that is ahead since the clock was set back, the wait begins now.
-        if is_due or last_s is None or last_s > now_s:
-            self.state.incidents.put(record.incident.id, record.model_copy(update={"last_told_s": now_s}))
-        if is_due:
-            self._tell(follow_up_notice(record.incident, "incident.reminder", now_s))
-
     def _resume(self) -> None:
         """Make the saved records agree with the detector, whose saved cells may have been lost or unreadable."""
         state, detector = self.state, self.state.detector
         self.destinations.reload()
+        self.pages.reload()
         held = map(detector.open_incident, range(len(detector.cell_names)))
         live = {incident.cell: incident for incident in held if incident}
         self._open.clear()
@@ -267,7 +255,7 @@ class Notifier:
         """The beginnings that have been told, and have not ended."""
         records = [self.state.incidents[name] for name in self._open.values()]
         return [
-            *(incident_notice(record.incident) for record in records if record.told),
+            *(incident_notice(record.incident, record.page_id) for record in records if record.told),
             *(trouble_notice(outage, "telemetry.lost") for outage in self.state.outages.values() if outage.told),
             *self.lapses.standing(),
         ]

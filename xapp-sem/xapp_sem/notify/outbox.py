@@ -17,7 +17,8 @@ from jamwatch.paging.failures import Failure, attempt
 from jamwatch.paging.messages import Message
 from jamwatch.paging.receiver import Receiver
 from xapp_sem.notify.backlog import Backlog, Subject, subject_of
-from xapp_sem.notify.notices import incident_notice
+from xapp_sem.notify.notices import incident_notice, page_notice
+from xapp_sem.notify.page import Page
 from xapp_sem.state.records import Notice
 from xapp_sem.state.saved import SavedState
 
@@ -134,11 +135,19 @@ class Outbox:
     def _end_again_if_late(self, sent: Notice) -> None:
         """A page that arrives after its end would stay open. The new id gets past a receiver that drops repeats."""
         if sent.superseded and sent.event == "incident.opened" and sent.incident:
-            record = self._state.incidents.get(sent.incident.id)
-            if record and record.incident.closed_s is not None:
-                end = incident_notice(record.incident)
-                if end.id not in self.backlog.queues.get(subject_of(end), ()):
-                    self.backlog.add_next(end.model_copy(update={"id": f"{sent.incident.id}/again/{end.event}"}), sent)
+            end = self._end_of(sent.incident.id, sent.page_id)
+            if end and end.id not in self.backlog.queues.get(subject_of(end), ()):
+                again = f"{end.id.removesuffix(end.event)}again/{end.event}"
+                self.backlog.add_next(end.model_copy(update={"id": again}), sent)
+
+    def _end_of(self, incident_id: str, page_id: str | None) -> Notice | None:
+        """The end of the incident or of its page, whichever this receiver is told of, if it has come."""
+        if self.receiver.per_cell:
+            record = self._state.incidents.get(incident_id)
+            has_ended = record and record.incident.closed_s is not None
+            return incident_notice(record.incident, record.page_id) if record and has_ended else None
+        page = Page.from_records(page_id or incident_id, self._state.incidents)
+        return page_notice(page, "incident.closed") if page.ended and not page.jammed else None
 
     async def _attempt(self, notice: Notice, is_retry: bool) -> Failure | None:
         send = partial(self._send, [notice])

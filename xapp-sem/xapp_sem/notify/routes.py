@@ -100,10 +100,11 @@ def notice_routes(notifier: Notifier, tokens: Tokens) -> APIRouter:
         responses={404: {"description": "Unknown"}, 409: {"description": "It has ended"}},
     )
     async def acknowledge(incident_id: str, request: Signed = _UNSIGNED) -> Acknowledgement:
-        """Take an open incident, which stops its reminders. The answer names whoever took it first."""
+        """Take an incident and the rest of its page, which stops reminders. The answer names whoever took it first."""
         if incident_id not in state.incidents:
             raise HTTPException(404, "this xApp remembers no such incident")
-        if state.incidents[incident_id].incident.closed_s is not None:
+        record = state.incidents[incident_id]
+        if record.incident.closed_s is not None and notifier.pages.of(record) is None:
             raise HTTPException(409, "the incident has ended")
         taken = notifier.acknowledge(incident_id, request.author)
         await state.flush()

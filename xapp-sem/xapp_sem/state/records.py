@@ -15,6 +15,7 @@ from jamwatch.api.on_call import Acknowledgement, DatedCellDetails, SilenceView
 from jamwatch.api.views import ServiceModel
 from jamwatch.errors import InputError
 from jamwatch.paging.events import Event
+from jamwatch.paging.messages import PageState
 from jamwatch.sem.results import Incident
 
 FORMAT_VERSION = 1
@@ -98,7 +99,11 @@ class Baselines(CellRecord):
 
 
 class IncidentRecord(CellRecord):
-    """`told` is whether people have been told, and `last_told_s` when. `silenced_by` names what held it back."""
+    """`told` is whether people have been told, and `last_told_s` when. `silenced_by` names what held it back.
+
+    `page_id` is the page that tells of it, which is the id of that page's first incident. While the page is open,
+    `page_shows` is what the page has said of this incident so far. Records from before there were pages have neither.
+    """
 
     group = "incident"
     incident: Incident
@@ -106,6 +111,8 @@ class IncidentRecord(CellRecord):
     last_told_s: float | None = None
     silenced_by: str | None = None
     acknowledgement: Acknowledgement | None = None
+    page_id: str | None = None
+    page_shows: Literal["nothing", "jammed", "ended"] | None = None
 
 
 class Outage(CellRecord):
@@ -146,6 +153,7 @@ class Notice(CellRecord):
     """A message that its destination has not yet acknowledged.
 
     `refusal` is the answer for which it was set aside. It is `superseded` once a later notice has gone ahead of it.
+    One about a whole page has `page`, and its `cell` is the page's first, so that a page's notices keep their order.
     """
 
     group = "notice"
@@ -154,6 +162,8 @@ class Notice(CellRecord):
     time_s: float
     since_s: float | None = None
     incident: Incident | None = None
+    page_id: str | None = None
+    page: PageState | None = None
     author: str | None = None
     destination: str = "webhook"
     queued_ns: int = 0

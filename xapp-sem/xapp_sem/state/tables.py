@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from xapp_sem.state.records import CellRecord, Record, SharedRecord
 
@@ -35,6 +35,13 @@ class Table(Mapping[str, Kind], Generic[Kind]):
     def put(self, name: str, record: Kind) -> None:
         self._records[name] = record
         self._changed(name)
+
+    def update(self, name: str, **fields: Any) -> Kind:
+        """Change some fields of a record, and return it. Nothing is saved if it stays the same."""
+        changed = self[name].model_copy(update=fields)
+        if changed != self[name]:
+            self.put(name, changed)
+        return self[name]
 
     def remove(self, name: str) -> None:
         if self._records.pop(name, None) is not None:
