@@ -35,6 +35,14 @@ tests:
       - {eval_time: 8m, alertname: JamwatchJamming, exp_alerts: []}
       - {<<: *jamming, eval_time: 10m}
 
+  - name: a jammer that two shards hear is one alert
+    interval: 1m
+    input_series:
+      - {series: 'jamwatch_xapp_alarms{kind="jamming", instance="a", pod="xapp-0"}', values: 0 12}
+      - {series: 'jamwatch_xapp_alarms{kind="jamming", instance="b", pod="xapp-1"}', values: 0 18}
+    alert_rule_test:
+      - *jamming
+
   - name: an xApp that was never seen
     interval: 1m
     input_series: []

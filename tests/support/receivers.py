@@ -20,7 +20,7 @@ class AlertmanagerProgram(Program):
 
     def __init__(self, executable, folder, webhook_url, group_wait="0s", group_interval="200ms"):
         port = free_port()
-        route = {"receiver": "hook", "group_by": ["alertname"], "group_wait": group_wait}
+        route = {"receiver": "hook", "group_by": ["alertname", "page_id"], "group_wait": group_wait}
         hook = {"name": "hook", "webhook_configs": [{"url": webhook_url}]}
         config = folder / f"alertmanager-{port}.json"
         config.write_text(json.dumps({"route": route | {"group_interval": group_interval}, "receivers": [hook]}))

@@ -4,9 +4,10 @@ groups:
     rules:
       - alert: JamwatchJamming
         # The second term catches an incident that opened and ended between two scrapes. Both honour silences.
+        # A jammer's cells are spread over the shards, so their sum makes one alert.
         expr: >-
-          jamwatch_xapp_alarms{kind="jamming"} > 0
-          or increase(jamwatch_xapp_alarms_raised_total{kind="jamming"}[2m]) > 0
+          sum without (instance, pod) (jamwatch_xapp_alarms{kind="jamming"}) > 0
+          or sum without (instance, pod) (increase(jamwatch_xapp_alarms_raised_total{kind="jamming"}[2m])) > 0
         labels: {severity: critical}
         annotations: {summary: Jamming is suspected.}
       - alert: JamwatchTelemetryLost
