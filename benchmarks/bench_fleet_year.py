@@ -9,10 +9,11 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psycopg
+from sqlalchemy import delete
 
 from benchmarks import bench_recording
 from benchmarks.figures import Figure
@@ -22,6 +23,7 @@ from benchmarks.summary_year import write_year
 from benchmarks.versions import CURRENT, Version, released
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
+from rapp_optimizer.store.tables.summaries import SummaryPartRow
 from rapp_optimizer.summaries.store import SummaryStore
 from tests.support.postgresql import find_programs, postgresql_server
 
@@ -63,16 +65,22 @@ def of_the_released_version(history: History, settings: Settings) -> dict[str, f
     return figures
 
 
+def fill_in_the_summaries(history: History, root: Path, database_url: str | None) -> None:
+    """The released version kept none, so the upgrade could summarise only the judged incidents of most of the year."""
+    with closing(Database(root, database_url)) as database:
+        with database.writing() as session:
+            session.execute(delete(SummaryPartRow))
+        shutil.rmtree(root / "summaries")
+        write_year(SummaryStore(database, DataFolder(root, 0)), CELLS, history.end_s)
+
+
 def of_this_version(history: History, settings: Settings) -> dict[str, float]:
     began_s = time.perf_counter()
     with CURRENT.rapp("--no-housekeeping", **settings):
         figures = {"upgrade_s": time.perf_counter() - began_s}
-    root = Path(str(settings["data_dir"]))
-    database = Database(root, settings.get("database_url"))
-    write_year(SummaryStore(database, DataFolder(root, 0)), CELLS, history.sparse_start_s, days=361)
-    database.close()
-    timings = map(float, CURRENT.run("housekeep.py", "--catch-up", log_level="error", **settings).split()[-2:])
-    figures |= dict(zip(("catch_up_s", "housekeeping_s"), timings, strict=True))
+    figures["catch_up_s"] = float(CURRENT.run("housekeep.py", "--catch-up", **settings).split()[-1])
+    fill_in_the_summaries(history, Path(str(settings["data_dir"])), settings.get("database_url"))
+    figures["housekeeping_s"] = float(CURRENT.run("housekeep.py", **settings).split()[-1])
     return figures | through_the_api(CURRENT, history, settings)
 
 

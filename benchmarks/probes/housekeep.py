@@ -1,6 +1,6 @@
 """Prints the seconds that housekeeping takes after a new label, with whichever version is on the path.
 
-With `--catch-up`, it first prints the seconds that the work after an upgrade takes.
+With `--catch-up`, it prints the seconds that the work after an upgrade takes instead.
 """
 
 import sys
@@ -27,11 +27,9 @@ if "--catch-up" in sys.argv:
     before = None
     while before != (before := stored()):
         parts.housekeeping.run()
-    print(time.perf_counter() - began_s)
-
-parts.labels.add(
-    [LabelDraft(start_s=time.time() - 90_000, end_s=time.time() - 89_990, label="clean", cell="cell-0007")]
-)
-began_s = time.perf_counter()
-parts.housekeeping.run()
+else:
+    start_s = time.time() - 90_000
+    parts.labels.add([LabelDraft(start_s=start_s, end_s=start_s + 10, label="clean", cell="cell-0007")])
+    began_s = time.perf_counter()
+    parts.housekeeping.run()
 print(time.perf_counter() - began_s)
