@@ -1,11 +1,16 @@
 """A verdict's bounds, and what happens where it meets a label or a colleague's verdict."""
 
+import time
+
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from jamwatch.errors import InputError
 from jamwatch.logs.log import UNKNOWN
+from rapp_optimizer.recording.segments import write_segment
 from tests.support.network import JAM_S, LAP_S, Network
-from tests.support.rapp import T0, commands_for, incident, record, seconds_labelled
+from tests.support.rapp import T0, commands_for, incident, record, running_rapp, seconds_labelled
 
 VERDICT = "/incidents/first/verdict"
 CONFIRMED = {"verdict": "confirmed", "author": "ana", "end_s": T0 + 121}
@@ -88,3 +93,14 @@ async def test_a_verdict_on_an_open_incident_keeps_its_own_end_or_else_follows_t
             assert judged["label"]["end_s"] - T0 == pytest.approx(onset + length_s, abs=0.01)
             assert report["cells"][judged["cell"]]["jammed_s"] == pytest.approx(length_s, abs=0.01)
             assert len(seconds_labelled(network.rapp, 1, judged["cell"])) == reports
+
+
+async def test_a_verdict_finds_the_last_flag_of_an_incident_with_more_reports_than_the_limit(tmp_path):
+    async with running_rapp(tmp_path, max_rows=1000) as rapp:
+        table = pa.table({"time": T0 + np.arange(3000.0), "cell": ["a"] * 3000, "ue": [7] * 3000})
+        table = table.append_column("jammed", [(np.arange(3000) <= 2800).astype(np.uint8)])
+        with rapp.parts.database.writing() as session:
+            session.add(write_segment(rapp.parts.folder, "xapp", table, time.time()))
+        rapp.parts.incidents.note("xapp", [incident("long", "a", 10, None)])
+        given = await rapp.api.put("/incidents/long/verdict", {"verdict": "confirmed"})
+    assert given["label"]["end_s"] == pytest.approx(T0 + 2800, abs=0.01)

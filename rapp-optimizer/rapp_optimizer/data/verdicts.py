@@ -34,6 +34,8 @@ from rapp_optimizer.store.tables.labels import LabelRow
 _JUST_AFTER_S = 0.001
 # As much as the console shows around an incident, and less than a slip of the time zone.
 MAX_BEYOND_INCIDENT_S = 1800
+_FIRST_PIECE_S = 30
+_ROWS_PER_PIECE = 100_000
 
 
 class Verdict(Signed):
@@ -145,9 +147,19 @@ class Verdicts:
     def _last_flag_s(self, incident: JudgedIncident) -> float | None:
         self._flush_recordings()
         until_s = LAST_TIME_S if incident.closed_s is None else incident.closed_s + _JUST_AFTER_S
-        reports = self._archive.table(incident.onset_s, until_s, [incident.cell], ("time", "jammed"))
-        last_s: float | None = pc.max(reports.filter(pc.field("jammed") == 1)["time"]).as_py()
-        return last_s
+        # Backwards and in pieces, since an incident may last for days, and its last flag is usually near its end.
+        segments = self._archive.segments(incident.onset_s, until_s)
+        until_s = min(until_s, max((each.end_s for each in segments), default=0) + _JUST_AFTER_S)
+        first_s = max(incident.onset_s, min((each.start_s for each in segments), default=until_s))
+        piece_s = _FIRST_PIECE_S
+        while until_s > first_s:
+            from_s = max(first_s, until_s - piece_s)
+            reports = self._archive.table(from_s, until_s, [incident.cell], ("time", "jammed"))
+            last_s: float | None = pc.max(reports.filter(pc.field("jammed") == 1)["time"]).as_py()
+            if last_s is not None:
+                return last_s
+            until_s, piece_s = from_s, piece_s * 2 if len(reports) < _ROWS_PER_PIECE else piece_s
+        return None
 
 
 def _changed_meanwhile(standing: Label | None) -> ConflictError:
