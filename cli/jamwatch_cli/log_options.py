@@ -18,7 +18,7 @@ class DateOrderName(StrEnum):
 
 
 Logs = Annotated[list[Path], typer.Argument(metavar="LOG|DIR...", help="Logs, or folders of logs at any depth.")]
-Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the decisions and incidents.")]
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder for the decisions, incidents and events.")]
 PolicyFile = Annotated[
     Path | None, typer.Option("--policy", metavar="FILE", help="An A1 policy whose parameters replace the cold start.")
 ]
@@ -47,6 +47,12 @@ Zone = Annotated[
 ]
 SkipOutside = Annotated[
     bool, typer.Option("--skip-outside", help="Leave out a schedule's rows that touch no report, and do not refuse it.")
+]
+CellsFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--cells", metavar="FILE", help="Cells' coordinates, as for `rapp import-cells`, so that events get a region."
+    ),
 ]
 Plot = Annotated[bool, typer.Option("--plot", help="Also draw channels, baseline, flags and labels to STEM.png.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

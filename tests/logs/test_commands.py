@@ -202,3 +202,29 @@ def test_detect_says_which_columns_it_used_and_does_without_odd_labels(logs, jam
     assert output.err.count("used time, cell, ue, rsrp_mean, ul_snr\n") == 1
     assert all(words in output.err for words in ("ul_mcs (as asked)", "band (no channel", "'barrage' is not a label"))
     assert "is not a label" in jamwatch("evaluate logs", status=2).err
+
+
+def test_events_have_their_cells_and_with_coordinates_a_region(logs, jamwatch):
+    jamwatch("sim generate hunt --out hunt --plan-out plans")
+    jamwatch("detect hunt --out plain")
+    (log,), (cells,) = (logs.parent / "hunt").iterdir(), (logs.parent / "plans").glob("*.cells.csv")
+    # The list of cells may lie among the logs.
+    cells = cells.rename(log.with_name("cells.csv"))
+    assert "no coordinates" not in jamwatch(f"detect hunt --out placed --cells {cells}").err
+
+    def records(folder, kind):
+        return [
+            json.loads(line) for line in (logs.parent / folder / f"{log.stem}.{kind}.jsonl").read_text().splitlines()
+        ]
+
+    for folder in ("plain", "placed"):
+        events, incidents = records(folder, "events"), records(folder, "incidents")
+        assert sorted(each for event in events for each in event["incidents"]) == sorted(
+            each["id"] for each in incidents
+        )
+        largest = max(events, key=lambda event: len(event["cells"]))
+        assert len(largest["cells"]) >= 3
+        assert (largest["region"] is not None) == (folder == "placed")
+    assert "no coordinates for cell north" in jamwatch(f"detect logs --out out --cells {cells}").err
+    cells.write_text("cell,name\nnorth,Hill\n")
+    assert "no cell has coordinates" in jamwatch(f"detect logs --out out --cells {cells}", status=2).err

@@ -13,7 +13,7 @@ from jamwatch.detect.decisions import write_detection
 from jamwatch.errors import InputError
 from jamwatch.logs import reader
 from jamwatch.logs.options import Limits, ReadOptions
-from jamwatch.logs.parsing import delimited, files, parquet, scales
+from jamwatch.logs.parsing import delimited, files, parquet, scales, words
 from jamwatch.logs.reader import LogFile, read_log, read_log_and_use
 from jamwatch.sem.live import detect_log
 from jamwatch.sem.parameters import Parameters
@@ -30,6 +30,7 @@ def cut_into(monkeypatch):
         monkeypatch.setattr(reader, "PIECE_ROWS", rows)
         monkeypatch.setattr(parquet, "_BATCH_ROWS", rows + 5)
         monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 50 * rows)
+        monkeypatch.setattr(words, "_RECENT_VALUES", 2)
         monkeypatch.setattr(files, "_SHORT_TEXT_BYTES", 0)
 
     return cut
@@ -49,7 +50,7 @@ def reading(path):
 
 
 def stream(path, out_stem):
-    return streaming.detect_file(LogFile(path, OPTIONS), lambda cell: Parameters(), out_stem, lambda share: None)[0]
+    return streaming.detect_file(LogFile(path, OPTIONS), lambda cell: Parameters(), {}, out_stem, lambda share: None)[0]
 
 
 def contents(folder):

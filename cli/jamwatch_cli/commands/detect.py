@@ -3,6 +3,7 @@
 import typer
 
 from jamwatch_cli.log_options import (
+    CellsFile,
     Columns,
     DateOrder,
     LabelFile,
@@ -26,19 +27,20 @@ def detect(
     policy: PolicyFile = None,
     method: Method = MethodName.live,
     plot: Plot = False,
+    cells: CellsFile = None,
     labels: LabelFile = None,
     zone: Zone = None,
     skip_outside: SkipOutside = False,
     columns: Columns = None,
     date_order: DateOrder = None,
 ) -> None:
-    """Write decisions, incidents and suspect spells for logs, with no network."""
-    from jamwatch_cli.decision_runs import stream_decisions, write_decisions
+    """Write decisions, incidents, suspect spells and events for logs, with no network."""
+    from jamwatch_cli.decision_runs import DecisionRun
     from jamwatch_cli.log_runs import LogSource, detector
 
-    source = LogSource(logs, columns, date_order, labels, policy, zone, skip_outside)
+    run = DecisionRun(LogSource(logs, columns, date_order, labels, policy, zone, skip_outside), out, cells)
     # The paper's method, a plot and the check of a schedule each look at all of a log at once.
     if method == MethodName.paper or plot or labels:
-        write_decisions(source, out, detector(method, policy, trace=plot), plot)
+        run.whole(detector(method, policy, trace=plot), plot)
     else:
-        stream_decisions(source, out, policy)
+        run.in_pieces(policy)

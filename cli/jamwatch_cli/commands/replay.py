@@ -2,7 +2,7 @@
 
 import typer
 
-from jamwatch_cli.log_options import Columns, DateOrder, LabelFile, Logs, Out, PolicyFile, SkipOutside, Zone
+from jamwatch_cli.log_options import CellsFile, Columns, DateOrder, LabelFile, Logs, Out, PolicyFile, SkipOutside, Zone
 
 app = typer.Typer()
 
@@ -12,6 +12,7 @@ def replay(
     logs: Logs,
     out: Out,
     policy: PolicyFile = None,
+    cells: CellsFile = None,
     labels: LabelFile = None,
     zone: Zone = None,
     skip_outside: SkipOutside = False,
@@ -24,7 +25,7 @@ def replay(
     from jamwatch.logs.log import Log
     from jamwatch.sem.results import Detection
     from jamwatch.service.logging import configure_logging
-    from jamwatch_cli.decision_runs import write_decisions
+    from jamwatch_cli.decision_runs import DecisionRun
     from jamwatch_cli.embedded.replay import replay_log
     from jamwatch_cli.embedded.wiring import forget_deployment
     from jamwatch_cli.log_runs import LogSource, cell_parameters, warn_if_unused
@@ -38,4 +39,4 @@ def replay(
 
     configure_logging("error")
     forget_deployment()
-    write_decisions(LogSource(logs, columns, date_order, labels, policy, zone, skip_outside), out, decide)
+    DecisionRun(LogSource(logs, columns, date_order, labels, policy, zone, skip_outside), out, cells).whole(decide)

@@ -1,4 +1,4 @@
-"""Writes what a detector made of a log: a row per report, and the incidents and suspect spells beside it."""
+"""Writes what a detector made of a log: a row per report, and the incidents, suspect spells and events beside it."""
 
 import io
 import json
@@ -14,9 +14,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from jamwatch.errors import InputError
+from jamwatch.events.collector import SpellCollector, collect
+from jamwatch.events.event import find_events
+from jamwatch.events.measurements import Measurement
+from jamwatch.events.nearness import Positions
+from jamwatch.events.record import event_records
 from jamwatch.logs.arrow import from_indices, from_names, from_numbers, from_strings, to_numbers
 from jamwatch.logs.channels import CHANNEL_NAMES
-from jamwatch.logs.finding import INCIDENTS_SUFFIX, RECORD_SUFFIXES, SUSPICIONS_SUFFIX, holds_decisions
+from jamwatch.logs.finding import EVENTS_SUFFIX, INCIDENTS_SUFFIX, RECORD_SUFFIXES, SUSPICIONS_SUFFIX, holds_decisions
 from jamwatch.logs.log import Log
 from jamwatch.logs.parsing.findings import Findings
 from jamwatch.logs.spreadsheet import as_text
@@ -64,10 +69,11 @@ class Totals:
     blind_cells: list[str]
 
 
-def write_detection(log: Log, detection: Detection, out_stem: Path) -> Totals:
+def write_detection(log: Log, detection: Detection, out_stem: Path, positions: Positions | None = None) -> Totals:
+    """For a log that is in memory whole. With the `positions` of its cells, events get their regions."""
     with writing_results(out_stem, Findings()) as results:
         results.write_rows(log, detection.decisions)
-        return results.finish(detection)
+        return results.finish(detection, *collect(log, detection), positions)
 
 
 @contextmanager
@@ -112,12 +118,20 @@ class ResultWriter:
         self._flagged_rows += int(np.count_nonzero(decisions["jammed"]))
         self._suspect_rows += int(np.count_nonzero(decisions["suspect"]))
 
-    def finish(self, detection: Detection) -> Totals:
-        """Write all of the detection but its decisions."""
+    def finish(
+        self,
+        detection: Detection,
+        measurements: list[Measurement],
+        collector: SpellCollector,
+        positions: Positions | None,
+    ) -> Totals:
+        """Write all of the detection but its decisions, and the events that the measurements of its spells form."""
         incidents, suspicions = detection.incidents, detection.suspicions
         self._write_lines(INCIDENTS_SUFFIX, map(incident_record, incidents))
         spells = ({"format_version": SUSPICION_FORMAT_VERSION, **asdict(each)} for each in suspicions)
         self._write_lines(SUSPICIONS_SUFFIX, spells)
+        events = find_events(measurements, positions)
+        self._write_lines(EVENTS_SUFFIX, event_records(events, positions, collector.listening))
         for file in self._files.values():
             file.flush()  # A full disk must show before any of the files appears.
         counts = (self._rows, self._flagged_rows, self._suspect_rows, len(incidents), len(suspicions))

@@ -8,10 +8,13 @@ import numpy as np
 
 from jamwatch.detect.decisions import Totals, writing_results
 from jamwatch.detect.disk_sort import decided_through_disk
+from jamwatch.events.collector import SpellCollector
+from jamwatch.events.nearness import Positions
 from jamwatch.logs.column_use import ColumnUse
 from jamwatch.logs.log import Log
 from jamwatch.logs.parsing.findings import Findings
 from jamwatch.logs.reader import LogFile
+from jamwatch.sem.live.offline import OfflineDetector
 from jamwatch.sem.parameters import Parameters
 from jamwatch.sem.results import Decisions
 
@@ -22,7 +25,11 @@ _USUAL_CELLS = 10_000
 
 
 def detect_file(
-    file: LogFile, parameters: Callable[[str], Parameters], out_stem: Path, advance: Callable[[float], object]
+    file: LogFile,
+    parameters: Callable[[str], Parameters],
+    positions: Positions,
+    out_stem: Path,
+    advance: Callable[[float], object],
 ) -> tuple[Totals, ColumnUse]:
     """The results are those of `detect_log` on the whole log. `advance` is told the share of it that is decided."""
     findings, rows = Findings(), file.expected_rows
@@ -30,16 +37,16 @@ def detect_file(
     def consume(pieces: Iterator[Log]) -> Totals:
         findings.start_reading()
         pieces = _watched(pieces, findings)
-        # A short log that is refused costs no loading of the detector, and leaves no folder.
+        # The first piece tells how to start, and a short log that is refused leaves no folder behind.
         pieces = chain([next(pieces)], pieces)
-        from jamwatch.sem.live.offline import OfflineDetector
-
         detector = OfflineDetector(parameters, rows, cells=rows if findings.ever(_MANY_CELLS) else _USUAL_CELLS)
-        decided_rows = 0
+        collector, decided_rows = SpellCollector(), 0
 
         def decide(log: Log) -> Decisions:
             nonlocal decided_rows
             decisions = detector.decide(log)
+            order = log.time_order()
+            collector.add(log.take(order), decisions[order], detector.take_changes())
             decided_rows += len(log)
             advance(min(1, decided_rows / rows))
             return decisions
@@ -51,7 +58,8 @@ def detect_file(
         with writing_results(out_stem, findings) as results:
             for piece, decisions in decided:
                 results.write_rows(piece, decisions)
-            return results.finish(detector.finish())
+            detection = detector.finish()
+            return results.finish(detection, collector.finish(detector.take_changes()), collector, positions)
 
     return file.read(consume)
 

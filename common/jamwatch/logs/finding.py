@@ -13,7 +13,8 @@ LOG_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet")
 CAPTURE_SUFFIXES = (".log", ".txt", ".out", ".sqlite", ".sqlite3", ".db", "")
 INCIDENTS_SUFFIX = ".incidents.jsonl"
 SUSPICIONS_SUFFIX = ".suspicions.jsonl"
-RECORD_SUFFIXES = (INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX)
+EVENTS_SUFFIX = ".events.jsonl"
+RECORD_SUFFIXES = (INCIDENTS_SUFFIX, SUSPICIONS_SUFFIX, EVENTS_SUFFIX)
 _DECISIONS_START = b"time,cell,ue,jammed,incident,"
 
 

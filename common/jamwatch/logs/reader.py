@@ -1,6 +1,7 @@
 """Reads a log, in any of the formats of docs/formats.md: a piece at a time, or with the pieces joined."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -97,7 +98,7 @@ class LogFile:
 
     def _tables(self) -> Iterator[Table]:
         file, titles, rows = self._file, self._titles(), self._piece_rows
-        for table in file.pieces(rows, self._limits) if rows else [file.whole(self._options.limits)]:
+        for table in _read_ahead(file.pieces(rows, self._limits)) if rows else [file.whole(self._options.limits)]:
             yield replace(table, titles=titles)
 
     def _checked_pieces(self, use: ColumnUse) -> Iterator[Log]:
@@ -130,3 +131,12 @@ class LogFile:
             raise InputError(NO_ROWS)
         keys.finish(use)
         values.finish(use)
+
+
+def _read_ahead(tables: Iterator[Table]) -> Iterator[Table]:
+    """Unpacking and splitting a file hold no lock of Python's, so another core can do them a piece ahead."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, tables, None)
+        while (table := coming.result()) is not None:
+            coming = pool.submit(next, tables, None)
+            yield table

@@ -1,14 +1,13 @@
 """Columns with few distinct values: names and labels. Each distinct value is looked at once."""
 
 import re
-from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from jamwatch.logs.arrow import to_numbers
+from jamwatch.logs.arrow import from_numbers, from_strings, to_numbers
 from jamwatch.logs.log import UNKNOWN
 from jamwatch.logs.parsing.findings import Findings
 from jamwatch.logs.parsing.table import Table
@@ -20,6 +19,8 @@ MISSING_WORDS = ("", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none",
 _JAMMED_WORDS = ("true", "t", "yes", "y", "on", "jammed", "jam", "jamming", "jammer", "interference")
 _CLEAN_WORDS = ("false", "f", "no", "n", "off", "clean", "clear", "normal", "benign")
 _NOT_A_LABEL = 2
+# So many of the latest values are looked up in one call. An older one that returns takes the slow way, like a new one.
+_RECENT_VALUES = 300_000
 _LABELS = {
     **dict.fromkeys((*MISSING_WORDS, "unknown"), UNKNOWN),
     **dict.fromkeys(_JAMMED_WORDS, 1),
@@ -29,12 +30,21 @@ _LABELS = {
 
 def distinct(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], list[str]]:
     """Each row's index into the column's trimmed values. A missing value is the empty text."""
+    codes, values = _encoded(column)
+    return codes, _trimmed(values)
+
+
+def _encoded(column: pa.ChunkedArray) -> tuple[NDArray[np.int32], pa.Array]:
     if not pa.types.is_dictionary(column.type):
         column = pc.dictionary_encode(column)
     encoded = column.unify_dictionaries().combine_chunks()
-    values = [(value or "").strip() for value in encoded.dictionary.cast(pa.string()).to_pylist()]
+    values = encoded.dictionary.cast(pa.string())
     codes = to_numbers(encoded.indices.cast(pa.int32()), missing=len(values))
-    return codes, [*values, ""] if encoded.null_count else values
+    return codes, pa.concat_arrays([values, from_strings([""])]) if encoded.null_count else values
+
+
+def _trimmed(values: pa.Array) -> list[str]:
+    return [(value or "").strip() for value in values.to_pylist()]
 
 
 def first_row_of(codes: NDArray[np.int32], code: int) -> int:
@@ -54,24 +64,33 @@ class NameReader:
         self._column, self._default, self._findings = column, default, findings
         self.names: list[str] = []
         self._index_of_name: dict[str, int] = {}
-        self._index_of_value: dict[str, int] = {}
+        self._recent_values, self._recent_indices = from_strings([]), np.zeros(0, np.int32)
 
     def read(self, table: Table) -> NDArray[np.int32]:
         if self._column not in table.columns:
             return np.full(len(table), self._index(self._default), np.int32)
-        codes, values = distinct(table.columns[self._column])
-        indices = np.fromiter(map(self._index_of_value.get, values, repeat(-1)), np.int32, len(values))
-        if len(new := np.flatnonzero(indices < 0)):
-            drops_fraction = self._drops_fraction([values[code] for code in new.tolist()])
+        codes, values = _encoded(table.columns[self._column])
+        places = to_numbers(pc.index_in(values, self._recent_values), missing=-1)
+        indices: NDArray[np.int32] = np.append(self._recent_indices, np.int32(-1))[places]
+        if len(new := np.flatnonzero(places < 0)):
             first_rows = np.full(len(values), len(codes))
             np.minimum.at(first_rows, codes, np.arange(len(codes)))
+            # Parquet's list of values can hold some that no row here has.
             new = new[first_rows[new] < len(codes)]
-            for code in new[np.argsort(first_rows[new])].tolist():
-                name = values[code].partition(".")[0] if drops_fraction else values[code]
-                if cause := _name_fault(name):
-                    raise table.fault(self._column, first_rows[code], cause)
-                indices[code] = self._index_of_value[values[code]] = self._index(from_text(name) or self._default)
+            new = new[np.argsort(first_rows[new])]
+            new_values = values.take(from_numbers(new))
+            indices[new] = self._indices_of(_trimmed(new_values), first_rows[new], table)
+            self._recent_values = pa.concat_arrays([self._recent_values, new_values])[-_RECENT_VALUES:]
+            self._recent_indices = np.append(self._recent_indices, indices[new])[-_RECENT_VALUES:]
         return indices[codes]
+
+    def _indices_of(self, values: list[str], first_rows: NDArray[np.int_], table: Table) -> list[int]:
+        if self._drops_fraction(values):
+            values = [value.partition(".")[0] for value in values]
+        for value, row in zip(values, first_rows.tolist(), strict=True):
+            if cause := _name_fault(value):
+                raise table.fault(self._column, row, cause)
+        return [self._index(from_text(value) or self._default) for value in values]
 
     def _drops_fraction(self, values: list[str]) -> bool:
         """pandas writes 7.0 for 7 in a column with gaps. That is undone if the column has only whole numbers."""
