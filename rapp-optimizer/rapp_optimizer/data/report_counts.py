@@ -49,7 +49,8 @@ class ReportCounts:
             if len(places := np.flatnonzero(wanted)):
                 cells = {self._scopes[place][0] for place in places}
                 named = None if None in cells else [cell for cell in cells if cell is not None]
-                reports = archive.table_of_segment(segment, named, KEY_COLUMNS)
+                span_s = self._start_s[places].min(), self._end_s[places].max()
+                reports = archive.table_of_segment(segment, named, KEY_COLUMNS, *span_s)
                 self._add(reports, places)
                 rows += max(len(reports), min(segment.rows, _LEAST_ROWS_DECODED))
 

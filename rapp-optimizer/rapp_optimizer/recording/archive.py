@@ -105,9 +105,16 @@ class Archive:
             except _ReplacedError:
                 continue
 
-    def table_of_segment(self, segment: SegmentRow, cells: Sequence[str] | None, columns: Sequence[str]) -> pa.Table:
+    def table_of_segment(
+        self,
+        segment: SegmentRow,
+        cells: Sequence[str] | None,
+        columns: Sequence[str],
+        start_s: float = -math.inf,
+        end_s: float = math.inf,
+    ) -> pa.Table:
         """One file's reports, in no order. Call it through `read_with`."""
-        batches = self._scan([segment], columns, -math.inf, math.inf, cells, segment.rows)
+        batches = self._scan([segment], columns, start_s, end_s, cells, segment.rows)
         return pa.Table.from_batches(batches, schema_of(columns))
 
     def segments(self, start_s: float, end_s: float) -> Sequence[SegmentRow]:
