@@ -87,7 +87,9 @@ def scan(
     for segment in segments:
         path = folder.root / segment.file
         try:
-            with pq.ParquetFile(path, read_dictionary=["cell"], page_checksum_verification=True) as file:
+            with pq.ParquetFile(
+                path, read_dictionary=["cell"], pre_buffer=False, page_checksum_verification=True
+            ) as file:
                 require_known_format(file.schema_arrow, path)
                 for group in _row_groups(file, wanted):
                     if len(batch := _read_row_group(file, group, columns, wanted)):
