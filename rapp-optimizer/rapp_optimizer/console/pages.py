@@ -1,4 +1,4 @@
-"""The two HTML pages, and the content security policy that they keep to."""
+"""The console's page and the report, and the content security policy that pages keep to."""
 
 import hashlib
 import math
@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rapp_optimizer.events.wording import duration
 from rapp_optimizer.learning.installed import installed_kinds
 from rapp_optimizer.learning.result import TITLES
 from rapp_optimizer.reporting.period import PeriodReport
@@ -24,29 +25,27 @@ _STATIC_FILES = sorted(path for path in STATIC.rglob("*") if path.is_file())
 # The address changes with the content, so browsers keep the files, and never mix two releases.
 STATIC_ADDRESS = f"static-{hashlib.sha256(b''.join(map(Path.read_bytes, _STATIC_FILES))).hexdigest()[:12]}"
 
-_REPORT_STYLE = "".join(
-    (STATIC / "styles" / f"{name}.css").read_text() for name in ("theme", "text", "cards", "tables", "phone")
-)
+
+def style_of(*sheets: str) -> str:
+    return "".join((STATIC / "styles" / f"{name}.css").read_text() for name in sheets)
 
 
 def _allowing(style: str) -> str:
     return f"'sha256-{b64encode(hashlib.sha256(style.encode()).digest()).decode()}'"
 
 
-_REPORT_POLICY = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_allowing(_REPORT_STYLE)}"
+def policy_for(style: str) -> str:
+    """For a page that stands alone: it may load nothing, and has only this style."""
+    return f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_allowing(style)}"
+
+
+_REPORT_STYLE = style_of("theme", "text", "cards", "tables", "phone")
+_REPORT_POLICY = policy_for(_REPORT_STYLE)
 # Plotly adds its rules to an empty style element.
 CONTENT_SECURITY_POLICY = (
     f"{_REPORT_POLICY} {_allowing('')} 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; "
     "frame-ancestors 'none'"
 )
-
-
-def _duration(seconds: float) -> str:
-    minutes, second = divmod(round(seconds), 60)
-    hours, minute = divmod(minutes, 60)
-    # No unit is rounded away, so that a column adds up to its total.
-    parts = {"h": hours, "min": minute, "s": second}
-    return " ".join(f"{count:,} {unit}" for unit, count in parts.items() if count) or "0 s"
 
 
 def _date_and_time(value: datetime) -> str:
@@ -62,13 +61,11 @@ def _shown(value: Value, column: str = "") -> str:
         return _date_and_time(value)
     if isinstance(value, str):
         return value
-    return _duration(value) if column.endswith("_s") else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+    return duration(value) if column.endswith("_s") else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
 
 
-_templates = Environment(
-    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-)
-_templates.filters["shown"] = _shown
+templates = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+templates.filters["shown"] = _shown
 
 
 @cache
@@ -76,7 +73,7 @@ def console_page() -> str:
     def files(suffix: str) -> list[str]:
         return [path.relative_to(STATIC).as_posix() for path in _STATIC_FILES if path.suffix == suffix]
 
-    return _templates.get_template("console.html").render(
+    return templates.get_template("console.html").render(
         static=STATIC_ADDRESS,
         styles=files(".css"),
         modules=files(".js"),
@@ -87,7 +84,7 @@ def console_page() -> str:
 
 def report_page(report: PeriodReport, zone: ZoneInfo) -> str:
     """One file, with no script, that can be mailed or printed."""
-    return _templates.get_template("report.html").render(
+    return templates.get_template("report.html").render(
         start=moment(report.start_s, zone),
         end=moment(math.ceil(report.end_s), zone),
         zone=zone.key,

@@ -1,0 +1,47 @@
+"""Finds stored spells, and turns them into the types that events are worked out with."""
+
+from dataclasses import replace
+from typing import cast
+
+from pydantic import TypeAdapter
+from sqlalchemy import Select, select
+from sqlalchemy.orm import InstrumentedAttribute
+
+from jamwatch.events.measurements import Measurement, unmeasured
+from jamwatch.events.spells import Spell
+from jamwatch.sem.results import Direction
+from rapp_optimizer.store.tables.events import SpellRow
+
+STORED_MEASUREMENT = TypeAdapter(Measurement)
+_LONGEST_SOUGHT_S = 86_400
+
+
+def spells_about(start_s: float, end_s: float) -> Select[SpellRow]:
+    """Those that overlap a time. To keep the search short, one that began over a day before counts only if open."""
+    begun = select(SpellRow.id).where(SpellRow.start_s.between(start_s - _LONGEST_SOUGHT_S, end_s))
+    still_open = select(SpellRow.id).filter_by(is_open=True).where(SpellRow.start_s + 0 <= end_s)
+    return select(SpellRow).where(SpellRow.id.in_(begun.where(SpellRow.last_s >= start_s).union(still_open)))
+
+
+def latest_with(changes: InstrumentedAttribute[int], count: int) -> Select[SpellRow]:
+    """Adding 0 to a column keeps the database from walking that column's index over every spell, here and above."""
+    latest = select(SpellRow.id).where(changes > 0).order_by((SpellRow.start_s + 0).desc()).limit(count)
+    return select(SpellRow).where(SpellRow.id.in_(latest)).order_by((SpellRow.start_s + 0).desc())
+
+
+def spell_in(row: SpellRow) -> Spell:
+    return Spell(
+        row.cell,
+        "suspicion" if row.incident_id is None else "incident",
+        row.start_s,
+        row.declared_s,
+        None if row.is_open else row.last_s,
+        cast(Direction, row.direction),
+    )
+
+
+def measurement_in(row: SpellRow) -> Measurement:
+    """Without reports, it has only the detector's times and link."""
+    if row.measurement is None:
+        return unmeasured(spell_in(row), row.last_s)
+    return replace(STORED_MEASUREMENT.validate_python(row.measurement), spell=spell_in(row))
