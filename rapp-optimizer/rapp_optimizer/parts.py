@@ -15,6 +15,9 @@ from rapp_optimizer.data.library import Library
 from rapp_optimizer.data.schedules import SchedulePlanner
 from rapp_optimizer.data.verdicts import Verdicts
 from rapp_optimizer.errors import PeerError
+from rapp_optimizer.events.answers import EventAnswers
+from rapp_optimizer.events.catalogue import Events
+from rapp_optimizer.events.tracker import EventTracker
 from rapp_optimizer.fleet.cells import FleetCells
 from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.fleet.link import XappLink
@@ -90,6 +93,10 @@ class Parts:
         self.watchdog = Watchdog(settings, links, self.cells)
         self.destinations = Destinations(links, self.watchdog)
         self.silences = Silences(links, self.cells)
+
+        self.event_tracker = EventTracker(database, self.library.archive, self.directory)
+        self.events = Events(database, self.directory, self.summaries)
+        self.event_answers = EventAnswers(self.events, self.incidents, self.verdicts, self.cells)
 
         self.rollouts = Rollouts(database, links, self.cells)
         self.scorer = Scorer(database, self.library, self.rollouts, self.flush_recordings)

@@ -98,6 +98,8 @@ class Rapp:
             (parts.cells.store_states, poll_s),
             (parts.lost_incidents.step, poll_s),
             (parts.verdicts.follow_closed_incidents, poll_s),
+            (parts.event_tracker.form, poll_s),
+            (parts.event_tracker.measure, poll_s),
             (parts.share_with_xapps, poll_s),
             (parts.pusher.step, poll_s),
             (parts.coverage.count_some_more, poll_s),

@@ -29,10 +29,13 @@ class Operator:
     async def post(self, path: str, **body: Any) -> Any:
         return await asyncio.to_thread(self._client.post, path, body | {"author": "demo"})
 
-    async def wait_for(self, path: str, is_ready: Callable[[Any], bool]) -> Any:
+    async def put(self, path: str, **body: Any) -> Any:
+        return await asyncio.to_thread(self._client.put, path, body)
+
+    async def wait_for(self, path: str, is_ready: Callable[[Any], bool], **query: Any) -> Any:
         """Ask until the answer is ready. Reports go on coming meanwhile, in real time."""
         for _ in range(_MOST_POLLS):
-            answer = await asyncio.to_thread(self._client.get, path)
+            answer = await asyncio.to_thread(self._client.get, path, **query)
             if is_ready(answer):
                 return answer
             await self._sim.player.play(speed=1, for_s=_POLL_S)

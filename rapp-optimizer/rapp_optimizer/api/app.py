@@ -9,6 +9,7 @@ from rapp_optimizer.api import (
     access,
     cells,
     comparisons,
+    events,
     jobs,
     label_imports,
     labels,
@@ -50,6 +51,7 @@ def build_app(parts: Parts) -> FastAPI:
         guarded.include_router(resource.router)
     guarded.include_router(label_imports.router)
     guarded.include_router(review_queue.router)
+    guarded.include_router(events.router)
     guarded.add_api_route("/openapi.json", _specification, include_in_schema=False)
     app.include_router(guarded)
     app.include_router(comparisons.files_router, prefix=API_PREFIX, responses=RESPONSES)

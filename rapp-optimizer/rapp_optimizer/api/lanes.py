@@ -42,10 +42,10 @@ ROUTES = {
     LOOKUPS: "get_status list_cells get_incident get_log label_history get_job get_rollout list_policies "
     "get_cell_details list_silences list_destinations",
     LISTS: "list_labels list_incidents label_coverage cell_history list_logs list_imports list_jobs list_rollouts "
-    "policy_history list_comparisons list_cell_details",
-    EXPORTS: "export_reports",
+    "policy_history list_comparisons list_events list_cell_details",
+    EXPORTS: "get_evidence_pack export_reports",
     BULK_CHANGES: "upload_log delete_log preview_import import_labels undo_import import_cell_details "
-    "propose_rollout score_rollout propose_again approve_rollout promote_rollout",
+    "propose_rollout score_rollout propose_again approve_rollout promote_rollout give_event_verdict",
 }
 _LANE_OF_ROUTE = {name: lane for lane, names in ROUTES.items() for name in names.split()}
 

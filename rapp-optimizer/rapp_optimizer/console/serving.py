@@ -31,9 +31,9 @@ def add_console(app: FastAPI) -> None:
     app.add_middleware(_with_headers)
 
 
-def sign_in_link(url: str, token: str) -> str:
+def sign_in_link(url: str, token: str, event_id: int | None = None) -> str:
     """The token is in the fragment, which a browser never sends."""
-    return f"{url}/console/#token={quote(token, safe='')}"
+    return f"{url}/console/#token={quote(token, safe='')}" + (f"&event={event_id}" if event_id else "")
 
 
 @_router.get("/")

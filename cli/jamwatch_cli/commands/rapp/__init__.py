@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from jamwatch_cli.commands.rapp import cells, labels, logs, models, on_call, review_queue, rollouts, searches
+from jamwatch_cli.commands.rapp import cells, events, labels, logs, models, on_call, review_queue, rollouts, searches
 from jamwatch_cli.commands.rapp.remote import Remote
 
 app = typer.Typer()
 group = typer.Typer()
 app.add_typer(group, name="rapp")
-for commands in (cells, on_call, logs, labels, review_queue, searches, models, rollouts):
+for commands in (cells, events, on_call, logs, labels, review_queue, searches, models, rollouts):
     group.add_typer(commands.app)
 
 _SERVING, _ASKING = "Serving", "Commands on a running rApp"

@@ -5,10 +5,12 @@ import { startWatchingFleet } from "./fleet.js";
 import { applyTheme, startBar } from "./parts/bar.js";
 import { tell } from "./parts/messages.js";
 import { loadPlotly } from "./parts/plotly.js";
-import { startRouter } from "./router.js";
+import { link, startRouter } from "./router.js";
 import { cell } from "./views/cell.js";
 import { cellDetails } from "./views/cell_details.js";
 import { cells } from "./views/cells.js";
+import { event } from "./views/event.js";
+import { events } from "./views/events.js";
 import { incident } from "./views/incident.js";
 import { incidents } from "./views/incidents.js";
 import { labelling } from "./views/labelling.js";
@@ -28,7 +30,7 @@ function trySignIn(token, author, ifWrong) {
 }
 
 async function signInByLink(given) {
-  history.replaceState(null, "", "#/cells");
+  history.replaceState(null, "", given.has("event") ? link("event", { id: given.get("event") }) : link("cells"));
   const problem = await trySignIn(given.get("token"), given.get("name"), "That link has no token of this rApp.");
   if (problem && isSignedIn()) tell(`${problem} You are still signed in as before.`, "bad");
   else refusal.textContent = problem;
@@ -58,6 +60,8 @@ await startRouter({
   cells,
   cell,
   "cell-details": cellDetails,
+  events,
+  event,
   incidents,
   incident,
   "on-call": onCall,

@@ -6,7 +6,7 @@ import { zone } from "./format.js";
 import { notice } from "./parts/widgets.js";
 
 const RETRY_MS = 5000;
-const TAB_OF = { cell: "cells", "cell-details": "cells", incident: "incidents" };
+const TAB_OF = { cell: "cells", "cell-details": "cells", event: "events", incident: "incidents" };
 const view = document.getElementById("view");
 let views;
 let leaving = new AbortController();

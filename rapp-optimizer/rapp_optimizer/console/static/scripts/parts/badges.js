@@ -36,6 +36,7 @@ const LOOKS = {
   unconfirmed: ["warn", "barred"],
   lost: ["warn", "barred"],
   confirmed: ["busy", "tick"],
+  mixed: ["warn", "question"],
   rejected: ["calm", "cross"],
   queued: ["calm", "clock"],
   running: ["busy", "clock"],

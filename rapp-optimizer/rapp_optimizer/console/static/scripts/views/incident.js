@@ -5,6 +5,7 @@ import { placeFacts } from "../cell/place.js";
 import { silenceBadge } from "../cell/state.js";
 import { nameOf } from "../cell_names.js";
 import { fill, h, region } from "../dom.js";
+import { eventBanner } from "../event/brief.js";
 import { fleet, onFleet } from "../fleet.js";
 import { capitalised, dateTime, policyName, recently, zone } from "../format.js";
 import { evidenceCards } from "../incident/evidence.js";
@@ -85,6 +86,7 @@ export async function incident({ id }, signal) {
   const cellPage = h("a", { href: link("cell", { id: shown.cell }) }, "Open the cell");
   return [
     h(".row", head, acknowledge),
+    eventBanner(id, signal),
     h(".split.side-first", card("Cell", place.element, cellPage, silence), chart, side),
   ];
 }
