@@ -95,8 +95,7 @@ class _Background:
 
     @staticmethod
     def _entries(group: Group) -> list[tuple[float, _Kind]]:
-        first = group.members[0]
-        return [(member.on_s, _kind(member)) for member in group.members if member.cell == first.cell]
+        return [(group.start_s, _kind(group.members[0]))]
 
     def rate(self, like: Measurement, own: Group) -> float:
         """Spells a second about that time that look at least as much like a jammer's, other than the group's own."""

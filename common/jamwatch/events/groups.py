@@ -1,8 +1,8 @@
 """Spells that are taken to have one source, and an index that finds such groups by time."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
-from statistics import median
 from typing import Generic, TypeVar
 
 from jamwatch.events.measurements import Measurement
@@ -11,15 +11,22 @@ from jamwatch.sem.results import Direction
 
 Item = TypeVar("Item")
 
-# The level of a jammer that stays in one place swings by less than this, and shadowing swings a moving one's by more.
-MOVING_SWING_DB = 2.6
-_LONG_BURST_S = 12.0
+# A ramp is under way for a while before any cell hears it.
+_RAMP_LEAD_S = 30.0
+_MEMBERS_FOR_LINK = 20
 
 
 def strength_db(measurement: Measurement) -> float:
     """For weighing cells against each other. Where nothing was measured, an incident outweighs a suspect spell."""
-    least_db = 6.0 if measurement.spell.is_incident else 2.0
-    return max(measurement.uplink_rise_db or 0.0, measurement.downlink_loss_db or 0.0, least_db)
+    measured_db = max(measurement.uplink_rise_db or 0.0, measurement.downlink_loss_db or 0.0)
+    return measured_db if measured_db >= 2.0 else 6.0 if measurement.spell.is_incident else 2.0
+
+
+def by_cell_of(measurements: Iterable[Measurement]) -> dict[str, list[Measurement]]:
+    by_cell = defaultdict(list)
+    for each in measurements:
+        by_cell[each.cell].append(each)
+    return by_cell
 
 
 def links_can_agree(first: Direction, second: Direction) -> bool:
@@ -36,37 +43,45 @@ def link_of(measurements: Iterable[Measurement]) -> Direction:
     return "both" if uplink and downlink else "uplink" if uplink else "downlink" if downlink else "unknown"
 
 
-def swing_db(measurements: Iterable[Measurement]) -> float | None:
-    """How much the level typically swings in the bursts that are long enough to tell."""
-    bursts = [burst for each in measurements for burst in each.bursts if burst.off_s - burst.on_s >= _LONG_BURST_S]
-    swings_db = [burst.swing_db for burst in bursts if burst.swing_db]
-    return median(swings_db) if swings_db else None
-
-
-def is_moving(measurements: Iterable[Measurement]) -> bool:
-    measurements = list(measurements)
-    return len({each.cell for each in measurements}) > 1 and (swing_db(measurements) or 0) >= MOVING_SWING_DB
-
-
 class Group:
-    """Once it has an incident, only incidents shape its schedule: a chance suspect spell must not draw in others."""
+    """Its first member is its clearest. The schedule is that of the members that it was made from."""
 
     def __init__(self, members: Iterable[Measurement]) -> None:
-        self.members: list[Measurement] = []
-        self.schedule = Schedule()
-        self.strength_by_cell: dict[str, float] = {}
-        self.has_incident = False
-        self.start_s, self.end_s = float("inf"), -float("inf")
-        for each in sorted(members, key=clearest_first):
-            self.add(each)
+        members = sorted(members, key=clearest_first)
+        self.schedule = Schedule(members)
+        self.keep_only(members)
 
-    def add(self, member: Measurement, shift_s: float = 0.0, *, shapes_schedule: bool = True) -> None:
-        self.members.append(member)
-        self.strength_by_cell[member.cell] = max(self.strength_by_cell.get(member.cell, 0.0), strength_db(member))
-        self.has_incident |= member.spell.is_incident
-        self.start_s, self.end_s = min(self.start_s, member.on_s), max(self.end_s, member.off_s)
-        if shapes_schedule and (member.spell.is_incident or not self.has_incident):
-            self.schedule.add(member, shift_s)
+    def keep_only(self, members: list[Measurement]) -> None:
+        self.members: list[Measurement] = []
+        self.strength_by_cell: dict[str, float] = {}
+        self.ramps_s: list[tuple[float, float]] = []
+        self.has_incident = False
+        self.start_s, self.end_s = math.inf, -math.inf
+        self.take(sorted(members, key=clearest_first))
+
+    def take(self, members: Iterable[Measurement]) -> None:
+        """They do not shape the schedule, so a spell that came by chance cannot draw in others."""
+        for each in members:
+            self.members.append(each)
+            self.strength_by_cell[each.cell] = max(self.strength_by_cell.get(each.cell, 0.0), strength_db(each))
+            self.ramps_s += [(burst.on_s - _RAMP_LEAD_S, burst.off_s) for burst in each.bursts if burst.is_ramp]
+            self.has_incident |= each.spell.is_incident
+            self.start_s, self.end_s = min(self.start_s, each.on_s), max(self.end_s, each.off_s)
+
+    def absorb(self, other: "Group") -> None:
+        """For another stretch of the same source's time, which does extend the schedule."""
+        if other.has_incident or not self.has_incident:
+            self.schedule.extend(other.schedule.edges, other.schedule.on_spans_s)
+        self.take(other.members)
+
+    @property
+    def link(self) -> Direction:
+        return link_of(self.members[:_MEMBERS_FOR_LINK])
+
+    @property
+    def rank(self) -> tuple[bool, float, str]:
+        """Groups with an incident sort first, and then the stronger."""
+        return not self.has_incident, -sum(self.strength_by_cell.values()), self.members[0].spell.id
 
 
 def clearest_first(measurement: Measurement) -> tuple[bool, bool, float, float, str]:

@@ -138,7 +138,9 @@ def losses_of(baseline: Baseline, ue: Indices, levels: Floats, previous: Floats,
         rise_db = fall[:, Level.SNR] + _first_known(fall[:, Level.HEADROOM], 0.0) - faded_db
     else:
         rise_db = fall[:, Level.SNR] - np.clip(faded_db, 0, np.maximum(fall[:, Level.SNR], 0))
-    quality_db = fall[:, Level.DOWNLINK_QUALITY] - np.maximum(faded_db, 0)
+    # A CQI that was already 0, as OAI's always is with one antenna port, cannot show a loss.
+    quality_db = np.where(before[:, Level.DOWNLINK_QUALITY] == 0, np.nan, fall[:, Level.DOWNLINK_QUALITY])
+    quality_db -= np.maximum(faded_db, 0)
     losses = np.column_stack([rise_db, quality_db, fall[:, Level.UPLINK_MCS : Level.RSRP_COUNT], flagged, broken])
     # A gNB goes on reporting the last values of a link that is down.
     losses[broken, : Loss.FLAGGED] = np.nan

@@ -9,6 +9,8 @@ from jamwatch.sem.results import Direction
 # What the noise rise was worked out from. The SNR alone misses what power control made up for.
 RiseBasis = Literal["received_power", "headroom", "snr"]
 
+_LEAST_CLIMB_DB = 4.0
+
 
 @dataclass(frozen=True)
 class Burst:
@@ -16,7 +18,7 @@ class Burst:
 
     A step is how far the link's quality changed across an edge: large at a switch, small at a fade, and None if the
     edge was not seen. With `ends_broken` the links were down at the end, so the jammer may have stopped before `off_s`.
-    `climb_db` is how much the loss grew while it was on, and `swing_db` is its standard deviation in the later part.
+    `climb_db` is how much the loss grew while it was on.
     """
 
     on_s: float
@@ -25,7 +27,20 @@ class Burst:
     off_step_db: float | None = None
     ends_broken: bool = False
     climb_db: float = 0.0
-    swing_db: float = 0.0
+
+    @property
+    def is_ramp(self) -> bool:
+        """It climbed by a good deal, and by more than it began with."""
+        return self.climb_db >= max(_LEAST_CLIMB_DB, self.on_step_db or 0.0)
+
+
+@dataclass(frozen=True)
+class Swing:
+    """How far the loss typically moved, while on, from one round to the next and over four, in so many samples."""
+
+    jitter_db: float
+    drift_db: float
+    samples: int
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,8 @@ class Measurement:
     `uplink_rise_db` is the rise of the noise at the gNB while the jammer was on. With `rise_is_bound` the links broke,
     and it was at least that. `rise_track` holds pairs of a time and the rise about then. `downlink_loss_db` is the fall
     of the SINR or CQI that the UEs reported. `ues_hit` names the worst hit of the `ues_hit_count`.
+
+    Where the loss stepped between two levels, as under two jammers, `peaks` are the times at the higher one.
     """
 
     spell: Spell
@@ -59,6 +76,8 @@ class Measurement:
     ues_seen_count: int = 0
     uplink_throughput: Throughput | None = None
     downlink_throughput: Throughput | None = None
+    peaks: tuple[Burst, ...] = ()
+    swing: Swing | None = None
 
     @property
     def cell(self) -> str:

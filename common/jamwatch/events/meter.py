@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.events.losses import Baseline, Flags, Floats, Indices, Level, Loss, levels_of, losses_of
+from jamwatch.events.losses import Baseline, Flags, Floats, Indices, Level, Loss, levels_of, losses_of, means, sums_by
 from jamwatch.events.measurements import Burst, Measurement, Throughput, unmeasured
 from jamwatch.events.rounds import Rounds, RoundSums
 from jamwatch.events.spells import LONGEST_MEASURED_S, Spell
-from jamwatch.events.switching import LEAST_LOSS_DB, find_bursts, rounded_db, typical
+from jamwatch.events.switching import LEAST_LOSS_DB, Switching, find_switching, rounded_db, typical
+from jamwatch.logs.channels import LINK_SPAN_DB
 from jamwatch.logs.log import Log
 from jamwatch.sem.results import Direction
 
@@ -23,9 +24,11 @@ _UNNOTICED_S = 15.0
 # Links have been seen to hold down to about this SNR, so one that broke had lost at least what it had above it.
 _LINKS_HOLD_AT_DB = 3.0
 # The rise is only a bound if it could be measured in less than this share of the time on.
-_LEAST_MEASURED_SHARE = 0.25
+_LEAST_MEASURED_SHARE = 0.5
 # A UE was hit if it was flagged at least twice, and in this share of the reports that it made while others were.
 _HIT_SHARE = 0.25
+# A jammer on both links costs the downlink at least this share of the uplink's rise.
+_COMPARABLE_SHARE = 0.55
 _SAME_REPORT_S = 0.02
 
 
@@ -68,6 +71,7 @@ class SpellMeter:
         later, earlier = by_ue[1:][follows], by_ue[:-1][follows]
         if self._baseline is None or self._sums is None:
             clean = ~flagged & (time_s < spell.start_s)
+            clean[clean] = _is_quiet(time_s[clean], levels[clean, Level.QUIETNESS])
             is_early = time_s[clean] < spell.start_s - _UNNOTICED_S
             self._baseline = Baseline.of(number[clean], levels[clean], is_early, len(self._numbers))
             steps_s = (time_s[later] - time_s[earlier])[time_s[later] <= spell.declared_s]
@@ -82,7 +86,7 @@ class SpellMeter:
         losses = losses_of(self._baseline, number, levels, previous, flagged)
         self._sums.add(time_s, losses, levels[:, Level.UPLINK_KBPS :])
 
-        in_spell = (time_s >= spell.start_s) & (time_s <= (math.inf if spell.end_s is None else spell.end_s))
+        in_spell = spell.covers(time_s)
         self._reports += np.bincount(number[in_spell], minlength=len(self._numbers))
         self._flags += np.bincount(number[in_spell & flagged], minlength=len(self._numbers))
 
@@ -99,22 +103,30 @@ class SpellMeter:
             ues_hit_count=len(hit),
             ues_seen_count=int(np.count_nonzero(self._reports)),
         )
-        bursts, is_on = find_bursts(rounds, spell)
-        if not bursts:
+        switching = find_switching(rounds, spell)
+        is_on = switching.is_on
+        if not switching.bursts:
             return counted
-        levels_db = [typical(column) for column in rounds.losses[is_on].T]
-        link = _link(spell, levels_db)
-        rise_db, is_bound = _uplink_rise(rounds, is_on, self._baseline, link)
+        is_full = _at_full_power(rounds, switching)
+        levels_db, was_down = [typical(column) for column in rounds.losses[is_full].T], _was_down(rounds, is_full)
+        link, measured_db = _link(spell, levels_db, was_down), levels_db[Loss.UPLINK_RISE]
+        is_bound = was_down and link != "downlink" and self._baseline.rise_basis is not None
+        least_db = _least_rise_db(self._baseline, rounds.losses[is_on, Loss.UPLINK_RISE]) if is_bound else math.nan
+        rise_db = _loss_db(least_db if was_down else measured_db)
+        # Under uplink noise alone, a fall of the CQI is only garbled reports.
+        is_garbled = link == "uplink" and levels_db[Loss.DOWNLINK_QUALITY] >= LEAST_LOSS_DB
         uplink, downlink = _throughputs(rounds, is_on, spell, self._baseline)
         return replace(
             counted,
-            bursts=_with_unmeasured_rest(bursts, spell),
+            bursts=_with_unmeasured_rest(switching.bursts, spell),
+            peaks=switching.peaks and _with_unmeasured_rest(switching.peaks, spell),
+            swing=switching.swing,
             link=link,
             uplink_rise_db=rise_db,
             rise_is_bound=is_bound,
             rise_basis=None if rise_db is None else self._baseline.rise_basis,
             rise_track=() if is_bound else _rise_track(rounds, is_on),
-            downlink_loss_db=rounded_db(np.maximum(levels_db[Loss.DOWNLINK_QUALITY], 0).item()),
+            downlink_loss_db=None if is_garbled else _loss_db(levels_db[Loss.DOWNLINK_QUALITY]),
             uplink_throughput=uplink,
             downlink_throughput=downlink,
         )
@@ -135,24 +147,58 @@ class SpellMeter:
         return [int(number) for number in hit[np.argsort(-self._flags[hit], kind="stable")]]
 
 
-def _link(spell: Spell, levels_db: list[float]) -> Direction:
-    """What the receivers measured, where it is clear. Otherwise the detector's word stands."""
+def _is_quiet(time_s: Floats, quietness_db: Floats) -> Flags:
+    """Where the noise itself is known, a weak jam that went unflagged can be kept out of the baseline."""
+    if np.isnan(quietness_db).all():
+        return np.ones(len(time_s), bool)
+    second = (time_s - time_s[0]).astype(np.intp)
+    by_second_db = means(*sums_by(second, quietness_db[:, None], second[-1] + 1))[:, 0]
+    known_db = np.sort(by_second_db[~np.isnan(by_second_db)])
+    return np.asarray(~(by_second_db[second] < known_db[int(0.8 * len(known_db))] - LEAST_LOSS_DB))
+
+
+def _link(spell: Spell, levels_db: list[float], was_down: bool) -> Direction:
+    """What the receivers measured, where that is clear. Otherwise the detector's word stands."""
     rise_db, quality_db = levels_db[Loss.UPLINK_RISE], levels_db[Loss.DOWNLINK_QUALITY]
-    if not (math.isnan(rise_db) or math.isnan(quality_db)) and rise_db >= LEAST_LOSS_DB:
-        return "both" if quality_db >= max(LEAST_LOSS_DB, rise_db / 4) else "uplink"
-    return spell.direction
+    if rise_db >= LEAST_LOSS_DB:
+        if math.isnan(quality_db):
+            return "both" if spell.direction in ("both", "downlink") else "uplink"
+        # CQI reports travel on the uplink, so strong noise there garbles them. That costs far less than the rise.
+        is_comparable = quality_db >= max(LEAST_LOSS_DB, _COMPARABLE_SHARE * min(rise_db, LINK_SPAN_DB))
+        return "both" if is_comparable else "uplink"
+    if was_down:
+        # A break of either link stops both, and the few reports that come through are of the better moments.
+        return "unknown" if spell.direction == "downlink" and not quality_db >= LEAST_LOSS_DB else spell.direction
+    uplink_db = np.nansum([levels_db[Loss.UPLINK_MCS], levels_db[Loss.UPLINK_ERRORS]])
+    downlink_db = np.fmax(quality_db, np.nansum([levels_db[Loss.DOWNLINK_MCS], levels_db[Loss.DOWNLINK_ERRORS]]))
+    is_downlink = rise_db < LEAST_LOSS_DB / 2 and downlink_db >= max(LEAST_LOSS_DB, 2 * uplink_db)
+    return "downlink" if is_downlink else spell.direction
 
 
-def _uplink_rise(rounds: Rounds, is_on: Flags, baseline: Baseline, link: Direction) -> tuple[float | None, bool]:
-    rises_db = rounds.losses[is_on, Loss.UPLINK_RISE]
-    rise_db = float(np.maximum(typical(rises_db), 0))
-    was_mostly_down = np.mean(~np.isnan(rises_db)) < _LEAST_MEASURED_SHARE
-    has_broken = not (rounds.losses[is_on, Loss.BROKEN] == 0).all()
-    if not (was_mostly_down and has_broken) or link == "downlink":
-        return rounded_db(rise_db), False
-    spare_db = np.fmin.reduce(baseline.levels[:, Level.SNR]) - _LINKS_HOLD_AT_DB
-    bound_db = rounded_db(float(np.maximum(np.fmax(rise_db, spare_db), 0)))
-    return bound_db, bound_db is not None
+def _was_down(rounds: Rounds, is_on: Flags) -> bool:
+    """Whether the links were broken, or the cell silent, for most of the time on."""
+    return bool(np.mean(rounds.losses[is_on, Loss.BROKEN] < 1) < _LEAST_MEASURED_SHARE)
+
+
+def _at_full_power(rounds: Rounds, switching: Switching) -> Flags:
+    """The rounds that give the strength. Cells hear a ramp from different times on, so only its end compares them."""
+    is_full = np.zeros_like(switching.is_on)
+    for burst in switching.peaks or switching.bursts:
+        from_s = burst.off_s - (burst.off_s - burst.on_s) / 4 if burst.is_ramp else burst.on_s
+        is_full |= (rounds.time_s >= from_s) & (rounds.time_s <= burst.off_s)
+    return is_full if is_full.any() else switching.is_on
+
+
+def _least_rise_db(baseline: Baseline, rises_db: Floats) -> float:
+    """For links that broke: the SNR that the weakest had to spare, or the last rise before the break if that is more."""
+    # The first report of a jam is the likeliest to be garbled, so one alone does not count.
+    known_db = rises_db[~np.isnan(rises_db)]
+    measured_db = typical(known_db[-5:]) if len(known_db) > 2 else math.nan
+    return float(np.fmax(measured_db, np.fmin.reduce(baseline.levels[:, Level.SNR]) - _LINKS_HOLD_AT_DB))
+
+
+def _loss_db(level_db: float) -> float | None:
+    return rounded_db(float(np.maximum(level_db, 0)))
 
 
 def _rise_track(rounds: Rounds, is_on: Flags) -> tuple[tuple[float, float], ...]:
@@ -183,10 +229,10 @@ def _throughputs(rounds: Rounds, is_on: Flags, spell: Spell, baseline: Baseline)
     ]
 
 
-def _with_unmeasured_rest(bursts: list[Burst], spell: Spell) -> tuple[Burst, ...]:
+def _with_unmeasured_rest(bursts: tuple[Burst, ...], spell: Spell) -> tuple[Burst, ...]:
     """Past the time that is measured, the jammer is taken to be on until the detector's end."""
     measured_until_s = spell.declared_s + LONGEST_MEASURED_S
     rest = unmeasured(spell).bursts[0]
     if rest.off_s <= measured_until_s:
-        return tuple(bursts)
+        return bursts
     return (*bursts[:-1], replace(bursts[-1], off_s=rest.off_s, off_step_db=rest.off_step_db, ends_broken=False))

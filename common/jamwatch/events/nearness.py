@@ -13,14 +13,15 @@ Positions = Mapping[str, tuple[float, float]]
 
 # With 8 dB of shadowing a cell can hear a jammer that several nearer sites miss.
 REACH_SPACINGS = 5.0
-_LEAST_REACH_M, _MOST_REACH_M = 2_000.0, 50_000.0
+_LEAST_REACH_M = 2_000.0
 _SAME_SITE_M = 50.0
 
 
 class Nearness:
     """A cell with no coordinates is near every other."""
 
-    def __init__(self, positions: Positions | None = None) -> None:
+    def __init__(self, positions: Positions | None = None, most_reach_m: float = 50_000.0) -> None:
+        self._most_reach_m = most_reach_m
         positions = positions or {}
         self._rows = {cell: row for row, cell in enumerate(positions)}
         latitude, longitude = np.radians(np.array(list(positions.values()), float).reshape(-1, 2)).T
@@ -73,5 +74,5 @@ class Nearness:
             distances_m = self._distances_m(row, slice(None))
             others_m = distances_m[distances_m > _SAME_SITE_M]
             spacing_m = np.partition(others_m, 2)[2] if len(others_m) > 2 else others_m.max(initial=0) or math.inf
-            self._reach_m[row] = min(max(REACH_SPACINGS * float(spacing_m), _LEAST_REACH_M), _MOST_REACH_M)
+            self._reach_m[row] = min(max(REACH_SPACINGS * float(spacing_m), _LEAST_REACH_M), self._most_reach_m)
         return self._reach_m[row]

@@ -8,8 +8,8 @@ from jamwatch.events.event import Event
 from jamwatch.events.nearness import Positions
 from jamwatch.location.readings import Bound, Reading
 
-# A cell with UEs nearly always notices a rise of this much, and one that noticed had at least the second.
-NOTICED_DB, LEAST_NOTICED_DB = 6.0, 3.0
+# A cell with UEs usually notices a rise of this much, and one that noticed had at least the second.
+NOTICED_DB, LEAST_NOTICED_DB = 5.0, 3.0
 
 
 def readings(event: Event, positions: Positions, quiet_cells: Iterable[str] = ()) -> list[Reading]:
@@ -20,7 +20,8 @@ def readings(event: Event, positions: Positions, quiet_cells: Iterable[str] = ()
     rises: dict[str, tuple[float, Bound]] = dict.fromkeys(quiet_cells, (NOTICED_DB, "at_most"))
     for impact in event.signature.cells:
         rises.pop(impact.cell, None)
-        rise_db = impact.uplink_rise_db
+        # Links that broke say nothing of the uplink if the other cells show a jammer on the downlink.
+        rise_db = None if impact.rise_is_bound and event.signature.link == "downlink" else impact.uplink_rise_db
         if rise_db is not None and (rise_db >= LEAST_NOTICED_DB or impact.link in ("downlink", "unknown")):
             rises[impact.cell] = rise_db, "at_least" if impact.rise_is_bound else "measured"
             if rise_db < LEAST_NOTICED_DB:

@@ -1,16 +1,16 @@
 """What an event looks like: its link, its shape in time, its strength at each cell, and what it cost."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
+from statistics import fmean, median
 from typing import Literal
 
-from jamwatch.events.groups import is_moving, link_of, strength_db
+from jamwatch.events.groups import by_cell_of, link_of, strength_db
 from jamwatch.events.measurements import Measurement, RiseBasis, Throughput
 from jamwatch.events.meter import MOST_UES_NAMED
-from jamwatch.events.timing import RAMP_DB, Schedule
+from jamwatch.events.motion import motion_of
+from jamwatch.events.timing import Schedule
 from jamwatch.sem.results import Direction
 
 Shape = Literal["constant", "pulsed", "ramping"]
@@ -76,17 +76,20 @@ class Signature:
 
 
 def signature_of(members: Sequence[Measurement]) -> Signature:
-    by_cell = defaultdict(list)
-    for each in members:
-        by_cell[each.cell].append(each)
-    ranked = sorted(by_cell.values(), key=lambda spells: (-max(map(strength_db, spells)), spells[0].cell))
-    cells, moving = tuple(map(_impact, ranked)), is_moving(members)
+    ranked = sorted(by_cell_of(members).values(), key=lambda spells: (-max(map(strength_db, spells)), spells[0].cell))
+    cells, moving = tuple(map(_impact, ranked)), len(ranked) > 1 and motion_of(members).is_moving
     on_times_s = _without_dips(Schedule(members).on_spans_s if moving else _on_times_s(ranked))
     periods_s = [later[0] - earlier[0] for earlier, later in pairwise(on_times_s)]
     period_s = median(periods_s) if periods_s else None
     duties = [(off_s - on_s) / each_s for (on_s, off_s), each_s in zip(on_times_s, periods_s, strict=False)]
     is_steady = [abs(each_s - (period_s or 0)) <= 2 + each_s / 20 for each_s in periods_s]
-    ramps = not moving and median(burst.climb_db for each in ranked[0] for burst in each.bursts) >= RAMP_DB
+    ramps = (
+        not moving
+        and fmean(
+            burst.is_ramp for spells in ranked[:1] + _unbroken(ranked)[:1] for each in spells for burst in each.bursts
+        )
+        >= 0.5
+    )
     return Signature(
         link=link_of(members),
         shape="ramping" if ramps else "pulsed" if periods_s else "constant",
@@ -102,10 +105,13 @@ def signature_of(members: Sequence[Measurement]) -> Signature:
     )
 
 
+def _unbroken(ranked: list[list[Measurement]]) -> list[list[Measurement]]:
+    return [spells for spells in ranked if not any(burst.ends_broken for each in spells for burst in each.bursts)]
+
+
 def _on_times_s(ranked: list[list[Measurement]]) -> list[tuple[float, float]]:
     """When most of the clearest cells were hit. A cell whose links broke is late to show the end, so it comes last."""
-    whole = [spells for spells in ranked if not any(burst.ends_broken for each in spells for burst in each.bursts)]
-    strong = [spells for spells in whole if any(each.spell.is_incident for each in spells)]
+    strong = [spells for spells in _unbroken(ranked) if any(each.spell.is_incident for each in spells)]
     voters = [Schedule(spells).on_spans_s for spells in (strong or ranked)[:_TIMING_CELLS]]
     changes = sorted(
         (at_s, step) for spans_s in voters for span_s in spans_s for at_s, step in zip(span_s, (1, -1), strict=True)

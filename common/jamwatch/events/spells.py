@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from jamwatch.sem.results import Direction, Incident, Suspicion, incident_id
 
 # The levels before a spell are taken from this much time. It reaches back past a ramp that was noticed late.
@@ -41,6 +44,9 @@ class Spell:
     @property
     def is_incident(self) -> bool:
         return self.kind == "incident"
+
+    def covers(self, time_s: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return (time_s >= self.start_s) & (time_s <= (np.inf if self.end_s is None else self.end_s))
 
     @property
     def window_s(self) -> tuple[float, float]:

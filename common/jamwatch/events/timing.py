@@ -14,9 +14,7 @@ EDGE_ERROR_S = 0.6
 # A link that broke is usually back within this time after the jammer stops.
 RECOVERY_S = 8.0
 # A step of this size is a switch, and not a fade or noise.
-SWITCH_DB = 6.0
-# A burst that climbs by this much is a ramp.
-RAMP_DB = 4.5
+SWITCH_DB = 5.5
 
 
 class Edge(NamedTuple):
@@ -36,7 +34,7 @@ def blur_s(report_period_s: float | None) -> float:
 def edges_of(measurement: Measurement) -> list[Edge]:
     """The edges that were seen, in time order."""
     edges, error_s = [], blur_s(measurement.report_period_s)
-    for burst in measurement.bursts:
+    for burst in measurement.peaks or measurement.bursts:
         if burst.on_step_db is not None:
             is_sharp = burst.on_step_db >= max(SWITCH_DB, 2 * burst.climb_db)
             edges.append(Edge(burst.on_s, burst.on_s - error_s, burst.on_s + error_s, True, is_sharp))
@@ -45,6 +43,11 @@ def edges_of(measurement: Measurement) -> list[Edge]:
             is_sharp = burst.off_step_db >= SWITCH_DB and not burst.ends_broken
             edges.append(Edge(burst.off_s, early_s, burst.off_s + error_s, False, is_sharp))
     return edges
+
+
+def around(edges: Iterable[Edge]) -> list[tuple[float, float]]:
+    """When another cell's clock could show the same switches."""
+    return [(edge.early_s - CLOCK_ERROR_S, edge.late_s + CLOCK_ERROR_S) for edge in edges]
 
 
 @dataclass(frozen=True)
@@ -68,23 +71,19 @@ class Schedule:
         self.on_spans_s: list[tuple[float, float]] = []
         self._widest_s = 0.0
         for each in measurements:
-            self.add(each)
+            self.extend(edges_of(each), [(burst.on_s, burst.off_s) for burst in each.peaks or each.bursts])
 
-    def add(self, measurement: Measurement, shift_s: float = 0.0) -> list[Edge]:
-        """Return the edges that were new. The cells that are added first set the times."""
-        new = []
-        for seen in edges_of(measurement):
-            known = self.find(seen, shift_s)
-            if known is None or (seen.is_sharp and not known.is_sharp):
-                edge = Edge(seen.time_s + shift_s, seen.early_s + shift_s, seen.late_s + shift_s, *seen[3:])
+    def extend(self, edges: Iterable[Edge], spans_s: Iterable[tuple[float, float]]) -> None:
+        """An edge that is known already keeps its time, unless the new one is the sharper."""
+        for edge in edges:
+            known = self.find(edge, 0.0)
+            if known is None or (edge.is_sharp and not known.is_sharp):
                 if known is not None:
-                    self.edges.remove(known)
+                    del self.edges[bisect_left(self.edges, known)]
                 insort(self.edges, edge)
                 self._widest_s = max(self._widest_s, edge.late_s - edge.early_s)
-                new.append(edge)
-        for burst in measurement.bursts:
-            self.add_span(burst.on_s + shift_s, burst.off_s + shift_s)
-        return new
+        for span_s in spans_s:
+            self.add_span(*span_s)
 
     def between(self, start_s: float, end_s: float) -> list[Edge]:
         return self.edges[bisect_left(self.edges, (start_s,)) : bisect_left(self.edges, (end_s,))]
@@ -114,10 +113,23 @@ class Schedule:
                 break
         return best
 
-    def on_time_s(self, start_s: float, end_s: float) -> float:
+    def missed_by(self, other: "Schedule", shift_s: float = 0.0) -> list[Edge]:
+        """The edges through which the other stayed on."""
+        within = (edge for on_s, off_s in other.on_spans_s for edge in self.between(on_s + shift_s, off_s + shift_s))
+        return [edge for edge in within if not other.find(edge, -shift_s, EDGE_ERROR_S)]
+
+    def spans_between(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
         first = max(bisect_right(self.on_spans_s, (start_s,)) - 1, 0)
-        spans_s = self.on_spans_s[first : bisect_left(self.on_spans_s, (end_s,))]
+        return self.on_spans_s[first : bisect_left(self.on_spans_s, (end_s,))]
+
+    def on_time_s(self, start_s: float, end_s: float) -> float:
+        spans_s = self.spans_between(start_s, end_s)
         return sum(max(min(off_s, end_s) - max(on_s, start_s), 0.0) for on_s, off_s in spans_s)
+
+    def share_covered(self, other: "Schedule") -> float:
+        """The share of the other's time on during which this one was on too."""
+        on_s = sum(off_s - on_s for on_s, off_s in other.on_spans_s)
+        return sum(self.on_time_s(*span_s) for span_s in other.on_spans_s) / on_s if on_s else 0.0
 
     def add_span(self, on_s: float, off_s: float) -> None:
         spans_s = self.on_spans_s
