@@ -18,6 +18,7 @@ from e2_sim.scenarios.truth import JammerTruth
 from jamwatch.events.collector import collect
 from jamwatch.events.event import Event, find_events
 from jamwatch.events.readings import located_at_s, readings
+from jamwatch.events.record import quiet_cells_of
 from jamwatch.location import LocalFrame, Reading, locate
 from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS
 
@@ -91,13 +92,13 @@ def outcomes(world: World, seeds: Iterable[int]) -> list[Outcome]:
         positions = {each.cell: (each.latitude_deg, each.longitude_deg) for each in played.places}
         measurements, collector = collect(played.log, played.detection)
         events = find_events(measurements, positions)
+        with_quiet = list(zip(events, quiet_cells_of(events, collector.listening), strict=True))
         for truth in played.truths if events else ():
-            event = max(events, key=lambda each: sum(truth.rise_db[cell] for cell in each.cells))
-            if max(truth.rise_db[cell] for cell in event.cells) < 3:
-                continue  # Only another jammer was noticed.
-            at_once = [each for each in events if each.start_s <= event.last_on_s and each.last_on_s >= event.start_s]
-            quiet = set(collector.listening(event.start_s, event.last_on_s)).difference(*(e.cells for e in at_once))
-            found.append(_outcome(played, truth, event, readings(event, positions, quiet), layout_spacing_m(seed)))
+            event, quiet = max(with_quiet, key=lambda pair: sum(truth.rise_db[cell] for cell in pair[0].cells))
+            # Under this rise, the event is only another jammer's.
+            if max(truth.rise_db[cell] for cell in event.cells) >= 3:
+                heard = readings(event, positions, quiet, collector.noise)
+                found.append(_outcome(played, truth, event, heard, layout_spacing_m(seed)))
     return found
 
 

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from jamwatch.events.faint import NoiseMinutes
 from jamwatch.events.measurements import Measurement
 from jamwatch.events.meter import SpellMeter
 from jamwatch.events.spells import LOOK_BACK_S, Spell, spell_of, without_escalated
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.log import Log
 from jamwatch.sem.results import Decisions, Detection, Incident, Suspicion
+from jamwatch.summaries import summarise
 
 # Reports wait until there are this many, so that each spell's meter is called seldom.
 ROWS_AT_ONCE = 300_000
@@ -37,9 +39,11 @@ class SpellCollector:
     """Call `add` with each piece and what the detector made of it, and then `finish`.
 
     Pieces come in time order. A cell or a UE keeps its number from piece to piece, and the lists of names may grow.
+    `noise` serves only to locate a source, so it is kept only on request.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_noise: bool = False) -> None:
+        self.noise = NoiseMinutes() if keeps_noise else None
         self._cell_names: list[str] = []
         self._cell_numbers: dict[str, int] = {}
         self._ue_names: list[str] = []
@@ -61,6 +65,8 @@ class SpellCollector:
             flagged = decisions["jammed"] != 0
             self._pieces.append(_Piece(piece.time_s.copy(), piece.cell.copy(), piece.ue.copy(), values, flagged))
             self._note_listening(piece, (decisions["judged"] != 0) & ~np.isnan(values[:, _SNR]))
+            if self.noise:
+                self.noise.add(summarise(piece.cell_names, piece.cell, piece.time_s, piece.ue, values, decisions))
             self._rows_waiting += len(piece)
         if self._rows_waiting >= ROWS_AT_ONCE:
             self._read(float(self._pieces[-1].time_s[-1]))
@@ -140,6 +146,6 @@ class SpellCollector:
 
 def collect(log: Log, detection: Detection) -> tuple[list[Measurement], SpellCollector]:
     """For a log that is in memory whole."""
-    collector, order = SpellCollector(), log.time_order()
+    collector, order = SpellCollector(keeps_noise=True), log.time_order()
     collector.add(log.take(order), detection.decisions[order], [*detection.incidents, *detection.suspicions])
     return collector.finish(), collector

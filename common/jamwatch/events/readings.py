@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from jamwatch.events.event import Event
+from jamwatch.events.faint import NoiseMinutes
 from jamwatch.events.nearness import Positions
 from jamwatch.location.readings import Bound, Reading
 
@@ -12,12 +13,17 @@ from jamwatch.location.readings import Bound, Reading
 NOTICED_DB, LEAST_NOTICED_DB = 5.0, 3.0
 
 
-def readings(event: Event, positions: Positions, quiet_cells: Iterable[str] = ()) -> list[Reading]:
+def readings(
+    event: Event, positions: Positions, quiet_cells: Iterable[str] = (), noise: NoiseMinutes | None = None
+) -> list[Reading]:
     """`quiet_cells` had UEs with an uplink SNR at the time, and were in no other event. The event's own may be listed.
 
-    A source that moves is placed at `located_at_s`.
+    With `noise`, a quiet cell's faint rise is measured. A source that moves is placed at `located_at_s`.
     """
     rises: dict[str, tuple[float, Bound]] = dict.fromkeys(quiet_cells, (NOTICED_DB, "at_most"))
+    for cell, (faint_db, bound) in (noise.rises(event) if noise else {}).items():
+        if cell in rises and (bound == "measured" or faint_db < NOTICED_DB):
+            rises[cell] = faint_db, bound
     for impact in event.signature.cells:
         rises.pop(impact.cell, None)
         # Links that broke say nothing of the uplink if the other cells show a jammer on the downlink.

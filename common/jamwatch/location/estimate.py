@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jamwatch.location.frame import Floats, LocalFrame
-from jamwatch.location.readings import Reading, strongest_first
+from jamwatch.location.readings import HEARD_RISE_DB, Reading, strongest_first
 from jamwatch.location.regions import Region, region, threshold
 from jamwatch.location.search import Grid, search, search_area_m
 from jamwatch.location.sites import AT_LEAST, Sites, distances_m, sites_of
@@ -52,7 +52,7 @@ def locate(readings: Iterable[Reading]) -> Location:
     readings = list(readings)
     strongest = strongest_first(readings)
     if not strongest:
-        return Location(strongest, reason="No cell measured a rise of its uplink noise.")
+        return Location(strongest, reason=f"No cell measured a rise of {HEARD_RISE_DB:g} dB in its uplink noise.")
     sites, too_far = sites_of(readings)
     heard = 0 if sites is None else int(sites.heard.sum())
     if sites is None or heard < LEAST_SITES:

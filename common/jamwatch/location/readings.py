@@ -5,6 +5,10 @@ from typing import Literal, NamedTuple
 
 Bound = Literal["measured", "at_least", "at_most"]
 
+# A rise under the first is within the error of measuring it. One under the second is used, but is too faint to say
+# by itself that the cell heard this jammer.
+LEAST_RISE_DB, HEARD_RISE_DB = 1.0, 3.0
+
 
 class Reading(NamedTuple):
     """The rise of a cell's uplink noise while the jammer was on.
@@ -21,7 +25,7 @@ class Reading(NamedTuple):
 
     @property
     def heard(self) -> bool:
-        return self.bound != "at_most"
+        return self.bound != "at_most" and self.rise_db >= HEARD_RISE_DB
 
     @property
     def is_placed(self) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jamwatch.location.frame import Floats, LocalFrame
-from jamwatch.location.readings import Reading
+from jamwatch.location.readings import HEARD_RISE_DB, LEAST_RISE_DB, Reading
 
 Indices = NDArray[np.intp]
 
@@ -21,8 +21,6 @@ MEASURED, AT_LEAST, AT_MOST = range(3)
 _KINDS = {"measured": MEASURED, "at_least": AT_LEAST, "at_most": AT_MOST}
 
 SAME_SITE_M = 30.0
-# A smaller rise is within the error of measuring it, and says only that the jammer was no stronger than this.
-LEAST_RISE_DB = 2.0
 # A cell that is further than this from the others is beyond the radio horizon, or has the wrong coordinates.
 HORIZON_M = 100_000.0
 # These bound the work. Past the first the sites are thinned, and past the second the furthest are left out.
@@ -38,11 +36,7 @@ class Sites:
     points_m: Floats
     level_db: Floats
     kind: Indices
-
-    @property
-    def heard(self) -> NDArray[np.bool_]:
-        heard: NDArray[np.bool_] = self.kind != AT_MOST
-        return heard
+    heard: NDArray[np.bool_]
 
     @property
     def spacing_m(self) -> float:
@@ -63,12 +57,13 @@ def sites_of(readings: list[Reading]) -> tuple[Sites | None, list[str]]:
     """The sites, unless no placed cell heard the jammer. Then the cells that heard it from beyond the horizon."""
     rows = [(each.latitude_deg, each.longitude_deg, each.rise_db, _KINDS[each.bound]) for each in readings]
     table = np.array(rows, np.float64).reshape(-1, 4)
+    latitude_deg, longitude_deg, rise_db, kind = table.T
+    kind[(kind == MEASURED) & (rise_db < LEAST_RISE_DB)] = AT_MOST
     # The strongest come first. Ties are broken by position, so that the order of the readings does not matter.
-    order = np.lexsort((table[:, 1], table[:, 0], -table[:, 2]))
+    order = np.lexsort((longitude_deg, latitude_deg, -rise_db, kind == AT_MOST))
     order = order[np.isfinite(table[order]).all(axis=1)]
     latitude_deg, longitude_deg, rise_db, kind = table[order].T
-    kind = np.where((kind == MEASURED) & (rise_db < LEAST_RISE_DB), AT_MOST, kind).astype(np.intp)
-    if not (heard := kind != AT_MOST).any():
+    if not (heard := (kind != AT_MOST) & (rise_db >= HEARD_RISE_DB)).any():
         return None, []
 
     frame = _central_frame(latitude_deg[heard], longitude_deg[heard])
@@ -79,8 +74,10 @@ def sites_of(readings: list[Reading]) -> tuple[Sites | None, list[str]]:
     quiet = _nearest_quiet(points_m, np.flatnonzero(kept & ~heard), points_m[[site[0] for site in loud]])
 
     strongest = [site.min() for site in loud + quiet]
-    kinds = [AT_LEAST if (kind[site] == AT_LEAST).any() else MEASURED for site in loud] + [AT_MOST] * len(quiet)
-    sites = Sites(frame, points_m[strongest], _over_noise_db(rise_db[strongest]), np.array(kinds))
+    kinds = [AT_LEAST if (kind[site] == AT_LEAST).any() else kind[site.min()] for site in loud + quiet]
+    sites = Sites(
+        frame, points_m[strongest], _over_noise_db(rise_db[strongest]), np.array(kinds, np.intp), heard[strongest]
+    )
     return sites, [readings[index].cell for index in order[heard & ~near]]
 
 
@@ -111,7 +108,7 @@ def _thinned(points_m: Floats, heard: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 
 def _nearest_quiet(points_m: Floats, cells: Indices, loud_m: Floats) -> list[Indices]:
-    """The sites nearest to the origin on which no cell heard the jammer."""
+    """The sites nearest to the origin on which no cell heard the jammer more than faintly."""
     cells = cells[np.argsort(np.hypot(*points_m[cells].T), kind="stable")]
     apart_m = distances_m(points_m[cells].astype(np.float32), loud_m.astype(np.float32)).min(axis=1)
     return _gathered(points_m, cells[apart_m > SAME_SITE_M], MOST_QUIET_SITES)
