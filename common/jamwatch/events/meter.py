@@ -190,7 +190,7 @@ def _at_full_power(rounds: Rounds, switching: Switching) -> Flags:
 
 
 def _least_rise_db(baseline: Baseline, rises_db: Floats) -> float:
-    """For links that broke: the SNR that the weakest had to spare, or the last rise before the break if that is more."""
+    """For links that broke: the SNR that the weakest had to spare, or the last rise measured if that is more."""
     # The first report of a jam is the likeliest to be garbled, so one alone does not count.
     known_db = rises_db[~np.isnan(rises_db)]
     measured_db = typical(known_db[-5:]) if len(known_db) > 2 else math.nan
