@@ -61,7 +61,11 @@ class Summaries:
         return np.asarray(self.means[SUMMARY_CHANNELS.index(channel)])
 
     def take(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> "Summaries":
-        return replace(self, **{name: getattr(self, name)[..., rows] for name in _DTYPES})
+        if isinstance(rows, slice):
+            return replace(self, **{name: getattr(self, name)[..., rows] for name in _DTYPES})
+        # Indexing would interleave the channels in memory, which slows all later work on them.
+        chosen = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return replace(self, **{name: getattr(self, name).take(chosen, axis=-1) for name in _DTYPES})
 
     def to_bytes(self) -> bytes:
         arrays = {name: np.asarray(getattr(self, name), dtype).tobytes() for name, dtype in _DTYPES.items()}
@@ -150,19 +154,15 @@ def merge(parts: Sequence[Summaries]) -> Summaries:
     if np.all(np.diff(keys) > 0):
         return whole
     order = np.argsort(keys, kind="stable")
-    whole, firsts = whole.take(order), np.flatnonzero(np.diff(keys[order], prepend=keys[order[0]] - 1))
-    samples = np.add.reduceat(whole.samples, firsts, axis=1)
-    totals = np.add.reduceat(np.where(whole.samples > 0, whole.means * whole.samples, 0), firsts, axis=1)
-    return Summaries(
-        cell_names=names,
-        cell=whole.cell[firsts],
-        minute=whole.minute[firsts],
-        ues=np.maximum.reduceat(whole.ues, firsts),
-        lowest_snr_db=np.fmin.reduceat(whole.lowest_snr_db, firsts),
-        means=_ratio(totals, samples),
-        samples=samples,
-        **{name: np.add.reduceat(getattr(whole, name), firsts) for name in COUNTS},
-    )
+    is_first = np.append(True, np.diff(keys[order]) != 0)
+    is_alone = is_first & np.append(is_first[1:], True)
+    # Most entries of a long time have nothing to be merged with, and are only copied.
+    merged = whole.take(order[is_first])
+    if not is_alone.all():
+        shared, places = whole.take(order[~is_alone]), np.flatnonzero(~is_alone[is_first])
+        for name, values in _combined(shared, np.flatnonzero(is_first[~is_alone])).items():
+            getattr(merged, name)[..., places] = values
+    return merged
 
 
 class Accumulator:
@@ -208,6 +208,19 @@ class Accumulator:
             latest = summarise(list(self._cell_index), join(cell), join(time_s), join(ue), join(values), decided)
             self._summaries = merge([self._summaries, latest])
         self._cell_index, self._batches, self._held_reports = {}, [], 0
+
+
+def _combined(entries: Summaries, firsts: NDArray[np.intp]) -> dict[str, NDArray[Any]]:
+    """Each run of entries, from one of `firsts` to the next, as one."""
+    samples = np.add.reduceat(entries.samples, firsts, axis=1)
+    totals = np.add.reduceat(np.where(entries.samples > 0, entries.means * entries.samples, 0), firsts, axis=1)
+    return {
+        "ues": np.maximum.reduceat(entries.ues, firsts),
+        "lowest_snr_db": np.fmin.reduceat(entries.lowest_snr_db, firsts),
+        "means": _ratio(totals, samples),
+        "samples": samples,
+        **{name: np.add.reduceat(getattr(entries, name), firsts) for name in COUNTS},
+    }
 
 
 def _groups(

@@ -152,7 +152,7 @@ def test_days_expire_by_when_they_were_written_or_when_they_take_too_much_room(s
 
 
 @pytest.mark.parametrize("moment", ["before_commit", "after_commit"])
-def test_a_crash_at_any_commit_counts_nothing_twice(store, moment):
+def test_a_crash_at_any_commit_counts_nothing_twice_and_leaves_no_file_behind(store, moment):
     class Killed(BaseException):
         pass
 
@@ -161,7 +161,7 @@ def test_a_crash_at_any_commit_counts_nothing_twice(store, moment):
             raise Killed
 
     parts = []
-    for fatal in (0, 1):
+    for fatal in range(5):
         parts.append(some(len(parts)))
         add(store, parts[-1])
         SummaryUpkeep(store).file_new_summaries()
@@ -175,6 +175,8 @@ def test_a_crash_at_any_commit_counts_nothing_twice(store, moment):
         finally:
             event.remove(Session, moment, kill_at_the_chosen_commit)
         assert_stored(store, *parts)
+        SummaryUpkeep(store).run(T0 + DAY_S)
+        assert len(files(store)) == 1
 
 
 def test_a_reader_follows_files_that_are_merged_under_it(store, monkeypatch):

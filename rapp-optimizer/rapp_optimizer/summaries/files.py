@@ -5,7 +5,6 @@ Parquet's footer is too slow to parse for a reader that opens a year of files to
 
 import errno
 import json
-import uuid
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -36,16 +35,13 @@ def blamed_on(name: str) -> Iterator[None]:
         raise DamagedError(name) from error
 
 
-def write_blocks(root: Path, blocks: Iterable[tuple[str, bytes]]) -> str:
-    """Store the cells' blocks under a new name, and return that name."""
+def write_blocks(path: Path, blocks: Iterable[tuple[str, bytes]]) -> None:
     cells, contents = zip(*sorted(blocks), strict=True)
     schema = _SCHEMA.with_metadata({_VERSION_KEY: _VERSION, _INDEX_KEY: json.dumps(cells[::_CELLS_PER_BATCH])})
-    name = f"summaries/{uuid.uuid4().hex}.arrow"
-    with replacing(root / name) as partial, pa.ipc.new_file(str(partial), schema) as writer:
+    with replacing(path) as partial, pa.ipc.new_file(str(partial), schema) as writer:
         for first in range(0, len(cells), _CELLS_PER_BATCH):
             rows = slice(first, first + _CELLS_PER_BATCH)
             writer.write_batch(pa.record_batch([list(cells[rows]), list(contents[rows])], schema=schema))
-    return name
 
 
 def read_blocks(path: Path, cells: Collection[str] | None = None) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ Every step writes its files first, and then swaps the rows in one transaction. S
 """
 
 import math
+import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,6 +12,7 @@ import numpy as np
 from sqlalchemy import delete, select
 
 from jamwatch.summaries import Summaries, merge
+from rapp_optimizer.store.loose_files import announce_file, remove_loose_files, swap_files
 from rapp_optimizer.store.tables.summaries import SummaryPartRow
 from rapp_optimizer.summaries.blocks import DAY_MINUTES, pack, unpack
 from rapp_optimizer.summaries.files import DamagedError, blamed_on, read_blocks, write_blocks
@@ -34,6 +36,7 @@ class SummaryUpkeep:
 
     def run(self, now_s: float, max_bytes: float = math.inf) -> None:
         """Age counts from when a day was last added to, as a replayed log's own times may be years old."""
+        remove_loose_files(self._database, self._folder)
         self._expire(now_s, max_bytes)
         self.file_new_summaries()
         days: defaultdict[int, list[SummaryPartRow]] = defaultdict(list)
@@ -68,7 +71,7 @@ class SummaryUpkeep:
         order = np.argsort(days, kind="stable")
         of_days = (summaries.take(rows) for rows in np.split(order, np.flatnonzero(np.diff(days[order])) + 1))
         files = (self._filed(pack(day), day.minute.min(), day.minute.max(), written_s) for day in of_days if len(day))
-        self._replace(replacing, files)
+        self._replace(replacing, list(files))
 
     def _expire(self, now_s: float, max_bytes: float) -> None:
         parts, expired = self._files(), []
@@ -123,27 +126,13 @@ class SummaryUpkeep:
     def _filed(
         self, blocks: Iterable[tuple[str, bytes]], first_minute: int, last_minute: int, written_s: float
     ) -> SummaryPartRow:
-        name = write_blocks(self._folder.root, blocks)
-        return part_row(first_minute, last_minute, written_s, (self._folder.root / name).stat().st_size, file=name)
+        announce_file(self._database, name := f"summaries/{uuid.uuid4().hex}.arrow")
+        write_blocks(path := self._folder.root / name, blocks)
+        return part_row(first_minute, last_minute, written_s, path.stat().st_size, file=name)
 
-    def _replace(self, old: Sequence[SummaryPartRow], new: Iterable[SummaryPartRow]) -> None:
-        written: list[SummaryPartRow] = []
-        committing = False
-        try:
-            for part in new:
-                written.append(part)
-            with self._database.writing() as session:
-                session.execute(delete(SummaryPartRow).where(SummaryPartRow.id.in_([part.id for part in old])))
-                session.add_all(written)
-                session.flush()
-                committing = True
-        finally:
-            # A commit that seems to fail may yet have happened, and then its files are needed.
-            if not committing:
-                self._remove(written)
-        self._remove(old)
-
-    def _remove(self, parts: Sequence[SummaryPartRow]) -> None:
-        for part in parts:
-            if part.file:
-                self._folder.remove(part.file)
+    def _replace(self, old: Sequence[SummaryPartRow], new: Sequence[SummaryPartRow]) -> None:
+        with self._database.writing() as session:
+            session.execute(delete(SummaryPartRow).where(SummaryPartRow.id.in_([part.id for part in old])))
+            session.add_all(new)
+            swap_files(session, *([part.file for part in parts if part.file] for parts in (old, new)))
+        remove_loose_files(self._database, self._folder)
