@@ -13,8 +13,8 @@ import numpy as np
 from matplotlib.image import imread
 from playwright.async_api import Page, async_playwright
 
-from benchmarks.bench_recording import batches
 from benchmarks.figures import Figure
+from benchmarks.report_batches import batches
 from e2_sim.scenarios.catalogue import SCENARIOS, fleet
 from e2_sim.scenarios.generator import generate
 from jamwatch.logs.channels import CHANNEL_INDEX
