@@ -91,7 +91,8 @@ async def test_what_cannot_be_drawn_is_empty_or_explained(tmp_path, monkeypatch)
         for query, words in [
             ({"cell": "b", "log_id": 1, **span}, "no cell 'b'"),
             ({"cell": "a", "start_s": T0, "end_s": T0}, "end after it starts"),
-            ({"cell": "a", **span}, "limit of 100 reports"),
+            ({"cell": "a", "source": "reports", **span}, "limit of 100 reports"),
+            ({"cell": "a", "log_id": 1, "source": "summaries", **span}, "not an upload"),
             ({"cell": "a", "log_id": 1, **span}, "limit of 100 reports"),
         ]:
             assert words in (await api.get("/timeline", status=422, **query))["detail"]

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from rapp_optimizer.api.common import TheParts, Zone
 from rapp_optimizer.api.labels import LogId
-from rapp_optimizer.evidence.models import Evidence, Frame, Timeline
+from rapp_optimizer.evidence.models import Evidence, Frame, Source, Timeline
 from rapp_optimizer.fields import LAST_TIME_S, IncidentId
 from rapp_optimizer.parts import Parts
 
@@ -31,9 +31,12 @@ def get_timeline(
     log_id: LogId = None,
     columns: ColumnCount = 1000,
     ue: DrawnUe = None,
+    source: Annotated[
+        Source | None, Query(description="By default, the reports if they are kept and take under a second to draw.")
+    ] = None,
 ) -> Timeline:
     """One cell's channels, baselines, votes and labels. An upload is judged by the policy that is in force now."""
-    return _timelines(parts).of(log_id, Frame(cell, start_s, end_s, columns, ue))
+    return _timelines(parts).of(log_id, Frame(cell, start_s, end_s, columns, ue, source=source))
 
 
 @router.get("/incidents/{incident_id:path}/evidence")
@@ -53,4 +56,4 @@ def _timelines(parts: Parts) -> "Timelines":
     from rapp_optimizer.evidence.timelines import Timelines  # The kernel is slow to load.
 
     parts.flush_recordings()
-    return Timelines(parts.database, parts.library, parts.incidents, parts.rollouts)
+    return Timelines(parts.database, parts.library, parts.summaries, parts.incidents, parts.rollouts)

@@ -1,5 +1,7 @@
 """Reduces sorted reports to a screen's columns, so that nothing short is lost."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,10 +17,10 @@ class Columns:
         self._first_rows = np.flatnonzero(np.diff((time_s - start_s) // column_s, prepend=-1))
         self.time_s: list[float] = time_s[self._first_rows].tolist()
 
-    def lowest(self, values: NDArray[np.float64], rows: NDArray[np.bool_]) -> Series:
+    def lowest(self, values: NDArray[Any], rows: NDArray[np.bool_] | bool = True) -> Series:
         return _series(np.fmin.reduceat(np.where(rows, values, np.nan), self._first_rows))
 
-    def highest(self, values: NDArray[np.float64], rows: NDArray[np.bool_]) -> Series:
+    def highest(self, values: NDArray[Any], rows: NDArray[np.bool_] | bool = True) -> Series:
         return _series(np.fmax.reduceat(np.where(rows, values, np.nan), self._first_rows))
 
     def mean(self, values: NDArray[np.float32]) -> Series:
@@ -44,4 +46,4 @@ def usual_period_s(time_s: NDArray[np.float64], ue: NDArray[np.int64]) -> float:
 
 
 def _series(values: NDArray[np.float64]) -> Series:
-    return [None if value != value else value for value in values.round(_DECIMALS).tolist()]
+    return [None if value != value else value for value in values.astype(np.float64).round(_DECIMALS).tolist()]

@@ -16,7 +16,7 @@ from rapp_optimizer.reporting.stretches import outside
 
 def draw(shown: Replay, frame: Frame) -> Timeline:
     log, decisions = shown.log, shown.decisions
-    column_s, period_s = (frame.end_s - frame.start_s) / frame.columns, usual_period_s(log.time_s, log.ue)
+    column_s, period_s = frame.column_s, usual_period_s(log.time_s, log.ue)
     flagged = decisions["jammed"] == 1
     reports, flags = np.bincount(log.ue), np.bincount(log.ue, flagged)
     counted = flagged & (log.time_s >= frame.during[0]) & (log.time_s <= frame.during[1])

@@ -24,6 +24,11 @@ def unsummarised(session: Session) -> set[int]:
     return set(session.scalars(select(UnsummarisedRow.segment_id)))
 
 
+def any_unsummarised(session: Session, start_s: float, end_s: float) -> bool:
+    waiting = select(SegmentRow.id).join(UnsummarisedRow, UnsummarisedRow.segment_id == SegmentRow.id)
+    return session.scalar(waiting.where(SegmentRow.end_s >= start_s, SegmentRow.start_s < end_s).limit(1)) is not None
+
+
 def summarise_old_segments(store: SummaryStore, for_s: float) -> bool:
     """Work for about so long, the oldest first. Returns whether all are done."""
     deadline_s = time.monotonic() + for_s

@@ -5,6 +5,9 @@ import { ticksOf } from "./axis.js";
 
 const PANEL_PADDING = 0.08;
 const AXIS_REM = 3;
+const DENSE_INK = { reports: 0.36, summaries: 0.5 };
+// A quiet cell's stray flags must not fill their panel as a jam would.
+const LEAST_SCALE_OF_FLAGS = [0, 10];
 const LEAST_SHOWN = 3;
 const MOST_SHOWN = 4;
 // What to look at where the detector saw nothing.
@@ -61,7 +64,8 @@ function stroke(timeline, series, pointsOf) {
 }
 
 function tracesOf(timeline, channel, inks) {
-  const { low, high, baseline, threshold, others_low: othersLow, others_high: othersHigh } = channel;
+  const { low, high, baseline, threshold, lowest_report: lowest } = channel;
+  const [othersLow, othersHigh] = lowest ? [lowest, low] : [channel.others_low, channel.others_high];
   const along = (series, run) => run.map((column) => [column, series[column]]);
   const band = stroke(timeline, othersLow, (run) => [...along(othersLow, run), ...along(othersHigh, run).reverse()]);
   const extremes = stroke(timeline, low, (run) =>
@@ -90,7 +94,8 @@ function tracesOf(timeline, channel, inks) {
 /** A threshold that is far beyond every value is left off, as it would flatten them. */
 function rangeOf(channel) {
   const known = (...series) => series.flat().filter((value) => value != null);
-  const values = known(channel.low, channel.high, channel.others_low, channel.others_high, channel.baseline);
+  const values = known(channel.low, channel.high, channel.others_low, channel.others_high, channel.baseline, channel.lowest_report);
+  if (channel.name === "flagged_share") values.push(...LEAST_SCALE_OF_FLAGS);
   const [least, most] = [Math.min(...values), Math.max(...values)];
   const reach = Math.max(2 * (most - least), channel.unit === "dB" ? 20 : Math.abs(most) / 2);
   const near = known(channel.threshold).filter((value) => value > least - reach && value < most + reach);
@@ -101,7 +106,7 @@ function rangeOf(channel) {
 
 export function channelFigure(timeline, channels) {
   // With many reports to a column the line fills an area, and must not hide the others.
-  const value = colour("text", isDense(timeline) ? 0.36 : 1);
+  const value = colour("text", isDense(timeline) ? DENSE_INK[timeline.source] : 1);
   const inks = { value, baseline: colour("accent"), threshold: colour("warn"), others: colour("muted", 0.24) };
   const grid = { gridcolor: colour("line", 0.6), zeroline: false, automargin: false };
   const tickvals = ticksOf(timeline).timesS.map((timeS) => timeS - timeline.start_s);

@@ -1,12 +1,18 @@
 // The bars of a timeline: incidents, suspect spells and labels, the detectors' votes, and each UE's flags.
 
 import { h } from "../dom.js";
-import { counted, duration, timeOfDay, whole } from "../format.js";
+import { counted, dateOf, dateTime, duration, timeOfDay, whole } from "../format.js";
 import { place } from "./axis.js";
 
 const MOST_UE_LANES = 8;
 const BRIEF_COLUMNS = 3;
 const MOST_SPANS_TOLD = 3;
+
+/** The time that has nothing to draw, as layers. */
+export const gapsOf = (timeline) => [
+  ["unknown", timeline.unrecorded],
+  ["not-kept", timeline.not_kept],
+];
 
 /** `layers` is a list of [class, spans]. A span has a least width, however short.
  * Stray flags would then paint a quiet day red, so those that are widened are also paler. */
@@ -18,12 +24,11 @@ function lane(timeline, name, layers) {
       startS,
       endS,
     );
-  const bars = [["unknown", timeline.unrecorded], ...layers].map(([kind, spans]) => spans.map((span) => bar(kind, span)));
+  const bars = [...gapsOf(timeline), ...layers].map(([kind, spans]) => spans.map((span) => bar(kind, span)));
   const title = typeof name === "string" ? h("span.lane-name", name) : name;
   const spans = layers.at(-1)[1];
-  const told = spans
-    .slice(0, MOST_SPANS_TOLD)
-    .map(([startS, endS]) => `${timeOfDay(startS)} for ${duration(endS - startS)}`);
+  const when = dateOf(timeline.start_s) === dateOf(timeline.end_s) ? timeOfDay : dateTime;
+  const told = spans.slice(0, MOST_SPANS_TOLD).map(([startS, endS]) => `${when(startS)} for ${duration(endS - startS)}`);
   const description = [`${title.textContent}: ${counted(spans.length, "time")}`, ...told].join(", ");
   return h(".line", title, h(".lane", { role: "img", "aria-label": description }, bars));
 }
@@ -32,7 +37,8 @@ export function cellLanes(timeline) {
   return [
     lane(timeline, "In an incident", [["bad", timeline.in_incident]]),
     lane(timeline, "Suspect", [["warn", timeline.suspect]]),
-    lane(timeline, "Any UE flagged", [["bad.flag", timeline.flagged]]),
+    // Nearly every hour of a busy cell has a stray flag, so summaries show the share of reports in a panel.
+    timeline.source === "reports" && lane(timeline, "Any UE flagged", [["bad.flag", timeline.flagged]]),
     lane(timeline, "Labels", [
       ["good", timeline.labelled_clean],
       ["odd.hatched", timeline.labelled_jammed],

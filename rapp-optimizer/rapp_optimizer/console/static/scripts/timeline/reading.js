@@ -19,6 +19,10 @@ export function timeIn(timeline, column) {
   const fraction = (timeS) => (timeline.period_s < 0.9 ? (timeS % 1).toFixed(3).slice(1) : "");
   const exactly = (timeS) => wallTime(timeS).slice(11) + fraction(timeS) + offsetIfRepeated(timeS);
   const date = dateOf(timeline.start_s) === dateOf(timeline.end_s) ? "" : `${dateOf(firstS)} `;
+  if (timeline.source === "summaries") {
+    const toTheMinute = (timeS) => wallTime(timeS).slice(11, 16) + offsetIfRepeated(timeS);
+    return `${date}${toTheMinute(firstS)} to ${toTheMinute(lastS + timeline.period_s)}`;
+  }
   return date + [...new Set([firstS, lastS].map(exactly))].join(" to ");
 }
 
@@ -30,7 +34,7 @@ export function valuesIn(channel, column) {
     short(channel.baseline),
     short(channel.threshold),
   ];
-  return [`${value} ${channel.unit}`, baseline && `baseline ${baseline}`, threshold && `threshold ${threshold}`]
-    .filter(Boolean)
-    .join("\n");
+  const lowest = channel.lowest_report && short(channel.lowest_report);
+  const others = Object.entries({ baseline, threshold, lowest }).filter(([, text]) => text);
+  return [`${value} ${channel.unit}`, ...others.map((pair) => pair.join(" "))].join("\n");
 }

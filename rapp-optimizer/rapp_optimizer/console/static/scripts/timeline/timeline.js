@@ -7,24 +7,35 @@ import { loadPlotly, plotIn } from "../parts/plotly.js";
 import { empty, notice } from "../parts/widgets.js";
 import { axis, place, shareOf } from "./axis.js";
 import { channelFigure, channelsToShow } from "./channels.js";
-import { cellLanes, ueLanes, voteLanes } from "./lanes.js";
+import { cellLanes, gapsOf, ueLanes, voteLanes } from "./lanes.js";
 import { columnAt, timeIn, valuesIn } from "./reading.js";
 
 const LEAST_DRAG_PX = 3;
 const ROOMY_PANELS = 5;
 
-function legend() {
-  const lines = { value: "This UE", baseline: "Baseline", threshold: "Threshold", others: "Other UEs" };
+const WHY_SUMMARIES = {
+  too_many_reports: "Zoom in for each UE's reports, where they are kept.",
+  reports_not_kept: "The reports of this time are not all kept. Zoom in on an incident for its own.",
+};
+
+function legend(timeline) {
+  const lines =
+    timeline.source === "reports"
+      ? { value: "This UE", baseline: "Baseline", threshold: "Threshold", others: "Other UEs" }
+      : { value: "Each minute's mean", others: "Down to the lowest report" };
   const bars = { shade: "Suspect", "odd.hatched": "Labelled jammed", good: "Labelled clean", unknown: "No reports" };
-  return h(
-    ".row.legend.grow",
+  if (timeline.not_kept.length) bars["not-kept"] = "Reports not kept";
+  return [
     Object.entries(lines).map(([kind, text]) => h("span", h(`span.key.${kind}`), text)),
     Object.entries(bars).map(([kind, text]) => h("span", h("span.key", h(`span.span.${kind}`)), text)),
-  );
+  ];
 }
 
-/** Returns its `element`, `show(timeline, the incident that it is about)` and `select(startS, endS)`. */
-export async function timelineChart(signal, { onSelect, onUe }) {
+/**
+ * Returns its `element`, `show(timeline, the incident that it is about)` and `select(startS, endS)`.
+ * `onSelect` is called all through a drag, and `onSelected` at its end.
+ */
+export async function timelineChart(signal, { onSelect, onSelected, onUe }) {
   let timeline, incident, channels, dragFrom;
   let selected = [];
   const [above, names, below, notes] = [h("div"), h("div"), h("div"), h(".stack")];
@@ -36,44 +47,51 @@ export async function timelineChart(signal, { onSelect, onUe }) {
   const uePicker = select([], { "aria-label": "The UE to draw", onchange: () => onUe(uePicker.value) });
   const shades = h(".shades");
   const frame = h(".timeline", above, h(".panels", shades, names, plot), below, surface);
-  const body = h(".stack", h(".row", legend(), h(".row", uePicker, checkbox("All channels", everyChannel))), frame);
+  const keys = h(".row.legend.grow");
+  const body = h(".stack", h(".row", keys, h(".row", uePicker, checkbox("All channels", everyChannel))), frame);
   const redrawPlot = plotIn(plot, await loadPlotly(), signal, () => channelFigure(timeline, channels));
 
   function draw() {
     body.hidden = !timeline.reports;
     const nothing = `No reports from ${dateTime(timeline.start_s)} to ${dateTime(timeline.end_s)} ${zone()}.`;
+    const isDetailed = timeline.source === "reports";
+    const source = `Drawn from a summary of each minute. ${WHY_SUMMARIES[timeline.summary_reason] ?? ""}`;
     fill(
       notes,
       timeline.warnings.map((warning) => notice("warn", warning)),
-      body.hidden && empty(nothing),
+      body.hidden ? empty(nothing) : !isDetailed && h("p.small.muted", source),
     );
     if (body.hidden) return;
-    channels = everyChannel.checked ? timeline.channels : channelsToShow(timeline, incident);
+    const chosen = everyChannel.checked ? timeline.channels : channelsToShow(timeline, incident);
+    channels = [...timeline.counts.slice(0, 1), ...chosen, ...timeline.counts.slice(1)];
+    fill(keys, legend(timeline));
     const date = h("span.small.muted", `${dateOf(timeline.start_s)}, ${words(zone().split("/").at(-1))}`);
     fill(
       above,
       h(".line", date, axis(timeline)),
       cellLanes(timeline),
-      voteLanes(timeline),
-      h(".heading", `Channels of UE ${timeline.ue}`),
+      isDetailed && voteLanes(timeline),
+      h(".heading", isDetailed ? `Channels of UE ${timeline.ue}` : "All UEs together"),
     );
     fill(
       shades,
-      timeline.suspect.map((span) => place(h(".span.shade"), timeline, ...span)),
-      timeline.unrecorded.map((span) => place(h(".span.unknown"), timeline, ...span)),
+      [["shade", timeline.suspect], ...gapsOf(timeline)].map(([kind, spans]) =>
+        spans.map((span) => place(h(`.span.${kind}`), timeline, ...span)),
+      ),
     );
     frame.classList.toggle("crowded", channels.length > ROOMY_PANELS);
     fill(
       names,
       channels.map(({ title, unit }) => h(".panel-name", h("strong", capitalised(title)), h("span.reading", unit))),
     );
-    keepingFocus(below, () => fill(below, ueLanes(timeline, onUe), h(".line", h("span"), axis(timeline))));
+    keepingFocus(below, () => fill(below, isDetailed && ueLanes(timeline, onUe), h(".line", h("span"), axis(timeline))));
     if (document.activeElement !== uePicker)
       fill(
         uePicker,
         timeline.ues.map(({ ue }) => h("option", { value: ue }, `UE ${ue}`)),
       );
     uePicker.value = timeline.ue;
+    uePicker.hidden = !isDetailed;
     drawSelection();
     redrawPlot();
   }
@@ -114,9 +132,11 @@ export async function timelineChart(signal, { onSelect, onUe }) {
     read(timeAt(event));
     if (!dragFrom || Math.abs(event.clientX - dragFrom.x) < LEAST_DRAG_PX) return;
     selected = [dragFrom.timeS, timeAt(event)].sort((a, b) => a - b);
+    dragFrom.hasMoved = true;
     drawSelection();
-    onSelect(...selected);
+    onSelect?.(...selected);
   };
+  surface.onpointerup = () => dragFrom?.hasMoved && onSelected?.(...selected);
   surface.onlostpointercapture = () => (dragFrom = null);
   // A finger covers what it points at, so its reading stays when it lifts.
   surface.onpointerleave = ({ pointerType }) => pointerType === "touch" || read(null);

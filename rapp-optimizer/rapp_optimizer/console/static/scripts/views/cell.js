@@ -1,4 +1,4 @@
-// One cell: its state, its name and place, its silences and its latest incidents.
+// One cell: its state, its name and place, its silences, its latest incidents and its history.
 
 import { get } from "../api.js";
 import { detailsForm } from "../cell/details_form.js";
@@ -14,6 +14,7 @@ import { incidentList } from "../parts/incident_list.js";
 import { card, empty } from "../parts/widgets.js";
 import { poll } from "../polling.js";
 import { link } from "../router.js";
+import { historyCard } from "../timeline/history.js";
 
 const LATEST_INCIDENTS = 5;
 const NOT_LISTED = "No xApp lists this cell: it has yet to connect, was retired, or is misspelt.";
@@ -59,5 +60,6 @@ export async function cell({ id }, signal) {
       ),
       card("Latest incidents", latest, h("a", { href: link("incidents", { cell: own }) }, "All its incidents")),
     ),
+    historyCard(own, signal),
   ];
 }

@@ -12,7 +12,7 @@ import { timeRange } from "../parts/time_fields.js";
 import { noteAddress } from "../router.js";
 
 const DAY_S = 86_400;
-const PRESETS = { "Last hour": 3600, "24 hours": DAY_S, "7 days": 7 * DAY_S, "30 days": 30 * DAY_S };
+const PRESETS = { "Last hour": 3600, "24 hours": DAY_S, "7 days": 7 * DAY_S, "30 days": 30 * DAY_S, Year: 365 * DAY_S };
 
 /** The report knows cells by their ids alone. */
 function nameCellsIn(article) {
