@@ -97,7 +97,9 @@ class FleetCells:
         log.info("cell retired", cell=view.cell, author=author)
 
     def acknowledge(self, incident: JudgedIncident, author: str) -> None:
-        if incident.closed_s is not None:
+        """A page goes by its first incident, which may end before the page's other cells do."""
+        open_pages = {view.page_id for link in self._links for view in link.cells}
+        if incident.closed_s is not None and incident.id not in open_pages:
             raise ConflictError("the incident has ended, so nobody is reminded of it")
         self._owner(incident.cell)[0].acknowledge(incident.id, author)
 
