@@ -28,9 +28,7 @@ from rapp_optimizer.tuning.result import Coverage
 
 # What a request reads itself: about a tenth of a second's work.
 _LOGS_AT_ONCE = 8
-_ROWS_AT_ONCE = 50_000
-# To read one cell, this share of all the cells' reports of that time is decoded, or less.
-_SHARE_FOR_ONE_CELL = 0.1
+_ROWS_AT_ONCE = 100_000
 _ROWS_PER_READ = 1_000_000
 _WORK_PER_STEP_S = 1.0
 _LOOK_FOR_CHANGES_S = 30.0
@@ -78,11 +76,12 @@ class CoverageCounter:
     def count_some_more(self) -> None:
         """A step of the background work. It is short, so that the rApp can stop, and requests get the processor."""
         until_s = time.monotonic() + _WORK_PER_STEP_S
-        while next(self._under_way, False):
-            if time.monotonic() > until_s:
+        while time.monotonic() < until_s:
+            if next(self._under_way, False):
+                continue
+            selection, self._asked_for = self._asked_for, None
+            if not selection and time.monotonic() - self._looked_at_s < _LOOK_FOR_CHANGES_S:
                 return
-        selection, self._asked_for = self._asked_for, None
-        if selection or time.monotonic() - self._looked_at_s > _LOOK_FOR_CHANGES_S:
             self._under_way = self._catching_up(selection)
 
     def _catching_up(self, asked_for: Selection | None) -> Iterator[bool]:
@@ -157,7 +156,5 @@ class CoverageCounter:
 
 
 def _is_quick(logs: Sequence[VersionedLog]) -> bool:
-    def rows(log: VersionedLog) -> float:
-        return log.rows * (_SHARE_FOR_ONE_CELL if isinstance(log.source, LabelledStretch) and log.source.cell else 1)
 
-    return len(logs) <= _LOGS_AT_ONCE and sum(map(rows, logs)) <= _ROWS_AT_ONCE
+    return len(logs) <= _LOGS_AT_ONCE and sum(log.rows_to_read for log in logs) <= _ROWS_AT_ONCE

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from rapp_optimizer.data.stretches import LabelledStretch
 from rapp_optimizer.data.uploads import Upload
+from rapp_optimizer.recording.packing import ROWS_PER_GROUP
 from rapp_optimizer.store.tables.labels import LabelRow
 from rapp_optimizer.store.tables.recordings import SegmentRow
 
@@ -21,11 +22,9 @@ _Weighted = tuple[float, float, int]
 
 @dataclass(slots=True)
 class VersionedLog:
-    """`rows` are those of its time, in every cell."""
-
     source: Upload | LabelledStretch
     version: int
-    rows: int
+    rows_to_read: int
 
 
 def versioned(
@@ -59,10 +58,13 @@ def versioned(
     recorded, overlaid = (
         _sums_of_overlapping(spans, *bounds_s) for spans in (segments, [*over_recordings, *upload_spans])
     )
-    for stretch, rows, others_version in zip(stretches, recorded, overlaid, strict=True):
+    # One cell is read from about one group of rows in each file.
+    groups = [(start_s, end_s, min(rows, ROWS_PER_GROUP)) for start_s, end_s, rows in segments]
+    for_one_cell = _sums_of_overlapping(groups, *bounds_s)
+    for stretch, rows, cell_rows, others_version in zip(stretches, recorded, for_one_cell, overlaid, strict=True):
         scope = chosen + _checksum(stretch.left_out) if stretch.cell is None else 0
         version = hash((stretch.start_s, stretch.end_s, stretch.version, rows, others_version, scope))
-        logs.append(VersionedLog(stretch, version, rows))
+        logs.append(VersionedLog(stretch, version, cell_rows if stretch.cell else rows))
     return logs
 
 
