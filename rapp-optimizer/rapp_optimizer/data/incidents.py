@@ -68,6 +68,12 @@ class Incidents:
         with self._database.writing() as session:
             session.execute(first.values(acknowledged_by=taken.author, acknowledged_s=taken.time_s))
 
+    def note_unacknowledged(self, incident_ids: Collection[str]) -> None:
+        """An incident that moves to a new page has to be taken again."""
+        taken = update(IncidentRow).where(IncidentRow.id.in_(incident_ids), IncidentRow.acknowledged_s.is_not(None))
+        with self._database.writing() as session:
+            session.execute(taken.values(acknowledged_by=None, acknowledged_s=None))
+
     def open_ids(self, xapp: str) -> set[str]:
         with self._database.reading() as session:
             query = select(IncidentRow.id).where(IncidentRow.xapp == xapp, IncidentRow.closed_s.is_(None))

@@ -105,6 +105,8 @@ class XappLink:
         }
         for incident_id in taken.keys() - self._acknowledged:
             self._incidents.note_acknowledged(incident_id, taken[incident_id])
+        if newly_untaken := shown.keys() - taken.keys() - (self._noted.keys() - self._acknowledged):
+            self._incidents.note_unacknowledged(newly_untaken)
         self._acknowledged = set(taken)
         # One that the stream brought since this poll's answer is not lost, so it takes two polls to decide.
         unseen = self._incidents.open_ids(self.name) - shown.keys()
