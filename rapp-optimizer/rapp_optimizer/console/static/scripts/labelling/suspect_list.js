@@ -51,7 +51,8 @@ export function suspectList({ onSelect, onLabel }) {
         .slice(-MOST_SHOWN)
         .reverse()
         .map((span) => ({ range: { start_s: span[0], end_s: span[1] }, label: labelOf(span, timeline) }));
-      element.hidden = !spells.length;
+      // Summaries join spells that may be hours apart, and one click must not label all that time.
+      element.hidden = !spells.length || timeline.source === "summaries";
       list.show({ spells, count: timeline.suspect.length });
     },
   };
