@@ -10,7 +10,7 @@ from structlog.testing import capture_logs
 
 from jamwatch.keeping import LEAD_IN_S, LEAD_OUT_S, in_sample
 from rapp_optimizer.recording import rewriting, runs
-from rapp_optimizer.recording.thinning import SHORT_LEAD_IN_S, Level
+from rapp_optimizer.recording.thinning import SHORT_MARGINS_S, Level
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.tables.fleet import CellSpanRow, IncidentRow
 from rapp_optimizer.store.tables.recordings import SegmentRow
@@ -29,8 +29,8 @@ def store(tmp_path, database_url):
 on_sqlite = pytest.mark.parametrize("database_url", [None])
 
 
-def with_margins(first, last, lead_in_s=LEAD_IN_S):
-    return [*range(first - int(lead_in_s), last + int(LEAD_OUT_S))]
+def with_margins(first, last, lead_in_s=LEAD_IN_S, lead_out_s=LEAD_OUT_S):
+    return [*range(first - int(lead_in_s), last + int(lead_out_s))]
 
 
 def size_bytes(store):
@@ -119,7 +119,7 @@ def test_trouble_is_kept_with_its_margins_whichever_source_tells_of_it(store):
 def test_when_evidence_does_not_fit_lead_ins_shorten_then_spells_go_then_incidents_but_never_labels(store):
     store.write(0, 1000, ["a", "b", "d"], suspect=[("a", 500, 511)], jammed=[("b", 500, 511)])
     store.label(500, 510, cell="d")
-    full, short = with_margins(500, 510), with_margins(500, 510, SHORT_LEAD_IN_S)
+    full, short = with_margins(500, 510), with_margins(500, 510, *SHORT_MARGINS_S)
     for expected in [(full, full), (short, full), ([], full), ([], [])]:
         (segment,) = store.segments()
         store.limited_to(segment.size_bytes * (1 - segment.pinned_rows / segment.rows) - 1).expire(time.time())

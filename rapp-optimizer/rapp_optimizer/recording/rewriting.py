@@ -83,7 +83,7 @@ class Rewriter:
         raises UnreadableError, and leaves the run as it was too.
         """
         extent_s = min(each.start_s for each in run), max(each.end_s for each in run)
-        needs_trouble = RULES[level].incident_lead_in_s is not None
+        needs_trouble = RULES[level].incident_margins_s is not None
         trouble = self._trouble.around(*extent_s) if needs_trouble else Trouble()
         with self._database.reading() as session:
             labels = self._labels.get(session, now_s)

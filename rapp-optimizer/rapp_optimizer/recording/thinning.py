@@ -7,8 +7,9 @@ from enum import IntEnum
 from jamwatch.keeping import LEAD_IN_S, LEAD_OUT_S
 from rapp_optimizer.recording.spans import Span
 
-# Still enough to learn baselines. Most suspect spells are far shorter than their full lead-in.
-SHORT_LEAD_IN_S = 60.0
+# The seconds before and after trouble. The short ones are still enough to learn baselines, and to judge a spell by eye.
+FULL_MARGINS_S = LEAD_IN_S, LEAD_OUT_S
+SHORT_MARGINS_S = 60.0, 30.0
 
 
 class Level(IntEnum):
@@ -24,19 +25,19 @@ class Level(IntEnum):
 
 @dataclass(frozen=True)
 class Rule:
-    """A lead-in of None means that this kind of trouble is not kept."""
+    """With no margins, that kind of trouble is not kept."""
 
     sample_share: float
-    suspect_lead_in_s: float | None
-    incident_lead_in_s: float | None
+    suspect_margins_s: tuple[float, float] | None
+    incident_margins_s: tuple[float, float] | None
 
 
 RULES = {
     Level.WHOLE: Rule(1, None, None),  # The sample is everything, so there is no need to look for trouble.
-    Level.SAMPLE: Rule(0.01, LEAD_IN_S, LEAD_IN_S),
-    Level.SMALL_SAMPLE: Rule(0.001, LEAD_IN_S, LEAD_IN_S),
-    Level.SHORT_LEAD_INS: Rule(0.001, SHORT_LEAD_IN_S, LEAD_IN_S),
-    Level.INCIDENTS_ONLY: Rule(0, None, LEAD_IN_S),
+    Level.SAMPLE: Rule(0.01, FULL_MARGINS_S, FULL_MARGINS_S),
+    Level.SMALL_SAMPLE: Rule(0.001, FULL_MARGINS_S, FULL_MARGINS_S),
+    Level.SHORT_LEAD_INS: Rule(0.001, SHORT_MARGINS_S, FULL_MARGINS_S),
+    Level.INCIDENTS_ONLY: Rule(0, None, FULL_MARGINS_S),
     Level.LABELLED_ONLY: Rule(0, None, None),
 }
 
@@ -49,10 +50,10 @@ class Trouble:
     incidents: Sequence[Span] = ()
 
     def kept_by(self, rule: Rule) -> list[Span]:
-        kinds = (self.suspect_spells, rule.suspect_lead_in_s), (self.incidents, rule.incident_lead_in_s)
+        kinds = (self.suspect_spells, rule.suspect_margins_s), (self.incidents, rule.incident_margins_s)
         return [
-            (cell, start_s - lead_in_s, end_s + LEAD_OUT_S)
-            for spans, lead_in_s in kinds
-            if lead_in_s is not None
+            (cell, start_s - margins_s[0], end_s + margins_s[1])
+            for spans, margins_s in kinds
+            if margins_s
             for cell, start_s, end_s in spans
         ]
