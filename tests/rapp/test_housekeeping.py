@@ -13,7 +13,7 @@ from rapp_optimizer.recording import rewriting, runs
 from rapp_optimizer.recording.thinning import SHORT_MARGINS_S, Level
 from rapp_optimizer.settings import RappSettings
 from rapp_optimizer.store.tables.fleet import CellSpanRow, IncidentRow
-from rapp_optimizer.store.tables.recordings import SegmentRow
+from rapp_optimizer.store.tables.recordings import HorizonRow, SegmentRow
 from rapp_optimizer.store.tables.summaries import UnsummarisedRow
 from tests.support.rapp import T0, incident
 from tests.support.recordings import DAY_S, Store
@@ -221,6 +221,41 @@ def test_damage_is_passed_over_and_shown_as_a_gap_until_the_file_is_restored(sto
     store.withdraw(label)
     store.housekeeping.expire(time.time() + 2 * DAY_S)
     assert store.files() == []
+
+
+@on_sqlite
+@pytest.mark.parametrize("seed", range(2))
+def test_under_any_limits_labelled_time_stays_and_so_does_all_that_is_newer_than_its_horizon(store, seed):
+    random, cells, file_s, files = np.random.default_rng(seed), ["a", "b", "c"], 400, 12
+
+    def spans(count):
+        starts = random.integers(0, files * file_s - 20, count).tolist()
+        return [(str(random.choice(cells)), start, start + 20) for start in starts]
+
+    suspect, jammed, labelled, written_s = spans(8), spans(3), [], []
+    for number in range(files):
+        extent, age_s = (number * file_s, (number + 1) * file_s), 20_000 - number * 1000 if number < files - 1 else 0
+        written_s.append(store.write(*extent, cells, age_s, suspect, jammed).written_s)
+    for _ in range(6):
+        ((cell, start, end),) = spans(1)
+        store.label(start, end, cell=cell)
+        labelled += [(cell, second) for second in set(store.seconds(cell)) & {*with_margins(start, end)}]
+        store.limited_to(size_bytes(store) * random.uniform(0.5, 0.9)).run()
+
+        kept = {(cell, second) for cell in cells for second in store.seconds(cell)}
+        assert len(kept) == sum(segment.rows for segment in store.segments()) and kept >= set(labelled)
+        for level, trouble, margins_s in [
+            (Level.SHORT_LEAD_INS, suspect, ()),
+            (Level.INCIDENTS_ONLY, suspect, SHORT_MARGINS_S),
+            (Level.LABELLED_ONLY, jammed, ()),
+        ]:
+            with store.database.reading() as session:
+                horizon = session.get(HorizonRow, int(level))
+            newer = range(
+                file_s * sum(bool(horizon) and each <= horizon.written_s for each in written_s), files * file_s
+            )
+            wanted = {(cell, at) for cell, start, end in trouble for at in with_margins(start, end - 1, *margins_s)}
+            assert {(cell, second) for cell, second in wanted if second in newer} <= kept
 
 
 class Killed(BaseException):

@@ -25,11 +25,17 @@ class LabelledSpace:
         self.max_bytes = max_bytes
         self._database = database
         self._labels = LabelledTimeCache()
+        self._used: tuple[object, int] = None, 0
 
     def used_bytes(self) -> int:
+        """Every open console asks for this all the time, so it is worked out only after a change."""
         with self._database.reading() as session:
             labels = self._labels.get(session, time.time())
-            return _Files(session, labels).kept_bytes(labels.standing())
+            sums = func.sum(SegmentRow.id), func.sum(SegmentRow.labelled_rows)
+            state = labels, tuple(session.execute(select(*sums)).one())
+            if (used := self._used)[0] != state:
+                self._used = used = state, _Files(session, labels).kept_bytes(labels.standing())
+            return used[1]
 
     def warning(self, used_bytes: int) -> str | None:
         if used_bytes < _WARNING_SHARE * self.max_bytes:
