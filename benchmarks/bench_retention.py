@@ -39,7 +39,7 @@ def widened(flags: Flags, before_s: float, after_s: float) -> Flags:
 
 def kept_by(version: Version, columns: dict[str, NDArray[np.generic]], limit_hours: float) -> Flags:
     with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder) / "reports.npz", **columns)
+        np.savez(Path(folder) / "reports.npz", allow_pickle=False, **columns)
         version.run("record_weeks.py", folder, limit_hours)
         return np.isin(columns["policy_revision"], np.load(Path(folder) / "kept.npy")).reshape(-1, CELLS)
 

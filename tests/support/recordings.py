@@ -6,13 +6,14 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import select
 
-from rapp_optimizer.data.labels import LabelDraft, Labels, latest_version, withdraw
+from rapp_optimizer.data.labels import LabelDraft, Labels, withdraw
 from rapp_optimizer.data.library import Library
 from rapp_optimizer.recording.housekeeping import Housekeeping
 from rapp_optimizer.recording.recorder import Recorder
 from rapp_optimizer.recording.segments import write_segment
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
+from rapp_optimizer.store.tables.labels import LabelRow
 from rapp_optimizer.store.tables.recordings import SegmentRow
 from tests.support.rapp import T0, report_batch
 
@@ -65,7 +66,7 @@ class Store:
 
     def withdraw(self, label):
         with self.database.writing() as session:
-            withdraw(session, latest_version(session, label.id), "ana")
+            withdraw(session, LabelRow.id == label.id, "ana")
 
     def label(self, start, end, value="jammed", cell=None):
         return self.labels.add([LabelDraft(start_s=T0 + start, end_s=T0 + end, label=value, cell=cell)])[0]

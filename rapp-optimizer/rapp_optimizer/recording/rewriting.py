@@ -30,7 +30,8 @@ from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, new_file_name
 from rapp_optimizer.store.tables.recordings import GapRow, HorizonRow, LooseFileRow, SegmentRow
 
-MAX_PIECE_ROWS = 300_000
+# Smaller pieces save little more memory, and read each row group more often.
+MAX_PIECE_ROWS = 150_000
 
 
 @dataclass
@@ -131,6 +132,7 @@ class Rewriter:
             session.add(loose := LooseFileRow(file=new_file_name("recordings")))
         pieces = (self._read(run, piece, sieve) for piece in _pieces(counts))
         segment = write_segment(self._folder, run[0].xapp, pieces, max(each.written_s for each in run), file=loose.file)
+        pa.default_memory_pool().release_unused()
         sieve.stamp(segment, counts)
         return [segment]
 
