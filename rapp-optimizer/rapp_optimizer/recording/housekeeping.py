@@ -23,6 +23,7 @@ from rapp_optimizer.recording.thinning import Level
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.faults import explain
 from rapp_optimizer.store.folder import DataFolder
+from rapp_optimizer.store.loose_files import remove_loose_files
 from rapp_optimizer.store.tables.recordings import HorizonRow, SegmentRow
 from rapp_optimizer.summaries.store import SummaryStore
 from rapp_optimizer.summaries.upkeep import SummaryUpkeep
@@ -109,7 +110,7 @@ class Housekeeping:
     def expire(self, now_s: float, steady_s: float = math.inf) -> None:
         """A step of the clock, from `steady_s` to `now_s`, makes nothing older."""
         clock = _Clock(now_s, min(now_s, steady_s))
-        self._rewriter.remove_loose_files()
+        remove_loose_files(self._database, self._folder)
         self._load()
         self._note_beginning()
         if self._checker.check(self._segments.values()):

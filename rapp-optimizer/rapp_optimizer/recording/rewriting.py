@@ -2,9 +2,6 @@
 
 It reads twice. The first time it takes only times and cells, and counts what is to stay. Then it reads that a few cells
 at a time, so memory does not grow with the run.
-
-The database names every file at all times: as loose until the transaction that makes it a segment, and as loose again
-from the one that replaces it. So a kill at any point loses no report, and leaves no file behind for good.
 """
 
 import math
@@ -28,7 +25,8 @@ from rapp_optimizer.recording.thinning import RULES, Level, Trouble
 from rapp_optimizer.recording.trouble import TroubleFinder
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, new_file_name
-from rapp_optimizer.store.tables.recordings import GapRow, HorizonRow, LooseFileRow, SegmentRow
+from rapp_optimizer.store.loose_files import announce_file, remove_loose_files, swap_files
+from rapp_optimizer.store.tables.recordings import GapRow, HorizonRow, SegmentRow
 
 # Smaller pieces save little more memory, and read each row group more often.
 MAX_PIECE_ROWS = 150_000
@@ -108,16 +106,8 @@ class Rewriter:
                 _replace(session, run, new)
                 if loses:
                     _note_removal(session, run, level)
-        self.remove_loose_files()
+        remove_loose_files(self._database, self._folder)
         return new if is_safe else None
-
-    def remove_loose_files(self) -> None:
-        with self._database.reading() as session:
-            if session.scalar(select(LooseFileRow.file).limit(1)) is None:
-                return
-        with self._database.writing() as session:
-            for file in session.scalars(delete(LooseFileRow).returning(LooseFileRow.file)).all():
-                self._folder.remove(file)
 
     def _count(self, segment: SegmentRow, sieve: _Sieve) -> _Count:
         count = _Count()
@@ -128,10 +118,9 @@ class Rewriter:
     def _write(self, run: Run, counts: Sequence[_Count], sieve: _Sieve) -> Run:
         if not any(count.kept_by_cell for count in counts):
             return []
-        with self._database.writing() as session:
-            session.add(loose := LooseFileRow(file=new_file_name("recordings")))
+        announce_file(self._database, file := new_file_name("recordings"))
         pieces = (self._read(run, piece, sieve) for piece in _pieces(counts))
-        segment = write_segment(self._folder, run[0].xapp, pieces, max(each.written_s for each in run), file=loose.file)
+        segment = write_segment(self._folder, run[0].xapp, pieces, max(each.written_s for each in run), file=file)
         pa.default_memory_pool().release_unused()
         sieve.stamp(segment, counts)
         return [segment]
@@ -169,13 +158,10 @@ def _pieces(counts: Sequence[_Count]) -> Iterator[dict[int, list[str]]]:
 
 def _replace(session: Session, old: Run, new: Run) -> None:
     replaced = delete(SegmentRow).where(SegmentRow.id.in_([each.id for each in old])).returning(SegmentRow.file)
-    adopted = (
-        delete(LooseFileRow).where(LooseFileRow.file.in_([each.file for each in new])).returning(LooseFileRow.file)
-    )
-    old_files, new_files = session.scalars(replaced).all(), session.scalars(adopted).all()
-    if (len(old_files), len(new_files)) != (len(old), len(new)):
+    if len(old_files := session.scalars(replaced).all()) != len(old):
         raise OSError("something else is changing the recordings")
-    session.add_all([*new, *(LooseFileRow(file=file) for file in old_files)])
+    swap_files(session, old_files, [each.file for each in new])
+    session.add_all(new)
 
 
 def _note_removal(session: Session, run: Run, level: Level) -> None:
