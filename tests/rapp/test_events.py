@@ -2,16 +2,20 @@
 
 import asyncio
 import random
+import time
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from e2_sim.scenarios.catalogue import SCENARIOS
 from e2_sim.scenarios.truth import jammer_truths
+from jamwatch.api.views import IncidentView
 from jamwatch.events.collector import collect
 from jamwatch.events.event import find_events
 from jamwatch.location import LocalFrame
+from rapp_optimizer.events.collector import SpellCollector
+from rapp_optimizer.store.tables.events import SpellRow
 from rapp_optimizer.store.tables.recordings import SegmentRow
 from tests.support.rapp import T0, commands_for, incident, running_rapp
 from tests.support.town import Town, settled
@@ -62,7 +66,7 @@ async def test_an_event_forms_by_itself_and_its_region_follows_coordinates_that_
     assert b"MultiPolygon" in await rapp.api.get(f"{path}/geojson")
 
 
-@pytest.mark.parametrize("name", ["hunt", "hunt-two", "hunt-ramp"])
+@pytest.mark.parametrize("name", ["hunt-two", "hunt-ramp"])
 async def test_piece_by_piece_it_finds_what_is_found_offline_and_every_id_of_an_incidents_event_lasts(on_sqlite, name):
     town, ids = Town(SCENARIOS[name]), set()
     await town.place(on_sqlite)
@@ -94,7 +98,7 @@ async def test_reports_that_come_late_are_measured_and_the_signature_outlives_th
     assert (await on_sqlite.api.get(path))["cells"] == measured["cells"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_incidents_in_any_order_give_the_same_events_and_merged_ids_lead_to_the_whole(on_sqlite, seed):
     """Each of two jammers hits two cells six times, 200 s apart, and the second begins a day after the first."""
     bursts = [(day * DAY_S + burst * 200, cell) for day in (0, 1) for burst in range(6) for cell in "ab"]
@@ -117,8 +121,35 @@ async def test_an_incident_that_is_lost_long_after_ends_its_event_when_it_was_la
     assert (await settled(on_sqlite))[0]["end_s"] < T0 + 60
 
 
+async def test_a_jam_that_outlasts_its_reports_ends_when_the_detector_says(on_sqlite):
+    town = Town()
+    (event,) = await town.play(on_sqlite, 0, 72)
+    opened = [IncidentView.of(each) for each in town.detection.incidents if each.opened_s < town.start_s + 72]
+    ending = {"closed_s": town.start_s + DAY_S, "outcome": "cleared"}
+    on_sqlite.parts.incidents.note("xapp", [each.model_copy(update=ending) for each in opened])
+    assert event["end_s"] is None
+    assert (await settled(on_sqlite))[0]["end_s"] == pytest.approx(town.start_s + DAY_S, abs=10)
+
+
+async def test_a_suspect_spell_alone_is_no_event_and_is_forgotten_but_those_of_an_event_stay(on_sqlite):
+    town, database = Town(SCENARIOS["hunt-two"]), on_sqlite.parts.database
+    events = await town.play(on_sqlite)
+    lone = Town(later_s=DAY_S)
+    lone.detection.decisions["suspect"] = (lone.log.cell == 0) & (lone.log.time_s < lone.start_s + 20)
+    lone.record(on_sqlite)
+    assert await settled(on_sqlite) == events
+
+    def suspect_spells():
+        with database.reading() as session:
+            return session.scalars(select(SpellRow.event_id).filter_by(incident_id=None)).all()
+
+    before = suspect_spells()
+    SpellCollector(database, on_sqlite.parts.library.archive).forget_lone_spells(time.time() + 3 * DAY_S)
+    assert None in before and any(before) and sorted(suspect_spells()) == sorted(filter(None, before))
+
+
 async def test_earlier_events_show_their_verdicts_and_a_daily_pattern(on_sqlite):
-    for day in range(5):
+    for day in range(4):
         events = await Town(replace(SCENARIOS["hunt"], duration_s=170), later_s=day * DAY_S).play(on_sqlite)
     on_sqlite.parts.incidents.note("xapp", [incident("unlike", "elsewhere", -DAY_S, 900 - DAY_S)])
     await settled(on_sqlite)

@@ -80,8 +80,8 @@ class Events:
     def findings(self, event_id: int, zone: tzinfo) -> Findings:
         with self._database.reading() as session:
             # If it merges into another between the two reads, it has no spells, and its id leads to that one.
-            while not (spells := latest_spells(session, (row := _row(session, event_id)).id)):
-                session.expire_all()
+            spells = latest_spells(session, (row := _row(session, event_id)).id)
+            spells = spells or latest_spells(session, (row := _row(session, event_id)).id)
             alike = _alike(session, row)
             shown = in_brief(session, [row, *(each for each, _ in alike[:MOST_ALIKE_LISTED])], self._directory)
         event = event_from(row.id, spells)

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import func, select, true
+from sqlalchemy import delete, func, select, true
 from sqlalchemy.orm import Session
 
 from jamwatch.events.spells import LEAD_IN_S, LEAD_OUT_S, spell_of
@@ -21,6 +21,9 @@ INCIDENTS_AT_ONCE = 200
 _SILENCE_S = 120.0
 # An open spell is measured again once it has grown by this share, so its total cost grows only with its length.
 _GROWTH_SHARE = 0.2
+# A suspect spell that is in no event is kept this long, in case the spells that it belongs with come late.
+LONE_SPELLS_KEPT_S = 2 * 86_400
+_FORGETTING_EVERY_S = 3600
 
 
 class SpellCollector:
@@ -28,6 +31,7 @@ class SpellCollector:
         self._database = database
         self._recordings = RecordingFollower(database, archive)
         self._incidents_taken = -1
+        self._forget_at_s = time.monotonic() + _FORGETTING_EVERY_S
 
     def collect(self) -> int:
         """Some of what is new. Returns how many incidents and files that was."""
@@ -37,7 +41,15 @@ class SpellCollector:
             if reports := self._recordings.read(segment):
                 self._take_reports(reports)
             self._recordings.done(segment, was_read=reports is not None)
+        if time.monotonic() >= self._forget_at_s:
+            self._forget_at_s = time.monotonic() + _FORGETTING_EVERY_S
+            self.forget_lone_spells(time.time())
         return incidents + len(segments)
+
+    def forget_lone_spells(self, now_s: float) -> None:
+        lone = delete(SpellRow).where(SpellRow.event_id.is_(None), SpellRow.incident_id.is_(None))
+        with self._database.writing() as session:
+            session.execute(lone.where(SpellRow.changed_s < now_s - LONE_SPELLS_KEPT_S))
 
     def _take_new_incidents(self) -> int:
         """The newest first. They can arrive in any order, so it is their count that tells whether any are missing."""

@@ -51,11 +51,14 @@ class SpellGrouper:
         with self._database.reading() as session:
             rows = {row.id: row for row in [*changed, *session.scalars(around)]}
         groups, absorbed = _groups_of(list(rows.values()), positions)
-        decided = [row for row in rows.values() if from_s <= row.start_s <= until_s]
-        groups = [members for members in groups if any(from_s <= row.start_s <= until_s for row in members)]
+        newly_absorbed = {key for key in absorbed if not rows[key].absorbed}
+        decided = [row for row in rows.values() if from_s <= row.start_s <= until_s or row.id in newly_absorbed]
+        decided_ids = {row.id for row in decided}
+        groups = [members for members in groups if any(row.id in decided_ids for row in members)]
         with self._database.writing() as session:
-            _set(session, [row.id for row in decided if row.id in absorbed and not row.absorbed], absorbed=True)
-            for event_id in _move(session, groups, decided):
+            _set(session, list(newly_absorbed), absorbed=True)
+            left = {event_id for key in newly_absorbed if (event_id := rows[key].event_id)}
+            for event_id in left | _move(session, groups, decided):
                 store_event(session, event_id)
             for seen in {row.ungrouped_changes for row in decided} - {0}:
                 ids = [row.id for row in decided if row.ungrouped_changes == seen]

@@ -1,9 +1,11 @@
 """Measures the spells that have new reports, and stores the result, which outlives the recordings."""
 
+import time
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import structlog
 from sqlalchemy import update
 
 from jamwatch.errors import InputError
@@ -15,9 +17,13 @@ from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.events import SpellRow
 from rapp_optimizer.store.tables.row import Document
 
+log = structlog.get_logger()
+
 SPELLS_AT_ONCE = 200
 # These take about 200 MB.
 MOST_REPORTS_READ = 1_000_000
+# By then a short spell has ended, and the reports after its end have come.
+_SETTLING_S = 30.0
 _COLUMNS = (*LOG_COLUMNS, "jammed")
 # A report at the very end of a window belongs to it.
 _JUST_AFTER_S = 0.001
@@ -27,11 +33,13 @@ class SpellMeasurer:
     def __init__(self, database: Database, archive: Archive) -> None:
         self._database, self._archive = database, archive
 
-    def measure_due(self) -> int:
+    def measure_due(self, *, waiting: bool = True) -> int:
         """Some of the spells that are due, the latest first. Returns how many."""
         with self._database.reading() as session:
             rows = session.scalars(latest_with(SpellRow.unmeasured_changes, SPELLS_AT_ONCE)).all()
-        changes = {row.id: change for together in _overlapping(rows) for row, change in self._measured(together)}
+        ready = [together for together in _overlapping(rows) if not (waiting and all(map(_can_wait, together)))]
+        rows = [row for together in ready for row in together]
+        changes = {row.id: change for together in ready for row, change in self._measured(together)}
         if rows:
             with self._database.writing() as session:
                 for row in rows:
@@ -59,7 +67,20 @@ class SpellMeasurer:
             in_window = (pc.field("time") >= first_s) & (pc.field("time") <= last_s)
             own = reports.filter((pc.field("cell") == row.cell) & in_window)
             if _adds_to(row, own):
-                yield row, _measurement(row, own)
+                try:
+                    change = _measurement(row, own)
+                except Exception:  # One spell's odd reports must not keep all the others from being measured.
+                    log.exception("a spell cannot be measured", cell=row.cell, start_s=row.start_s)
+                else:
+                    yield row, change
+
+
+def _can_wait(row: SpellRow) -> bool:
+    """A large fleet has many short suspect spells that belong to nothing. They are measured once, when they are over."""
+    if row.incident_id or row.event_id:
+        return False
+    is_short = not row.is_open or row.last_s - row.declared_s < _SETTLING_S
+    return is_short and abs(time.time() - row.changed_s) < _SETTLING_S
 
 
 def _overlapping(rows: Sequence[SpellRow]) -> list[list[SpellRow]]:
@@ -76,7 +97,7 @@ def _overlapping(rows: Sequence[SpellRow]) -> list[list[SpellRow]]:
 
 def _adds_to(row: SpellRow, reports: pa.Table) -> bool:
     """Once retention has removed the start of a spell, what is left must not replace what was measured."""
-    if not len(reports) or reports["time"][-1].as_py() < row.declared_s:
+    if row.absorbed or not len(reports) or reports["time"][-1].as_py() < row.declared_s:
         return False
     return row.measured_from_s is None or bool(reports["time"][0].as_py() <= row.measured_from_s)
 

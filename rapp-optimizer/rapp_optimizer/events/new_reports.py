@@ -53,16 +53,13 @@ class RecordingFollower:
         if not self._is_new(segment):
             return None
 
-        def read_if_listed(listed: object) -> pa.Table | None:
+        def read_if_listed(_: object) -> pa.Table | None:
             with self._database.reading() as session:
                 if session.get(SegmentRow, segment.id) is None:
                     return None
             return self._archive.table_of_segment(segment, None, ("time", "cell", "suspect"))
 
         table = self._archive.read_with(segment.end_s, segment.end_s, read_if_listed)
-        if table is None:
-            # The file that took its place has a later id, and must not be taken for one that was seen.
-            self._written_s.pop(segment.xapp, None)
         return _summed_up(table) if table else None
 
     def done(self, segment: SegmentRow, *, was_read: bool) -> None:

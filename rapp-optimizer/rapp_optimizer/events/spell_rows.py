@@ -41,7 +41,13 @@ def spell_in(row: SpellRow) -> Spell:
 
 
 def measurement_in(row: SpellRow) -> Measurement:
-    """Without reports, it has only the detector's times and link."""
+    """Without reports, it has only the detector's times and link. Past its reports, it ends when the detector says."""
+    by_the_detector = unmeasured(spell := spell_in(row), row.last_s)
     if row.measurement is None:
-        return unmeasured(spell_in(row), row.last_s)
-    return replace(STORED_MEASUREMENT.validate_python(row.measurement), spell=spell_in(row))
+        return by_the_detector
+    measured = replace(STORED_MEASUREMENT.validate_python(row.measurement), spell=spell)
+    awaits_reports = (row.is_open or row.unmeasured_changes) and row.last_s <= spell.window_s[1]
+    if awaits_reports or by_the_detector.off_s <= max(row.measured_until_s or 0, measured.off_s):
+        return measured
+    (whole,), last = by_the_detector.bursts, measured.bursts[-1]
+    return replace(measured, bursts=(*measured.bursts[:-1], replace(last, off_s=whole.off_s, off_step_db=whole.off_step_db)))

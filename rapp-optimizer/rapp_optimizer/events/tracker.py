@@ -36,7 +36,7 @@ class EventTracker:
     def catch_up(self) -> None:
         """Do all that there is to do, without rest."""
         with self._forming, self._measuring:
-            while self._collector.collect() + self._measurer.measure_due() + self._grouper.group_changed():
+            while self._collector.collect() + self._measurer.measure_due(waiting=False) + self._grouper.group_changed():
                 pass
 
     def _unless_resting(self, work: Callable[[], object]) -> None:

@@ -13,8 +13,8 @@ from jamwatch.summaries import MINUTE_S
 from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.summaries.store import SummaryStore
 
-# A cell far from all that were hit would have heard nothing wherever the source is, so only the nearest are asked.
-MOST_QUIET_CELLS = 150
+# A cell far from the middle of those hit would have heard nothing wherever the source is, so only the nearest are asked.
+MOST_QUIET_CELLS = 500
 _LISTENING_S = 300.0
 
 
@@ -49,9 +49,7 @@ def _nearest_others(hit: Collection[str], positions: Positions) -> list[str]:
         return others if placed else []
     frame = LocalFrame(*positions[placed[0]])
     hit_m, others_m = (frame.to_metres(*np.array([positions[cell] for cell in cells]).T) for cells in (placed, others))
-    distance_m = np.full(len(others), np.inf)
-    for point_m in hit_m:
-        distance_m = np.minimum(distance_m, np.hypot(*(others_m - point_m).T))
+    distance_m = np.hypot(*(others_m - np.median(hit_m, axis=0)).T)
     return [others[index] for index in np.argsort(distance_m, kind="stable")[:MOST_QUIET_CELLS]]
 
 
