@@ -1,4 +1,4 @@
-"""What events cost an rApp of 1,000 cells and a year of incidents, and how soon a large one is drawn. All is simulated."""
+"""What events cost with 1,000 cells and a year of incidents, and how soon a large one is drawn. All is simulated."""
 
 import asyncio
 import shutil
@@ -40,14 +40,19 @@ def add_a_year(rapp: Rapp, count: int, cells: list[str]) -> None:
     while len(rows) < count:
         onset_s, first, length_s = -rng.uniform(0, YEAR_S), rng.integers(len(cells) - 5), rng.uniform(15, 300)
         for cell in cells[first : first + rng.integers(1, 6)]:
-            rows.append({"xapp": "xapp", **incident(f"old-{len(rows)}", cell, onset_s, onset_s + length_s).model_dump()})
+            rows.append(
+                {"xapp": "xapp", **incident(f"old-{len(rows)}", cell, onset_s, onset_s + length_s).model_dump()}
+            )
     with rapp.parts.database.writing() as session:
         session.execute(insert(IncidentRow), rows[:count])
 
 
 async def with_history(rapp: Rapp, town: Town, count: int) -> list[Figure]:
     places = [(f"far-{index}", *divmod(index, 30)) for index in range(CELLS - len(town.positions))]
-    others = [{"cell": cell, "latitude_deg": 39.2 + row / 200, "longitude_deg": -77.3 + column / 160} for cell, row, column in places]
+    others = [
+        {"cell": cell, "latitude_deg": 39.2 + row / 200, "longitude_deg": -77.3 + column / 160}
+        for cell, row, column in places
+    ]
     await rapp.api.put("/cell-details", {"cells": others})
     await town.place(rapp)
     add_a_year(rapp, count, [*town.positions, *(cell for cell, _, _ in places)])
@@ -70,14 +75,18 @@ async def large_event(rapp: Rapp, town: Town) -> list[Figure]:
     town.tell(rapp)
     town.record(rapp)
     forming_s = cpu_s(rapp.parts.event_tracker.catch_up)
-    event = max(rapp.parts.events.find(None, None, town.start_s, town.start_s + 600, 50), key=lambda each: each.cell_count)
+    event = max(
+        rapp.parts.events.find(None, None, town.start_s, town.start_s + 600, 50), key=lambda each: each.cell_count
+    )
     view_s = statistics.median(cpu_s(lambda: rapp.parts.events.findings(event.id, ZoneInfo("UTC"))) for _ in range(3))
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = await browser.new_page(viewport={"width": 1920, "height": 1080})
         await page.goto(sign_in_link(rapp.url, rapp.tokens.admin))
         await page.wait_for_function("() => window.Plotly", timeout=120_000)
-        times_s = await drawn_s(page, f"#/event?id={event.id}", ".plan .region, .switching > span", event.cell_count + 2)
+        times_s = await drawn_s(
+            page, f"#/event?id={event.id}", ".plan .region, .switching > span", event.cell_count + 2
+        )
         await browser.close()
     title = f"events: one of {event.cell_count} cells, among {CELLS:,}"
     return [

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import delete, func, select, true
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from jamwatch.events.spells import LEAD_IN_S, LEAD_OUT_S, spell_of
@@ -16,7 +16,7 @@ from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.events import SpellRow
 from rapp_optimizer.store.tables.fleet import IncidentRow
 
-INCIDENTS_AT_ONCE = 200
+MOST_INCIDENTS_AT_ONCE, BACKLOG_AT_ONCE = 1000, 200
 # A suspect spell of a cell that has stopped reporting is taken to be over after this long.
 _SILENCE_S = 120.0
 # An open spell is measured again once it has grown by this share, so its total cost grows only with its length.
@@ -30,7 +30,7 @@ class SpellCollector:
     def __init__(self, database: Database, archive: Archive) -> None:
         self._database = database
         self._recordings = RecordingFollower(database, archive)
-        self._incidents_taken = -1
+        self._incident_count, self._incidents_missing = 0, True
         self._forget_at_s = time.monotonic() + _FORGETTING_EVERY_S
 
     def collect(self) -> int:
@@ -55,39 +55,36 @@ class SpellCollector:
         """The newest first. They can arrive in any order, so it is their count that tells whether any are missing."""
         with self._database.reading() as session:
             count = session.scalar(select(func.count()).select_from(IncidentRow)) or 0
-            if count == self._incidents_taken:
+            arrived, self._incident_count = count - self._incident_count, count
+            if not (arrived or self._incidents_missing):
                 return 0
             missing = count - (session.scalar(select(func.count(SpellRow.incident_id))) or 0)
+            # A backlog is taken only as fast as it is grouped, but never holds back an incident that has just come.
+            ungrouped = session.scalar(select(func.count()).where(SpellRow.ungrouped_changes > 0)) or 0
+            room = max(min(arrived, MOST_INCIDENTS_AT_ONCE), BACKLOG_AT_ONCE - ungrouped, 0)
             without_spell = ~select(SpellRow.id).where(SpellRow.incident_id == IncidentRow.id).exists()
             newest = select(IncidentRow).where(without_spell).order_by(IncidentRow.onset_s.desc())
-            found = session.scalars(newest.limit(min(max(missing, 0), INCIDENTS_AT_ONCE))).all()
+            self._incidents_missing = missing > 0
+            found = session.scalars(newest.limit(max(min(missing, room), 0))).all()
         if found:
             with self._database.writing() as session:
                 session.add_all(_new_spell(incident) for incident in reversed(found))
-        else:
-            self._incidents_taken = count
         return len(found)
 
     def _follow_open_spells(self) -> None:
         """An incident that was given up for lost can open again."""
-        pairs = select(SpellRow.id, IncidentRow).join(IncidentRow, IncidentRow.id == SpellRow.incident_id)
-        open_spells = select(SpellRow.incident_id).where(SpellRow.is_open == true())
-        closed = pairs.where(IncidentRow.id.in_(open_spells), IncidentRow.closed_s.is_not(None))
-        reopened = pairs.where(IncidentRow.closed_s.is_(None), ~SpellRow.is_open)
-        open_suspects = select(SpellRow.id, SpellRow.incident_id, SpellRow.changed_s).where(SpellRow.is_open == true())
+        open_spells = select(SpellRow.id, SpellRow.incident_id, SpellRow.changed_s).filter_by(is_open=True)
+        open_incidents = select(IncidentRow.id).where(IncidentRow.closed_s.is_(None))
         with self._database.reading() as session:
-            changed = [*session.execute(closed), *session.execute(reopened)]
-            silent = [
-                spell_id
-                for spell_id, incident_id, changed_s in session.execute(open_suspects)
-                if incident_id is None and abs(time.time() - changed_s) > _SILENCE_S
-            ]
-        if changed or silent:
+            spells = session.execute(open_spells).all()
+            differing = {each.incident_id for each in spells if each.incident_id} ^ set(session.scalars(open_incidents))
+        silent = [each.id for each in spells if not each.incident_id and abs(time.time() - each.changed_s) > _SILENCE_S]
+        if differing or silent:
             with self._database.writing() as session:
-                for spell_id, incident in changed:
-                    row = session.get_one(SpellRow, spell_id)
+                pairs = select(SpellRow, IncidentRow).join(IncidentRow).where(IncidentRow.id.in_(differing))
+                for row, incident in session.execute(pairs).all():
                     _change(row, _last_s(incident, row.last_s), is_open=incident.closed_s is None)
-                for row in (session.get_one(SpellRow, spell_id) for spell_id in silent):
+                for row in session.scalars(select(SpellRow).where(SpellRow.id.in_(silent))).all():
                     _change(row, row.last_s, is_open=False)
 
     def _take_reports(self, reports: NewReports) -> None:

@@ -76,7 +76,7 @@ class SpellMeasurer:
 
 
 def _can_wait(row: SpellRow) -> bool:
-    """A large fleet has many short suspect spells that belong to nothing. They are measured once, when they are over."""
+    """A large fleet has many short suspect spells that are in no event. Each is measured once, after its end."""
     if row.incident_id or row.event_id:
         return False
     is_short = not row.is_open or row.last_s - row.declared_s < _SETTLING_S

@@ -50,4 +50,6 @@ def measurement_in(row: SpellRow) -> Measurement:
     if awaits_reports or by_the_detector.off_s <= max(row.measured_until_s or 0, measured.off_s):
         return measured
     (whole,), last = by_the_detector.bursts, measured.bursts[-1]
-    return replace(measured, bursts=(*measured.bursts[:-1], replace(last, off_s=whole.off_s, off_step_db=whole.off_step_db)))
+    return replace(
+        measured, bursts=(*measured.bursts[:-1], replace(last, off_s=whole.off_s, off_step_db=whole.off_step_db))
+    )

@@ -19,6 +19,7 @@ _LINKS = {
     "both": "Uplink and downlink",
     "unknown": "Not known",
 }
+_DB = "\N{NO-BREAK SPACE}dB"
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 
@@ -41,9 +42,9 @@ def distance(metres: float) -> str:
 def strength(impact: CellImpact) -> str:
     parts = []
     if impact.uplink_rise_db is not None and (impact.link != "downlink" or impact.downlink_loss_db is None):
-        parts.append(f"uplink noise {'at least ' * impact.rise_is_bound}+{impact.uplink_rise_db:.0f}\N{NO-BREAK SPACE}dB")
+        parts.append(f"uplink noise {'at least ' * impact.rise_is_bound}+{impact.uplink_rise_db:.0f}{_DB}")
     if impact.downlink_loss_db is not None and (impact.link in ("downlink", "both") or not parts):
-        parts.append(f"downlink \N{MINUS SIGN}{impact.downlink_loss_db:.0f}\N{NO-BREAK SPACE}dB")
+        parts.append(f"downlink \N{MINUS SIGN}{impact.downlink_loss_db:.0f}{_DB}")
     return ", ".join(parts) or "not measured"
 
 
