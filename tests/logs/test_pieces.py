@@ -128,11 +128,13 @@ def test_the_wider_limits_hold_only_for_what_is_read_in_pieces(tmp_path, cut_int
         rows_in("time,field,value\n" + "".join(f"{second},cqi,9\n" for second in range(60)), 120)
 
 
-@pytest.mark.parametrize("kind", ["csv", "parquet"])
+@pytest.mark.parametrize("kind", ["csv", "parquet", "parquet with dates as text"])
 def test_memory_does_not_grow_with_the_log(tmp_path, monkeypatch, cut_into, kind):
     def peak_bytes(rows):
         table = pd.DataFrame({"time": 1750000000 + np.arange(rows), "ue": np.arange(rows) % 7, "ul_snr": 30})
-        path = saved(tmp_path, getattr(table, f"to_{kind}")(index=False))
+        if "text" in kind:
+            table["time"] = np.datetime_as_string(table.time.to_numpy().astype("datetime64[s]"), "ms")
+        path = saved(tmp_path, table.to_csv(index=False) if kind == "csv" else table.to_parquet())
         before_bytes = pa.total_allocated_bytes()
         tracemalloc.start()
         try:
@@ -148,3 +150,11 @@ def test_memory_does_not_grow_with_the_log(tmp_path, monkeypatch, cut_into, kind
     monkeypatch.setattr(scales, "_SAMPLE_ROWS", 100)
     # Held whole, the longer would take 40 MB more. Parquet's pages, of up to 1 MB, are larger in it.
     assert peak_bytes(220_000) - peak_bytes(20_000) < 4e6
+
+
+def test_a_long_text_that_parquet_repeats_is_not_spelt_out(tmp_path, cut_into):
+    cut_into(500)
+    times = ["1" * 100_000] * 499 + [f"{1750000000 + second}.000000" for second in range(2000)]
+    path = saved(tmp_path, pd.DataFrame({"time": times, "cqi": 9}).to_parquet())
+    table = files.read_table(path, lambda titles: {"time": 0}, Limits())
+    assert table.columns["time"].nbytes < 1e6

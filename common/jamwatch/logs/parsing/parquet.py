@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,9 @@ from jamwatch.logs.parsing.table import Choose, Table, TableFile, check_bytes, c
 
 _BATCH_ROWS = 65_536
 _BUFFER_BYTES = 2**20
+# An index into a dictionary takes no more than this, so text that takes more is mostly stored in full.
+_INDEX_BYTES = 4
+_SHORT_TEXT_BYTES = 1000
 
 
 def open_parquet(path: Path, choose: Choose, limits: Limits) -> TableFile:
@@ -29,27 +33,63 @@ def open_parquet(path: Path, choose: Choose, limits: Limits) -> TableFile:
         check_bytes(size_bytes, limits)
         wanted = sorted(set(chosen.values()))
         flat = [title for title in wanted if not pa.types.is_nested(schema.field(title).type)]
-
-    def batches() -> Iterator[pa.RecordBatch]:
+        spelt_out = _spelt_out_types(path, metadata, flat)
         # As dictionaries, a long string that many rows repeat is held once.
-        with pq.ParquetFile(
-            path, metadata=metadata, read_dictionary=flat, buffer_size=_BUFFER_BYTES, pre_buffer=False
-        ) as file:
-            yield from file.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False)
+        as_dictionaries = [title for title in flat if title not in spelt_out]
 
     def parts(limits: Limits) -> Iterator[Table]:
         rows_read = spelt_out_bytes = 0
-        with _refusing_damage():
-            for batch in batches():
+        with _refusing_damage(), _open(path, metadata, as_dictionaries) as file:
+            for batch in file.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False):
                 batch.validate(full=True)
                 batch_bytes = sum(_spelt_out_bytes(batch[title]) for title in chosen.values())
                 check_bytes(batch_bytes, Limits())  # A batch is held whole, even where its file is not.
                 check_bytes(spelt_out_bytes := spelt_out_bytes + batch_bytes, limits)
-                columns = {name: pa.chunked_array([batch[title]]) for name, title in chosen.items()}
+                arrays = {title: batch[title].cast(spelt_out.get(title, batch[title].type)) for title in wanted}
+                columns = {name: pa.chunked_array([arrays[title]]) for name, title in chosen.items()}
                 yield Table(columns, chosen, np.arange(len(batch)) + rows_read + 1, titles)
                 check_rows(rows_read := rows_read + len(batch), limits)
 
     return TableFile(Table.without_rows(chosen, titles), parts, rows, size_bytes)
+
+
+def _open(path: Path, metadata: pq.FileMetaData, as_dictionaries: list[str]) -> pq.ParquetFile:
+    return pq.ParquetFile(
+        path, metadata=metadata, read_dictionary=as_dictionaries, buffer_size=_BUFFER_BYTES, pre_buffer=False
+    )
+
+
+def _spelt_out_types(path: Path, metadata: pq.FileMetaData, titles: list[str]) -> dict[str, pa.DataType]:
+    """The columns of short text that seldom repeats, such as dates.
+
+    Read as a dictionary, each batch of such a column would carry all the values of its row group so far.
+    """
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    chunks = (group.column(index) for group in groups for index in range(group.num_columns))
+    varied = {
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY"
+        and chunk.num_values > _BATCH_ROWS
+        and chunk.total_uncompressed_size > _INDEX_BYTES * chunk.num_values
+    }
+    with _open(path, metadata, titles) as file:
+        types = {title: _type_if_short(file, title) for title in varied.intersection(titles)}
+    return {title: kind for title, kind in types.items() if kind is not None}
+
+
+def _type_if_short(file: pq.ParquetFile, title: str) -> pa.DataType | None:
+    """Whether no repeated value is long shows in each row group's first row, which comes with the stored dictionary."""
+    kind = None
+    for group in range(file.num_row_groups):
+        for batch in islice(file.iter_batches(1, [group], [title], use_threads=False), 1):
+            if not pa.types.is_dictionary(batch[title].type):
+                return None
+            values = batch[title].dictionary
+            if (pc.max(pc.binary_length(values)).as_py() or 0) > _SHORT_TEXT_BYTES:
+                return None
+            kind = values.type
+    return kind
 
 
 @contextmanager
