@@ -131,7 +131,7 @@ class ResultWriter:
         spells = ({"format_version": SUSPICION_FORMAT_VERSION, **asdict(each)} for each in suspicions)
         self._write_lines(SUSPICIONS_SUFFIX, spells)
         events = find_events(measurements, positions)
-        self._write_lines(EVENTS_SUFFIX, event_records(events, positions, collector.listening))
+        self._write_lines(EVENTS_SUFFIX, event_records(events, positions, collector.listening, collector.noise))
         for file in self._files.values():
             file.flush()  # A full disk must show before any of the files appears.
         counts = (self._rows, self._flagged_rows, self._suspect_rows, len(incidents), len(suspicions))
