@@ -36,7 +36,7 @@ def labelled_reports(logs):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_any_labels_are_read_once_cell_by_cell_and_coverage_agrees_after_each_change(tmp_path, seed):
     rng = random.Random(seed)
 

@@ -32,7 +32,9 @@ LOOKUPS = Lane("look-ups", 6, 256)
 LISTS = Lane("long lists", 2, 128)
 ANALYSES = Lane("timelines, reports and other analyses", 2, 64)
 EXPORTS = Lane("exports", 2, 8)
-BULK_CHANGES = Lane("uploads, imports and proposals to score", 1, 64)
+MANY_LABELS = Lane("imports and verdicts on events", 2, 64)
+UPLOADS = Lane("uploads", 1, 64)
+SCORING = Lane("proposals to score", 1, 64)
 
 # By the names of the routes' functions. Any other GET is taken to be an analysis, and anything else a plain change.
 ROUTES = {
@@ -44,8 +46,9 @@ ROUTES = {
     LISTS: "list_labels list_incidents label_coverage cell_history list_logs list_imports list_jobs list_rollouts "
     "policy_history list_comparisons list_events list_cell_details",
     EXPORTS: "get_evidence_pack export_reports",
-    BULK_CHANGES: "upload_log delete_log preview_import import_labels undo_import import_cell_details "
-    "propose_rollout score_rollout propose_again approve_rollout promote_rollout give_event_verdict",
+    MANY_LABELS: "preview_import import_labels undo_import give_event_verdict",
+    UPLOADS: "upload_log delete_log import_cell_details",
+    SCORING: "propose_rollout score_rollout propose_again approve_rollout promote_rollout",
 }
 _LANE_OF_ROUTE = {name: lane for lane, names in ROUTES.items() for name in names.split()}
 
