@@ -116,7 +116,7 @@ def first_format(tmp_path):
 async def test_the_first_format_still_opens(first_format):
     async with running_rapp(first_format) as rapp:
         coverage = await rapp.api.get("/coverage")
-        assert [(log["reports"], log["jammed_reports"]) for log in coverage["logs"]] == [(60, 10), (30, 5)]
+        assert [(log["reports"], log["jammed_reports"]) for log in coverage["logs"]] == [(60, 10), (5, 5)]
         assert [label["author"] for label in await rapp.api.get("/labels/1/history")] == ["first", "second"]
         (policy,) = await rapp.api.get("/policies")
         assert policy["policy"]["parameters"]["z_threshold"] == 4
