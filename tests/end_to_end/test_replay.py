@@ -127,6 +127,7 @@ def test_a_policy_among_the_logs_is_not_read_as_one(tmp_path):
     (policy := logs / "policy.json").write_text(json.dumps({"parameters": {"gap_s": 1}}))
     assert sorted(assert_same_files(tmp_path, logs, "--policy", policy)) == [
         "log.csv",
+        "log.events.jsonl",
         "log.incidents.jsonl",
         "log.suspicions.jsonl",
     ]

@@ -16,8 +16,6 @@ from jamwatch.logs.parsing.table import Choose, Table, TableFile, check_bytes, c
 
 _BATCH_ROWS = 65_536
 _BUFFER_BYTES = 2**20
-# An index into a dictionary takes no more than this, so text that takes more is mostly stored in full.
-_INDEX_BYTES = 4
 _SHORT_TEXT_BYTES = 1000
 
 
@@ -33,7 +31,8 @@ def open_parquet(path: Path, choose: Choose, limits: Limits) -> TableFile:
         check_bytes(size_bytes, limits)
         wanted = sorted(set(chosen.values()))
         flat = [title for title in wanted if not pa.types.is_nested(schema.field(title).type)]
-        spelt_out = _spelt_out_types(path, metadata, flat)
+        has_long_groups = any(group.num_rows > _BATCH_ROWS for group in groups)
+        spelt_out = _spelt_out_types(path, metadata, flat) if has_long_groups else {}
         # As dictionaries, a long string that many rows repeat is held once.
         as_dictionaries = [title for title in flat if title not in spelt_out]
 
@@ -60,21 +59,13 @@ def _open(path: Path, metadata: pq.FileMetaData, as_dictionaries: list[str]) -> 
 
 
 def _spelt_out_types(path: Path, metadata: pq.FileMetaData, titles: list[str]) -> dict[str, pa.DataType]:
-    """The columns of short text that seldom repeats, such as dates.
+    """The columns of short text, which are better read in full.
 
-    Read as a dictionary, each batch of such a column would carry all the values of its row group so far.
+    As a dictionary, each batch of a column of dates would carry all the dates of its row group so far. The columns'
+    own metadata is not asked, since Arrow ends the process if that is damaged.
     """
-    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-    chunks = (group.column(index) for group in groups for index in range(group.num_columns))
-    varied = {
-        chunk.path_in_schema
-        for chunk in chunks
-        if chunk.physical_type == "BYTE_ARRAY"
-        and chunk.num_values > _BATCH_ROWS
-        and chunk.total_uncompressed_size > _INDEX_BYTES * chunk.num_values
-    }
     with _open(path, metadata, titles) as file:
-        types = {title: _type_if_short(file, title) for title in varied.intersection(titles)}
+        types = {title: _type_if_short(file, title) for title in titles}
     return {title: kind for title, kind in types.items() if kind is not None}
 
 
