@@ -24,7 +24,7 @@ from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS
 
 # Few layouts have exactly five cells hit, so the main world needs more of them than the others do.
 MAIN_SEEDS = range(UNSEEN_SEEDS.start, UNSEEN_SEEDS.start + 1000)
-OTHER_SEEDS = UNSEEN_SEEDS[:200]
+OTHER_SEEDS = UNSEEN_SEEDS[:100]
 
 
 @dataclass(frozen=True)
@@ -184,6 +184,9 @@ def print_tables(main_seeds: Iterable[int] = MAIN_SEEDS, other_seeds: range = OT
     print(_row("All", found))
     for least, most in ((1, 2), (3, 4), (5, 5), (6, 9), (10, 99), (5, 99)):
         print(_row(f"{least} to {most} cells", [each for each in found if least <= each.cells_hit <= most]))
+    errors = [each.error for each in _five_cells(found)]
+    resampled = np.median(np.random.default_rng(0).choice(errors, (2000, len(errors))), axis=1)
+    print(f"At five cells the median is {np.median(errors):.3f}; 90% interval {np.percentile(resampled, [5, 95])}.")
     print(f"The nearest site is {_median(found, 'to_the_nearest_site'):.2f} spacings from a site.", flush=True)
     for name, world in OTHER_WORLDS.items() if other_seeds else ():
         print(_row(name, outcomes(world, other_seeds)), flush=True)
