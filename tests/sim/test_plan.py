@@ -1,7 +1,5 @@
 """Plans: what the cells hear follows from where they are, and the truth says what the log shows."""
 
-import csv
-import io
 import json
 from dataclasses import replace
 
@@ -9,12 +7,15 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from e2_sim.platform import PlatformSettings
 from e2_sim.scenarios.catalogue import SCENARIOS
 from e2_sim.scenarios.generator import START_S, generate
 from e2_sim.scenarios.layouts import constant, on_plan, pulsed, ramping, random_layout
 from e2_sim.scenarios.propagation import propagate
 from e2_sim.scenarios.scenario import PlacedCell, PlacedJammer, Plan
 from e2_sim.scenarios.truth import cells_csv, jammer_truths
+from e2_sim.service import Simulator
+from e2_sim.settings import SimSettings
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.reader import read_log
@@ -133,8 +134,11 @@ def test_generate_writes_cells_that_the_rapp_reads_and_the_truth(tmp_path):
     assert jammed >= {cell for jammer in jammers for cell, rise_db in jammer["rise_db"].items() if rise_db > 3} != set()
 
 
-def test_played_cells_are_listed_under_their_nodes():
-    rows = list(csv.DictReader(io.StringIO(cells_csv(SCENARIOS["hunt"], {"cell-03": "gnb_1"}))))
-    assert [(row["cell"], row["name"], row["site"]) for row in rows] == [("gnb_1", "cell-03", "Station")]
+async def test_played_cells_are_listed_under_their_nodes(tmp_path):
+    ports = {name: 0 for name in PlatformSettings.model_fields if name.endswith("_port")}
+    settings = SimSettings(cell="cell-03", cells_out=tmp_path / "cells.csv", scenario="hunt", platform=ports)
+    async with Simulator(settings) as sim:
+        (cell,), _ = read_details(tmp_path / "cells.csv", lambda _: None)
+    assert (cell.cell, cell.name, cell.site) == (sim.nodes[0].name, "cell-03", "Station")
     with pytest.raises(InputError, match="no plan"):
         cells_csv(SCENARIOS["demo"])
