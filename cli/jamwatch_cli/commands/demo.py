@@ -14,7 +14,7 @@ def demo(
         bool | None, typer.Option("--stay/--exit", help="Keep running afterwards. By default, only on a terminal.")
     ] = None,
 ) -> None:
-    """Show a burst being detected, then a policy tuned and rolled out, with no other server."""
+    """Show a burst being detected, a policy tuned and rolled out, and a jammer located, with no other server."""
     import asyncio
 
     from jamwatch.service.logging import configure_logging
