@@ -5,11 +5,12 @@ that belong to no incident give the rate of that, and each cell that is only sus
 """
 
 import math
-from bisect import bisect_left
+import operator
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
-from jamwatch.events.groups import Group
+from jamwatch.events.groups import Group, by_cell_of
 from jamwatch.events.measurements import Measurement
 from jamwatch.events.nearness import Nearness
 from jamwatch.events.switching import LEAST_LOSS_DB
@@ -17,92 +18,111 @@ from jamwatch.events.timing import Schedule, blur_s, edges_of
 
 # A cell is kept if chance would bring fewer than this many that fit as well.
 MOST_BY_CHANCE = 0.02
+# Likewise for an event with no incident, in the surroundings.
+_MOST_EVENTS_BY_CHANCE = 0.002
 # The rate of chance spells is taken from this much time on each side.
 _SURROUNDINGS_S = 600.0
 _SHORTEST_SURROUNDINGS_S = 120.0
 # The lengths of chance spells are spread over about this much time.
 _LENGTH_SPREAD_S = 30.0
 
-_Kind = tuple[bool, bool]
+# Chance seldom brings the same cell back, in step again.
+_AGAIN_BY_CHANCE = 0.01
+# With fewer chance spells than this in the surroundings, hardly any will fit an event.
+_MANY = 8
+_NEAR_INCIDENT_S = 10.0
+# A spell that matches no edge has only its looks and its nearness to go by, and either can be good by chance.
+_UNMATCHED_FACTOR = 5.0
+_STEP_CLASSES_DB = (2.5, 3.5, 4.5, 6.0)
+_STEADY_DB = 1.5
+
+_Kind = tuple[bool, int, bool]
 
 
-def without_chance(groups: list[Group], nearness: Nearness) -> Iterator[list[Measurement]]:
+def without_chance(groups: list[Group], background: "Background", nearness: Nearness) -> Iterator[list[Measurement]]:
     """The members of each group that is an event. With no incident, it takes two cells or more."""
-    background = _Background(groups)
     for each in groups:
-        by_cell = defaultdict(list)
-        for member in each.members:
-            by_cell[member.cell].append(member)
+        by_cell = by_cell_of(each.members)
         if len(by_cell) == 1 and not each.has_incident:
             continue
-        centre = max(by_cell, key=each.strength_by_cell.__getitem__)
-        sure = {member.cell for member in each.members if member.spell.is_incident} or {centre}
-        schedule = each.schedule if each.has_incident else Schedule(by_cell[centre])
+        first = each.members[0]
+        sure = {member.cell for member in each.members if member.spell.is_incident} or {first.cell}
+        if each.has_incident and not background.is_busy(first.on_s):
+            yield each.members
+            continue
+        schedule = Schedule(m for m in each.members if m.cell in sure and m.spell.kind == first.spell.kind)
+        centre = max(sorted(sure), key=each.strength_by_cell.__getitem__)
         expected = {
-            cell: _expected(members, schedule, background, each) * nearness.share_as_near(cell, centre)
+            cell: _expected(members, schedule, background) * nearness.share_as_near(cell, centre)
             for cell, members in by_cell.items()
             if cell not in sure
         }
+        kept = {cell for cell, count in expected.items() if count <= MOST_BY_CHANCE}
         # Without an incident to mark the time, any of the spells around could have been the start of such a group.
-        tries = 1.0 if each.has_incident else 1 + background.rate(by_cell[centre][0], each) * 2 * _SURROUNDINGS_S
-        kept = sure | _beyond_chance(expected, tries)
-        if each.has_incident or len(kept) > 1:
-            yield [member for member in each.members if member.cell in kept]
+        tries = background.rate(first) * 2 * _SURROUNDINGS_S if background.is_busy(first.on_s) else 0.0
+        by_chance = tries * math.prod(expected[cell] for cell in sorted(kept))
+        if each.has_incident or (kept and by_chance <= _MOST_EVENTS_BY_CHANCE):
+            yield [member for member in each.members if member.cell in sure or member.cell in kept]
 
 
-def _beyond_chance(expected: dict[str, float], tries: float) -> set[str]:
-    """Where many more cells fit than chance would bring, each of them is more likely to be real."""
-    ranked = sorted(expected, key=expected.__getitem__)
-    count = max((n for n, cell in enumerate(ranked, 1) if expected[cell] <= MOST_BY_CHANCE * math.sqrt(n)), default=0)
-    return (
-        set(ranked[:count]) if tries * math.prod(expected[cell] for cell in ranked[:count]) <= MOST_BY_CHANCE else set()
-    )
-
-
-def _expected(members: list[Measurement], schedule: Schedule, background: "_Background", own: Group) -> float:
+def _expected(members: list[Measurement], schedule: Schedule, background: "Background") -> float:
     """How many cells chance would bring that match as many of the schedule's edges."""
     on_s = schedule.on_spans_s[-1][1] - schedule.on_spans_s[0][0]
-    expected = math.inf
+    expected, occasions = math.inf, set()
     for member in members:
         agreement = schedule.agreement(edges_of(member))
         width_s = 4 * blur_s(member.report_period_s) + 2 * abs(agreement.shift_s)
-        chances = min(len(schedule.on_spans_s) * width_s, on_s) if agreement.matched else on_s
+        chances_s = (
+            len(schedule.on_spans_s) * width_s * 2
+            if agreement.matched
+            else _UNMATCHED_FACTOR * (on_s + _LENGTH_SPREAD_S)
+        )
         further = min(width_s / _LENGTH_SPREAD_S, 1) ** max(len(agreement.matched) - 1 - len(agreement.unmatched), 0)
-        expected = min(expected, background.rate(member, own) * chances * further)
-    # A chance spell seldom comes back to the same cell, in step again.
-    in_step = sum(bool(schedule.agreement(edges_of(member)).matched) for member in members)
-    return expected * 0.05 ** max(in_step - 1, 0)
+        expected = min(expected, background.rate(member) * chances_s * further)
+        if agreement.matched:
+            occasions.add(member.off_s // _LENGTH_SPREAD_S)
+    return expected * _AGAIN_BY_CHANCE ** max(len(occasions) - 1, 0)
 
 
 def _kind(measurement: Measurement) -> _Kind:
-    """Whether the uplink noise rose, and whether the spell has a sharp edge. Most chance spells show neither."""
-    return (measurement.uplink_rise_db or 0) >= LEAST_LOSS_DB, any(edge.is_sharp for edge in edges_of(measurement))
+    """How much it looks like a jammer's, in three ways: a rise of the noise, large steps, and a steady level."""
+    steps_db = [db for each in measurement.bursts for db in (each.on_step_db, each.off_step_db) if db is not None]
+    step_db = sum(steps_db) / len(steps_db) if steps_db else 0.0
+    is_steady = measurement.swing is not None and measurement.swing.drift_db <= _STEADY_DB
+    return (measurement.uplink_rise_db or 0) >= LEAST_LOSS_DB, bisect_left(_STEP_CLASSES_DB, step_db), is_steady
 
 
-class _Background:
-    """The starts of the groups that have no incident. Each counts once, since a weak jammer may be behind it."""
+class Background:
+    """When the groups that switched with no incident began. Each counts once, since a weak jammer may be behind it."""
 
     def __init__(self, groups: list[Group]) -> None:
         self._starts_s: dict[_Kind, list[float]] = defaultdict(list)
-        for each in groups:
+        for each in sorted(groups, key=lambda each: each.start_s):
             if not each.has_incident:
-                for start_s, kind in self._entries(each):
-                    self._starts_s[kind].append(start_s)
-        for starts_s in self._starts_s.values():
-            starts_s.sort()
+                self._starts_s[_kind(each.members[0])].append(each.start_s)
         self._first_s = min((each.start_s for each in groups), default=0.0)
-        self._last_s = max((each.end_s for each in groups), default=0.0)
+        self._last_s = max((each.start_s for each in groups), default=0.0)
+        # The weak cells of a jammer begin while its incidents last, so only the other starts show a busy fleet.
+        incidents = Schedule()
+        for each in groups:
+            if each.has_incident:
+                incidents.add_span(each.start_s - _NEAR_INCIDENT_S, each.end_s + _NEAR_INCIDENT_S)
+        starts_s = (at_s for each in self._starts_s.values() for at_s in each)
+        self._apart_s = sorted(at_s for at_s in starts_s if not incidents.on_time_s(at_s, at_s + 1))
 
-    @staticmethod
-    def _entries(group: Group) -> list[tuple[float, _Kind]]:
-        return [(group.start_s, _kind(group.members[0]))]
+    def is_busy(self, at_s: float) -> bool:
+        """Whether cells often turn suspect about that time, with no incident anywhere."""
+        return _count([self._apart_s], at_s - _SURROUNDINGS_S, at_s + _SURROUNDINGS_S) >= _MANY
 
-    def rate(self, like: Measurement, own: Group) -> float:
-        """Spells a second about that time that look at least as much like a jammer's, other than the group's own."""
-        start_s, end_s = like.on_s - _SURROUNDINGS_S, like.on_s + _SURROUNDINGS_S
-        has_rise, is_sharp = _kind(like)
-        kinds = [kind for kind in self._starts_s if kind[0] >= has_rise and kind[1] >= is_sharp]
-        count = sum(bisect_left(self._starts_s[k], end_s) - bisect_left(self._starts_s[k], start_s) for k in kinds)
-        if not own.has_incident:
-            count -= sum(start_s <= at_s < end_s and kind in kinds for at_s, kind in self._entries(own))
-        return count / max(min(end_s, self._last_s) - max(start_s, self._first_s), _SHORTEST_SURROUNDINGS_S)
+    def rate(self, like: Measurement) -> float:
+        """Spells a second, about that time, that look at least as much like a jammer's."""
+        kind = _kind(like)
+        alike = [starts_s for other, starts_s in self._starts_s.items() if all(map(operator.ge, other, kind))]
+        start_s = max(like.on_s - _SURROUNDINGS_S, self._first_s)
+        end_s = min(like.on_s + _SURROUNDINGS_S, self._last_s)
+        # One more is counted, since a kind that has not been seen yet is rare but not impossible.
+        return (_count(alike, start_s, end_s) + 1) / max(end_s - start_s, _SHORTEST_SURROUNDINGS_S)
+
+
+def _count(lists_s: list[list[float]], start_s: float, end_s: float) -> int:
+    return sum(bisect_right(each, end_s) - bisect_left(each, start_s) for each in lists_s)

@@ -13,7 +13,7 @@ No step joins two groups because a third fits both, so a shared cell or a chance
 
 from collections.abc import Iterable
 
-from jamwatch.events.chance import without_chance
+from jamwatch.events.chance import Background, without_chance
 from jamwatch.events.groups import Group
 from jamwatch.events.joining import LONGEST_PAUSE_S, with_moves, with_next_bursts
 from jamwatch.events.measurements import Measurement
@@ -31,8 +31,10 @@ def group(measurements: Iterable[Measurement], positions: Positions | None = Non
     """
     nearness = Nearness(positions)
     groups = switching_together(tracks_of(measurements, LONGEST_PAUSE_S))
-    groups = with_moves(with_next_bursts(sources_among(_parted(groups, nearness), nearness)), nearness)
-    events = without_chance(_parted(groups, nearness), nearness)
+    background = Background(groups)
+    groups = with_next_bursts(sources_among(_parted(groups, nearness), nearness))
+    groups = with_moves(groups, background, nearness)
+    events = without_chance(_parted(groups, nearness), background, nearness)
     ordered = [sorted(members, key=lambda each: (each.on_s, each.spell.id)) for members in events]
     return sorted(ordered, key=lambda members: (members[0].on_s, members[0].spell.id))
 

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
+from jamwatch.events.chance import Background
 from jamwatch.events.groups import Group, TimeIndex, links_can_agree
-from jamwatch.events.motion import Motion, motion_of
+from jamwatch.events.motion import motion_of
 from jamwatch.events.nearness import Nearness
 
 # After a longer pause, the same cells' next burst is a new event.
@@ -13,9 +14,6 @@ _LEAST_LIKENESS = 0.5
 _MOST_OVERLAP = 0.1
 # A source that moves may go unheard for this long.
 _LONGEST_UNHEARD_S = 100.0
-# With no coordinates, sources are told apart by time alone. That fails where more than this many start in an hour.
-_MOST_SOURCES_AN_HOUR = 4
-_HOUR_S = 3600.0
 
 
 def with_next_bursts(groups: list[Group]) -> list[Group]:
@@ -54,33 +52,62 @@ def _likeness(earlier: Group, later: Group) -> float:
     return 2 * common_db / (sum(first.values()) + sum(second.values()))
 
 
-def _is_one_that_moves(host: Group, guest: Group, motion: Motion) -> bool:
-    shared = guest.strength_by_cell.keys() & host.strength_by_cell.keys()
-    return motion.is_moving or (motion.drifts and 2 * len(shared) >= len(guest.strength_by_cell))
+def with_moves(groups: list[Group], background: Background, nearness: Nearness) -> list[Group]:
+    """Where cells are often suspect by chance, only incidents extend a path, so that chance cannot bridge two."""
+    is_busy = {each: background.is_busy(each.start_s) for each in groups}
+    paths = [_Path(each, is_busy[each]) for each in groups if each.has_incident or not is_busy[each]]
+    while len(fewer := _joined(paths, nearness)) < len(paths):
+        paths = fewer
+    index, left = TimeIndex[_Path](_LONGEST_UNHEARD_S), []
+    for path in paths:
+        index.add(path, path.start_s, path.end_s)
+    for each in groups:
+        if is_busy[each] and not each.has_incident:
+            if host := _host_of(_Path(each, is_busy=True), index, nearness):
+                host.group.absorb(each)
+            else:
+                left.append(each)
+    return [path.group for path in paths] + left
 
 
-def with_moves(groups: list[Group], nearness: Nearness) -> list[Group]:
-    """A group whose level is steady for long is never joined to another here."""
-    motions = {each: motion_of(each.members) for each in groups}
-    kept = [each for each in groups if motions[each].is_steady]
-    by_start = TimeIndex[Group](_LONGEST_UNHEARD_S)
-    suspect_starts_s = sorted(each.start_s for each in groups if not each.has_incident)
-    for each in sorted((each for each in groups if not motions[each].is_steady), key=lambda each: each.rank):
-        hosts = by_start.near([(each.start_s - _LONGEST_UNHEARD_S, each.end_s + _LONGEST_UNHEARD_S)])
-        gaps_s = {host: max(host.start_s - each.end_s, each.start_s - host.end_s) for host in hosts}
-        fitting = [
-            host
-            for host, gap_s in gaps_s.items()
-            if gap_s <= _LONGEST_UNHEARD_S
-            and _is_one_that_moves(host, each, motions[host] + motions[each])
-            and nearness.is_near(each.members[0].cell, host.strength_by_cell)
-        ]
-        host = min(fitting, key=gaps_s.__getitem__, default=each)
-        if host is each:
-            kept.append(each)
+class _Path:
+    """A group, with the span and the motion of the spells that can be trusted."""
+
+    def __init__(self, group: Group, is_busy: bool) -> None:
+        sure = [each for each in group.members if each.spell.is_incident or not is_busy] or group.members
+        self.group, self.motion = group, motion_of(sure)
+        self.start_s, self.end_s = min(each.on_s for each in sure), max(each.off_s for each in sure)
+
+    def gap_s(self, other: "_Path") -> float:
+        return max(self.start_s - other.end_s, other.start_s - self.end_s)
+
+    def absorb(self, other: "_Path") -> None:
+        self.group.absorb(other.group)
+        self.motion += other.motion
+        self.start_s, self.end_s = min(self.start_s, other.start_s), max(self.end_s, other.end_s)
+
+
+def _joined(paths: list[_Path], nearness: Nearness) -> list[_Path]:
+    kept, index = [], TimeIndex[_Path](_LONGEST_UNHEARD_S)
+    for path in sorted(paths, key=lambda path: path.group.rank):
+        if host := _host_of(path, index, nearness):
+            host.absorb(path)
         else:
-            host.absorb(each)
-            motions[host] += motions[each]
-        if host.has_incident or len(suspect_starts_s) < 20:
-            by_start.add(host, each.start_s, each.end_s)
-    return kept if len(kept) == len(groups) else with_moves(kept, nearness)
+            kept.append(path)
+        index.add(host or path, path.start_s, path.end_s)
+    return kept
+
+
+def _host_of(guest: _Path, index: TimeIndex[_Path], nearness: Nearness) -> _Path | None:
+    hosts = index.near([(guest.start_s - _LONGEST_UNHEARD_S, guest.end_s + _LONGEST_UNHEARD_S)])
+    return min((host for host in hosts if _moved(host, guest, nearness)), key=guest.gap_s, default=None)
+
+
+def _moved(host: _Path, guest: _Path, nearness: Nearness) -> bool:
+    """A level that is steady for long belongs to a source that stays where it is."""
+    ours, theirs, motion = guest.group.strength_by_cell, host.group.strength_by_cell, host.motion + guest.motion
+    if host.motion.is_steady or not motion.drifts or host.gap_s(guest) > _LONGEST_UNHEARD_S:
+        return False
+    if 2 * len(ours.keys() & theirs.keys()) >= len(ours) and host.motion.drifts:
+        return True
+    return motion.is_moving and not guest.motion.is_steady and nearness.is_near(guest.group.members[0].cell, theirs)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean, median
 from typing import Literal
 
-from jamwatch.events.groups import by_cell_of, link_of, strength_db
+from jamwatch.events.groups import by_cell_of, link_of
 from jamwatch.events.measurements import Measurement, RiseBasis, Throughput
 from jamwatch.events.meter import MOST_UES_NAMED
 from jamwatch.events.motion import motion_of
@@ -76,8 +76,10 @@ class Signature:
 
 
 def signature_of(members: Sequence[Measurement]) -> Signature:
-    ranked = sorted(by_cell_of(members).values(), key=lambda spells: (-max(map(strength_db, spells)), spells[0].cell))
-    cells, moving = tuple(map(_impact, ranked)), len(ranked) > 1 and motion_of(members).is_moving
+    by_cell = by_cell_of(members)
+    cells = tuple(sorted(map(_impact, by_cell.values()), key=_strongest_first))
+    ranked = [by_cell[each.cell] for each in cells]
+    moving = len(ranked) > 1 and motion_of(members).is_moving
     on_times_s = _without_dips(Schedule(members).on_spans_s if moving else _on_times_s(ranked))
     periods_s = [later[0] - earlier[0] for earlier, later in pairwise(on_times_s)]
     period_s = median(periods_s) if periods_s else None
@@ -103,6 +105,12 @@ def signature_of(members: Sequence[Measurement]) -> Signature:
         uplink_throughput=_total(each.uplink_throughput for each in cells),
         downlink_throughput=_total(each.downlink_throughput for each in cells),
     )
+
+
+def _strongest_first(impact: CellImpact) -> tuple[float, bool, str]:
+    """By the figure that is shown for the cell: the uplink's rise, unless only the downlink was hit."""
+    shown_db = impact.downlink_loss_db if impact.link == "downlink" else impact.uplink_rise_db
+    return -(shown_db or 0.0), not impact.had_incident, impact.cell
 
 
 def _unbroken(ranked: list[list[Measurement]]) -> list[list[Measurement]]:

@@ -117,7 +117,7 @@ def _is_explained(group: Group, edges: list[Edge], others: list[Group]) -> bool:
 
 def _shift_s(group: Group, other: Group) -> float:
     agreement = other.schedule.agreement(group.schedule.edges)
-    return agreement.shift_s if agreement.has_both_ends else 0.0
+    return agreement.shift_s if agreement.has_both_ends or not any(map(_is_sharp, agreement.unmatched)) else 0.0
 
 
 def _has_edge(group: Group, edge: Edge, shift_s: float) -> bool:

@@ -93,7 +93,10 @@ def _folds(contest: Contest, split_of: Callable[[Corpus, int], splits.Split]) ->
 
 def _notes(logs: Mapping[str, Log], corpus: Corpus, request: ComparisonRequest, kinds: list[Kind]) -> list[str]:
     notes = []
-    if unlabelled := [name for name in logs if name not in corpus.logs]:
+    used = {name for names in corpus.parts.values() for name in names}
+    if joined := [name for name, names in corpus.parts.items() if len(names) > 1]:
+        notes.append(f"Logs of different cells that hold the same event count as one: {'; '.join(joined)}.")
+    if unlabelled := [name for name in logs if name not in used]:
         notes.append(
             f"Left out for want of labels{' in the chosen cells' * bool(request.cells)}: {', '.join(unlabelled)}."
         )

@@ -13,6 +13,7 @@ from jamwatch.learned.history import History, levels_of
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.live.offline import batches
+from rapp_optimizer.learning.same_event import as_one_log, names_by_event
 from rapp_optimizer.tuning.labelled import labelled_logs
 
 Rows = NDArray[np.intp]
@@ -29,12 +30,15 @@ MAX_FEATURE_ROWS = 1_000_000
 class Corpus:
     """The logs' rows end to end, each log in time order.
 
+    Logs that hold the same event are joined into one, and `parts` names those that each was made from.
+
     `source` numbers recordings across all the logs, and `digest` is equal for copies of one report. `previous` is the
     row of the UE's last report, or the row itself at its first. Only labelled rows and their sequences have
     features, at `feature_row`.
     """
 
     logs: dict[str, Log]
+    parts: dict[str, list[str]]
     channels: list[str]
     starts: Rows
     label: NDArray[np.int8]
@@ -82,6 +86,8 @@ def corpus_of(logs: dict[str, Log]) -> Corpus:
         poorest = min(by_log, key=lambda name: len(by_log[name]))
         raise InputError(f"the logs have no channel in common; {poorest} has {', '.join(by_log[poorest]) or 'none'}")
 
+    parts = names_by_event(logs)
+    logs = {name: as_one_log({part: logs[part] for part in names}) for name, names in parts.items()}
     starts = np.cumsum([0, *map(len, logs.values())])
     label = np.concatenate([log.label for log in logs.values()])
     previous = np.concatenate([_previous(log) + start for log, start in zip(logs.values(), starts[:-1], strict=True)])
@@ -103,7 +109,7 @@ def corpus_of(logs: dict[str, Log]) -> Corpus:
             features[done : done + len(computed)] = computed[:, 0]
             done += len(computed)
     source, digest = _sources(logs.values()), np.concatenate([_digests(log) for log in logs.values()])
-    return Corpus(logs, channels, starts, label, source, digest, previous, features, np.cumsum(wanted) - 1)
+    return Corpus(logs, parts, channels, starts, label, source, digest, previous, features, np.cumsum(wanted) - 1)
 
 
 def _previous(log: Log) -> Rows:
