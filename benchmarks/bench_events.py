@@ -85,12 +85,14 @@ def real_bursts() -> Iterator[dict[str, object]]:
                 yield {"group": path.parent.name, "is_right": False}
                 continue
             best, _ = max(found, key=lambda pair: min(pair[1].off_s, last_s) - max(pair[1].on_s, first_s))
+            # The reports around a switch have no label, so it is taken to lie halfway from the last clean one.
+            start_s = (first_s + log.time_s[(log.label == 0) & (log.time_s < first_s)].max(initial=0)) / 2
             during = (log.time_s >= first_s) & (log.time_s <= last_s)
             yield {
                 "group": path.parent.name,
                 "is_right": best.link == true_link(path),
                 "on_s": max(burst.off_s for _, burst in found) - min(burst.on_s for _, burst in found),
-                "start_error_s": min(burst.on_s for _, burst in found) - first_s,
+                "start_error_s": min(burst.on_s for _, burst in found) - start_s,
                 "ends_broken": found[-1][1].ends_broken,
                 "rise_db": best.uplink_rise_db,
                 "is_bound": best.rise_is_bound and true_link(path) != "downlink",

@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from jamwatch.events.groups import Group, by_cell_of
+from jamwatch.events.losses import LEAST_LOSS_DB
 from jamwatch.events.measurements import Measurement
 from jamwatch.events.nearness import Nearness
-from jamwatch.events.switching import LEAST_LOSS_DB
 from jamwatch.events.timing import Schedule, blur_s, edges_of
 
 # A cell is kept if chance would bring fewer than this many that fit as well.
@@ -26,11 +26,13 @@ _SHORTEST_SURROUNDINGS_S = 120.0
 # The lengths of chance spells are spread over about this much time.
 _LENGTH_SPREAD_S = 30.0
 
-# Chance seldom brings the same cell back, in step again.
-_AGAIN_BY_CHANCE = 0.01
+# A cell that has been suspect by chance is this much likelier than most to be so again.
+_AGAIN_FACTOR = 10.0
 # With fewer chance spells than this in the surroundings, hardly any will fit an event.
 _MANY = 8
 _NEAR_INCIDENT_S = 10.0
+# A jammer makes fewer than this many groups of suspect spells for each that has an incident.
+_SUSPECTS_PER_INCIDENT = 3
 # A spell that matches no edge has only its looks and its nearness to go by, and either can be good by chance.
 _UNMATCHED_FACTOR = 5.0
 _STEP_CLASSES_DB = (2.5, 3.5, 4.5, 6.0)
@@ -66,22 +68,21 @@ def without_chance(groups: list[Group], background: "Background", nearness: Near
 
 
 def _expected(members: list[Measurement], schedule: Schedule, background: "Background") -> float:
-    """How many cells chance would bring that match as many of the schedule's edges."""
+    """How many cells chance would bring whose spells match as many of the schedule's edges."""
     on_s = schedule.on_spans_s[-1][1] - schedule.on_spans_s[0][0]
-    expected, occasions = math.inf, set()
+    # Two spells of a cell can show the same burst, so they are counted by when they end.
+    by_occasion: dict[float, float] = {}
     for member in members:
         agreement = schedule.agreement(edges_of(member))
         width_s = 4 * blur_s(member.report_period_s) + 2 * abs(agreement.shift_s)
-        chances_s = (
-            len(schedule.on_spans_s) * width_s * 2
-            if agreement.matched
-            else _UNMATCHED_FACTOR * (on_s + _LENGTH_SPREAD_S)
-        )
+        in_step_s = 2 * len(schedule.on_spans_s) * width_s
+        chances_s = in_step_s if agreement.matched else _UNMATCHED_FACTOR * (on_s + _LENGTH_SPREAD_S)
         further = min(width_s / _LENGTH_SPREAD_S, 1) ** max(len(agreement.matched) - 1 - len(agreement.unmatched), 0)
-        expected = min(expected, background.rate(member) * chances_s * further)
-        if agreement.matched:
-            occasions.add(member.off_s // _LENGTH_SPREAD_S)
-    return expected * _AGAIN_BY_CHANCE ** max(len(occasions) - 1, 0)
+        occasion = member.off_s // _LENGTH_SPREAD_S
+        by_occasion[occasion] = min(by_occasion.get(occasion, math.inf), background.rate(member) * chances_s * further)
+    # Each further spell has to come back to the same cell.
+    best, *others = sorted(by_occasion.values())
+    return best * math.prod(min(_AGAIN_FACTOR * each / background.cells, 1.0) for each in others)
 
 
 def _kind(measurement: Measurement) -> _Kind:
@@ -100,6 +101,8 @@ class Background:
         for each in sorted(groups, key=lambda each: each.start_s):
             if not each.has_incident:
                 self._starts_s[_kind(each.members[0])].append(each.start_s)
+        self._incident_starts_s = sorted(each.start_s for each in groups if each.has_incident)
+        self.cells = len({cell for each in groups for cell in each.strength_by_cell})
         self._first_s = min((each.start_s for each in groups), default=0.0)
         self._last_s = max((each.start_s for each in groups), default=0.0)
         # The weak cells of a jammer begin while its incidents last, so only the other starts show a busy fleet.
@@ -111,8 +114,12 @@ class Background:
         self._apart_s = sorted(at_s for at_s in starts_s if not incidents.on_time_s(at_s, at_s + 1))
 
     def is_busy(self, at_s: float) -> bool:
-        """Whether cells often turn suspect about that time, with no incident anywhere."""
-        return _count([self._apart_s], at_s - _SURROUNDINGS_S, at_s + _SURROUNDINGS_S) >= _MANY
+        """Whether cells often turn suspect about that time: between incidents, or far more often than they open."""
+        apart, suspect, incidents = (
+            _count(lists_s, at_s - _SURROUNDINGS_S, at_s + _SURROUNDINGS_S)
+            for lists_s in ([self._apart_s], list(self._starts_s.values()), [self._incident_starts_s])
+        )
+        return apart >= _MANY or suspect >= _SUSPECTS_PER_INCIDENT * (incidents + _MANY)
 
     def rate(self, like: Measurement) -> float:
         """Spells a second, about that time, that look at least as much like a jammer's."""

@@ -21,6 +21,8 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
+# A smaller loss is within what links do by themselves.
+LEAST_LOSS_DB = 2.5
 # Under this rate a link's MCS and bits per PRB follow its traffic, and not its quality.
 _IDLE_KBPS = 150.0
 # Each pair is the uplink's channel, and then the downlink's.
@@ -124,6 +126,24 @@ class Baseline:
 
     def of_ues(self, ue: Indices) -> Floats:
         return self.levels[np.minimum(ue, len(self.levels) - 1)]
+
+
+def is_quiet(time_s: Floats, ue: Indices, levels: Floats) -> Flags:
+    """Where the noise can be told from a fade, a weak jam that went unflagged is kept out of the baseline."""
+    quietness_db = levels[:, Level.QUIETNESS]
+    if np.isnan(quietness_db).all():
+        margin_db = levels[:, Level.SNR] + levels[:, Level.HEADROOM] - levels[:, Level.RSRP]
+        if np.isnan(margin_db).all():
+            return np.ones(len(time_s), bool)
+        quietness_db = margin_db - _means_by(ue, margin_db)[ue]
+    second = (time_s - time_s[0]).astype(np.intp)
+    by_second_db = _means_by(second, quietness_db)
+    known_db = np.sort(by_second_db[~np.isnan(by_second_db)])
+    return np.asarray(~(by_second_db[second] < known_db[int(0.8 * len(known_db))] - LEAST_LOSS_DB))
+
+
+def _means_by(index: Indices, values: Floats) -> Floats:
+    return means(*sums_by(index, values[:, None], int(index.max()) + 1))[:, 0]
 
 
 def losses_of(baseline: Baseline, ue: Indices, levels: Floats, previous: Floats, flagged: Flags) -> Floats:

@@ -7,11 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.events.losses import Baseline, Flags, Floats, Indices, Level, Loss, levels_of, losses_of, means, sums_by
+from jamwatch.events.losses import (
+    LEAST_LOSS_DB,
+    Baseline,
+    Flags,
+    Floats,
+    Indices,
+    Level,
+    Loss,
+    is_quiet,
+    levels_of,
+    losses_of,
+)
 from jamwatch.events.measurements import Burst, Measurement, Throughput, unmeasured
 from jamwatch.events.rounds import Rounds, RoundSums
 from jamwatch.events.spells import LONGEST_MEASURED_S, Spell
-from jamwatch.events.switching import LEAST_LOSS_DB, Switching, find_switching, rounded_db, typical
+from jamwatch.events.switching import Switching, find_switching, rounded_db, typical
 from jamwatch.logs.channels import LINK_SPAN_DB
 from jamwatch.logs.log import Log
 from jamwatch.sem.results import Direction
@@ -71,7 +82,7 @@ class SpellMeter:
         later, earlier = by_ue[1:][follows], by_ue[:-1][follows]
         if self._baseline is None or self._sums is None:
             clean = ~flagged & (time_s < spell.start_s)
-            clean[clean] = _is_quiet(time_s[clean], levels[clean, Level.QUIETNESS])
+            clean[clean] = is_quiet(time_s[clean], number[clean], levels[clean])
             is_early = time_s[clean] < spell.start_s - _UNNOTICED_S
             self._baseline = Baseline.of(number[clean], levels[clean], is_early, len(self._numbers))
             steps_s = (time_s[later] - time_s[earlier])[time_s[later] <= spell.declared_s]
@@ -145,16 +156,6 @@ class SpellMeter:
         is_flagged = self._flags >= 2
         hit = np.flatnonzero(is_flagged & (share >= _HIT_SHARE * share[is_flagged].max(initial=0)))
         return [int(number) for number in hit[np.argsort(-self._flags[hit], kind="stable")]]
-
-
-def _is_quiet(time_s: Floats, quietness_db: Floats) -> Flags:
-    """Where the noise itself is known, a weak jam that went unflagged can be kept out of the baseline."""
-    if np.isnan(quietness_db).all():
-        return np.ones(len(time_s), bool)
-    second = (time_s - time_s[0]).astype(np.intp)
-    by_second_db = means(*sums_by(second, quietness_db[:, None], second[-1] + 1))[:, 0]
-    known_db = np.sort(by_second_db[~np.isnan(by_second_db)])
-    return np.asarray(~(by_second_db[second] < known_db[int(0.8 * len(known_db))] - LEAST_LOSS_DB))
 
 
 def _link(spell: Spell, levels_db: list[float], was_down: bool) -> Direction:

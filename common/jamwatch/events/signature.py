@@ -16,7 +16,7 @@ from jamwatch.sem.results import Direction
 Shape = Literal["constant", "pulsed", "ramping"]
 
 # The times on are read from this many of the clearest cells.
-_TIMING_CELLS = 5
+_TIMING_CELLS = 10
 # A shorter pause is a dip in the measurement, unless the jammer is pulsed that fast.
 _DIP_S, _DIP_SHARE = 4.5, 0.25
 
@@ -80,7 +80,7 @@ def signature_of(members: Sequence[Measurement]) -> Signature:
     cells = tuple(sorted(map(_impact, by_cell.values()), key=_strongest_first))
     ranked = [by_cell[each.cell] for each in cells]
     moving = len(ranked) > 1 and motion_of(members).is_moving
-    on_times_s = _without_dips(Schedule(members).on_spans_s if moving else _on_times_s(ranked))
+    on_times_s = _without_dips(_all_bursts(members).on_spans_s if moving else _on_times_s(ranked))
     periods_s = [later[0] - earlier[0] for earlier, later in pairwise(on_times_s)]
     period_s = median(periods_s) if periods_s else None
     duties = [(off_s - on_s) / each_s for (on_s, off_s), each_s in zip(on_times_s, periods_s, strict=False)]
@@ -118,28 +118,24 @@ def _unbroken(ranked: list[list[Measurement]]) -> list[list[Measurement]]:
 
 
 def _on_times_s(ranked: list[list[Measurement]]) -> list[tuple[float, float]]:
-    """When most of the clearest cells were hit. A cell whose links broke is late to show the end, so it comes last."""
-    strong = [spells for spells in _unbroken(ranked) if any(each.spell.is_incident for each in spells)]
-    voters = [Schedule(spells).on_spans_s for spells in (strong or ranked)[:_TIMING_CELLS]]
-    changes = sorted(
-        (at_s, step) for spans_s in voters for span_s in spans_s for at_s, step in zip(span_s, (1, -1), strict=True)
-    )
-    agreed, votes, on_s = [], 0, None
-    for at_s, step in changes:
-        votes += step
-        if 2 * votes >= len(voters):
-            on_s = at_s if on_s is None else on_s
-        elif on_s is not None:
-            agreed.append((on_s, at_s))
-            on_s = None
-    # A burst that only the strongest cell heard is a burst all the same.
+    """The times of the clear cell that saw the most pauses, since a second source at a cell would fill them in.
+
+    A burst that it missed is taken from the strongest cell, and so is the start of a ramp.
+    """
+    clear = [spells for spells in _unbroken(ranked) if any(each.spell.is_incident for each in spells)] or ranked
+    schedules = [Schedule(spells) for spells in clear[:_TIMING_CELLS]] if len(ranked) > 1 else [_all_bursts(ranked[0])]
+    best = max(schedules, key=lambda each: len(_without_dips(each.on_spans_s)))
+    for burst in (burst for each in clear[0] for burst in each.bursts):
+        is_missed = not best.on_time_s(burst.on_s, burst.off_s) and not any(each.peaks for each in clear[0])
+        if is_missed or (burst.is_ramp and len(best.spans_between(burst.on_s, burst.off_s)) == 1):
+            best.add_span(burst.on_s, burst.off_s)
+    return best.on_spans_s
+
+
+def _all_bursts(spells: Iterable[Measurement]) -> Schedule:
     schedule = Schedule()
-    for span_s in agreed:
-        schedule.add_span(*span_s)
-    for span_s in Schedule(ranked[0]).on_spans_s:
-        if not schedule.on_time_s(*span_s):
-            schedule.add_span(*span_s)
-    return schedule.on_spans_s
+    schedule.extend((), ((burst.on_s, burst.off_s) for each in spells for burst in each.bursts))
+    return schedule
 
 
 def _without_dips(spans_s: list[tuple[float, float]]) -> list[tuple[float, float]]:

@@ -1,6 +1,6 @@
 """Keeps the groups that only a source of their own can explain, and gives each other spell to the one that it fits."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -17,6 +17,8 @@ _SHARP_WEIGHT, _SOFT_WEIGHT = 1.0, 0.4
 _LEAST_WEIGHT, _LEAST_SHARE = 1.0, 0.2
 _LEAST_COVERED_SHARE = 0.7
 _SLACK_S = 1.0
+# Edges further than this outside a group's time say nothing of its clock.
+_AROUND_S = 300.0
 # A spell's level is compared with a schedule from this long before it to this long after.
 _MARGIN_S = 15.0
 _MOST_SAMPLES = 500
@@ -116,7 +118,7 @@ def _is_explained(group: Group, edges: list[Edge], others: list[Group]) -> bool:
 
 
 def _shift_s(group: Group, other: Group) -> float:
-    agreement = other.schedule.agreement(group.schedule.edges)
+    agreement = other.schedule.agreement(group.schedule.between(other.start_s - _AROUND_S, other.end_s + _AROUND_S))
     return agreement.shift_s if agreement.has_both_ends or not any(map(_is_sharp, agreement.unmatched)) else 0.0
 
 
@@ -140,8 +142,15 @@ def _best_hosts(spells: list[Measurement], hosts: list[Group], own: Group) -> li
     """For one cell's spells. Where two sources fit a spell about as well, the cell's other spells decide."""
     if len(hosts) == 1:
         return hosts * len(spells)
-    fits = np.array([[_fit(spell, host.schedule) + _BETTER_BY * (host is own) for host in hosts] for spell in spells])
-    return [hosts[best] for best in np.argmax(fits + _CELL_WEIGHT * fits.mean(axis=0), axis=1)]
+    starts_s, ends_s = np.transpose([(host.start_s - _MARGIN_S, host.end_s + _MARGIN_S) for host in hosts])
+    fits: list[dict[Group, float]] = []
+    cell_fit: dict[Group, float] = defaultdict(float)
+    for spell in spells:
+        at_once = [hosts[n] for n in np.flatnonzero((starts_s <= spell.off_s) & (ends_s >= spell.on_s))] or hosts[:1]
+        fits.append({host: _fit(spell, host.schedule) + _BETTER_BY * (host is own) for host in at_once})
+        for host, fit in fits[-1].items():
+            cell_fit[host] += _CELL_WEIGHT * fit / len(spells)
+    return [max(each.items(), key=lambda pair: pair[1] + cell_fit[pair[0]])[0] for each in fits]
 
 
 def _fit(member: Measurement, schedule: Schedule) -> float:

@@ -11,13 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jamwatch.events.losses import Flags, Floats, Loss
+from jamwatch.events.losses import LEAST_LOSS_DB, Flags, Floats, Loss
 from jamwatch.events.measurements import Burst, Swing
 from jamwatch.events.rounds import Rounds
 from jamwatch.events.spells import Spell
 
-# A smaller loss is within what links do by themselves.
-LEAST_LOSS_DB = 2.5
 # A ramp or a passing jammer counts as on from this loss, however strong it becomes.
 _HIGHEST_THRESHOLD_DB = 5.0
 # One round's evidence is at most 1, so it takes two clear rounds to pay for a switch and the switch back.

@@ -115,7 +115,8 @@ class Schedule:
 
     def missed_by(self, other: "Schedule", shift_s: float = 0.0) -> list[Edge]:
         """The edges through which the other stayed on."""
-        within = (edge for on_s, off_s in other.on_spans_s for edge in self.between(on_s + shift_s, off_s + shift_s))
+        spans_s = other.spans_between(self.on_spans_s[0][0] - CLOCK_ERROR_S, self.on_spans_s[-1][1] + CLOCK_ERROR_S)
+        within = (edge for on_s, off_s in spans_s for edge in self.between(on_s + shift_s, off_s + shift_s))
         return [edge for edge in within if not other.find(edge, -shift_s, EDGE_ERROR_S)]
 
     def spans_between(self, start_s: float, end_s: float) -> list[tuple[float, float]]:
