@@ -29,7 +29,7 @@ from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, require_known_format
 from rapp_optimizer.store.tables.labels import LabelRow, UploadRow
 
-_ROWS_PER_PIECE = 100_000
+_ROWS_PER_PIECE = 50_000
 
 
 class Upload(View):
