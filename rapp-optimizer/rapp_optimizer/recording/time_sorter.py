@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rapp_optimizer.recording.packing import QUICKLY_COMPRESSED
 from rapp_optimizer.store.folder import DataFolder
 
-ROWS_PER_PIECE = 100_000
+ROWS_PER_PIECE = 50_000
 # The pieces' bounds are found from one time in this many.
 _SAMPLED_ONE_IN = 50
 
