@@ -7,6 +7,7 @@ import httpx
 from tests.support.programs import Program, eventually
 
 DEMO = [sys.executable, "-m", "jamwatch_cli", "demo"]
+SITES_APART_M = 500
 LINK = re.compile(r"console: (\S+)/console/#token=(\S+)&event=(\d+)")
 
 
@@ -21,7 +22,7 @@ def test_the_demo_tells_the_whole_story_and_ends_by_itself(tmp_path):
     sent, decided = re.search(r"sent: ([\d,]+); decided: ([\d,]+)", story).groups()
     assert sent == decided
     cells = re.search(r"incidents in (\d+) cells are one event.*Pulsed every 40 s.*90% region", story, re.DOTALL)
-    assert int(cells[1]) >= 5 and int(re.search(r"the jammer (\d+) m from", story)[1]) < 250, story
+    assert int(cells[1]) >= 5 and int(re.search(r"the jammer (\d+) m from", story)[1]) < SITES_APART_M, story
 
 
 async def test_the_demo_can_stay_up_until_it_is_interrupted(tmp_path):

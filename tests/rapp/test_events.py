@@ -14,7 +14,8 @@ from jamwatch.api.views import IncidentView
 from jamwatch.events.collector import collect
 from jamwatch.events.event import find_events
 from jamwatch.location import LocalFrame
-from rapp_optimizer.events.collector import SpellCollector
+from rapp_optimizer.events import collector
+from rapp_optimizer.events.tracker import EventTracker
 from rapp_optimizer.store.tables.events import SpellRow
 from rapp_optimizer.store.tables.recordings import SegmentRow
 from tests.support.rapp import T0, commands_for, incident, running_rapp
@@ -114,6 +115,20 @@ async def test_incidents_in_any_order_give_the_same_events_and_merged_ids_lead_t
         assert on_sqlite.parts.events.summary(event_id).start_s == T0 + day * DAY_S
 
 
+async def test_a_backlog_of_old_incidents_is_worked_off_and_a_new_one_does_not_wait_for_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(collector, "BACKLOG_AT_ONCE", 2)
+    monkeypatch.setattr(collector, "MOST_INCIDENTS_AT_ONCE", 2)
+    monkeypatch.setattr(EventTracker, "form", lambda _: None)
+    async with running_rapp(tmp_path) as rapp:
+        incidents = [incident(f"day-{day}", "a", day * DAY_S, day * DAY_S + 30) for day in range(21)]
+        spells = collector.SpellCollector(rapp.parts.database, rapp.parts.library.archive)
+        rapp.parts.incidents.note("xapp", incidents[:-1])
+        assert [spells.collect(), spells.collect()] == [2, 0]
+        rapp.parts.incidents.note("xapp", incidents[-1:])
+        assert spells.collect() == 1
+        assert len(await settled(rapp)) == 21
+
+
 async def test_an_incident_that_is_lost_long_after_ends_its_event_when_it_was_last_seen(on_sqlite):
     on_sqlite.parts.incidents.note("xapp", [incident("old", "a", 0, None)])
     assert (await settled(on_sqlite))[0]["end_s"] is None
@@ -144,7 +159,7 @@ async def test_a_suspect_spell_alone_is_no_event_and_is_forgotten_but_those_of_a
             return session.scalars(select(SpellRow.event_id).filter_by(incident_id=None)).all()
 
     before = suspect_spells()
-    SpellCollector(database, on_sqlite.parts.library.archive).forget_lone_spells(time.time() + 3 * DAY_S)
+    collector.SpellCollector(database, on_sqlite.parts.library.archive).forget_lone_spells(time.time() + 3 * DAY_S)
     assert None in before and any(before) and sorted(suspect_spells()) == sorted(filter(None, before))
 
 

@@ -41,8 +41,9 @@ def with_the_town(log: Log, from_s: float) -> Log:
 
 def cell_details(nodes: list[str], first_names: tuple[str, ...]) -> list[dict[str, Any]]:
     """For every node: the first few have these names, and the rest are the town's."""
-    town = [asdict(place) | {"name": f"{place.site} {place.cell[-2:]}"} for place in cell_places(_TOWN)]
-    north_deg, east_deg = town[0]["latitude_deg"] + _NORTH_OF_TOWN_DEG, town[0]["longitude_deg"]
+    places = cell_places(_TOWN)
+    town = [asdict(place) | {"name": f"{place.site} {place.cell[-2:]}"} for place in places]
+    north_deg, east_deg = places[0].latitude_deg + _NORTH_OF_TOWN_DEG, places[0].longitude_deg
     first = [
         {"name": name, "latitude_deg": round(north_deg + rank / 100, 5), "longitude_deg": east_deg}
         for rank, name in enumerate(first_names)
