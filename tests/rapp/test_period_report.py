@@ -1,12 +1,16 @@
 import csv
 import io
+import random
+from itertools import pairwise
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jamwatch.api.views import IncidentView
-from rapp_optimizer.reporting.stretches import outside, overlap_s
+from rapp_optimizer.reporting import period as period_module
+from rapp_optimizer.reporting.stretches import outside
 from rapp_optimizer.store.tables.fleet import CellSpanRow
+from rapp_optimizer.store.tables.labels import LabelRow
 from tests.support.network import JAM_S, Network
 from tests.support.rapp import T0
 
@@ -111,12 +115,81 @@ async def test_the_page_tells_the_repeated_hour_apart(rapp):
     assert b"From 2025-10-26 02:30:00 +02:00 to 2025-10-26 02:30:00 +01:00." in page
 
 
+def note_a_random_history(rapp, draw):
+    """Returns each cell's state in each second. The last cell has incidents, but no history."""
+    states, incidents, labels = {cell: {} for cell in "abcde"}, [], []
+    for cell in "abcd":
+        for start, end in pairwise(sorted(draw.sample(range(1000), 25))):
+            if state := draw.choice(["clear", "clear", "jammed", "suspect", "silent", "blind", "idle", None]):
+                note_states(rapp, [(cell, state, start, end)])
+                states[cell] |= dict.fromkeys(range(start, end), state)
+    for number in range(80):
+        onset, start = draw.randrange(1, 1000, 10), draw.randrange(-60, 60)
+        closed = draw.choice([None, *range(onset, onset + 60, 3)])
+        incidents.append(incident(f"i{number}", draw.choice("abcde"), onset, closed))
+        for label in draw.choice([[], [], ["jammed"], ["jammed"], ["clean"], ["unknown"]]):
+            bounds = {"start_s": T0 + onset + start, "end_s": T0 + onset + start + draw.randrange(1, 90)}
+            signed = {"author": "ana", "note": "", "created_s": T0 + draw.randrange(1000), "log_id": None, "ue": None}
+            version = {"id": number + 1, "version": 1, "latest": True, "withdrawn": draw.random() < 0.1}
+            about = {"incident_id": f"i{number}", "cell": incidents[-1].cell, "open_ended": draw.choice([None, False])}
+            labels.append(LabelRow(label=label, **bounds, **signed, **version, **about))
+    rapp.parts.incidents.note("xapp", incidents)
+    with rapp.parts.database.writing() as session:
+        session.add_all(labels)
+    return states
+
+
+def bounds_of(incident, end):
+    from_s, until_s = incident["onset_s"], incident["closed_s"] or T0 + end
+    if incident["verdict"] == "confirmed":
+        from_s = incident["label"]["start_s"]
+        until_s = until_s if incident["verdict_is_open_ended"] else incident["label"]["end_s"]
+    return int(from_s - T0), int(until_s - T0)
+
+
+async def test_the_databases_sums_agree_with_counting_seconds(rapp):
+    states = note_a_random_history(rapp, random.Random(0))
+    await rapp.api.put("/cell-details", {"cells": [{"cell": "a", "name": "Harbour"}]})
+    every_incident = {each["id"]: each for each in await rapp.api.get("/incidents")}
+    for start, end in [(0, 1100), (200, 700), (505, 506), (900, 2000)]:
+        period, seconds = {"start_s": T0 + start, "end_s": T0 + end}, set(range(start, end))
+        report = await rapp.api.get("/period-report", **period)
+        listed = report["incidents"]
+        assert {each["id"] for each in await rapp.api.get("/incidents", **period)} <= {each["id"] for each in listed}
+        assert listed == sorted(listed, key=lambda each: (-each["onset_s"], each["id"]))
+        uncounted = {
+            cell: {second for second in seconds if own.get(second, "silent") != "silent" or second < min(own or [end])}
+            for cell, own in states.items()
+        }
+        for row in sorted(listed, key=lambda each: bounds_of(each, end)):
+            jammed = uncounted[row["cell"]] & set(() if row["verdict"] == "rejected" else range(*bounds_of(row, end)))
+            uncounted[row["cell"]] -= jammed
+            assert row == every_incident[row["id"]] | {"jammed_s": len(jammed)}
+        watched = {
+            cell: {second for second in seconds if own.get(second) in ("clear", "suspect", "jammed")}
+            for cell, own in states.items()
+        }
+        for cell, figures in report["cells"].items():
+            assert figures["watched_s"] == len(watched[cell])
+            assert figures["unrecorded_s"] == len(seconds - states[cell].keys())
+        unwatched = await rapp.api.get("/unwatched", cell="b", **period)
+        for gaps, covered in [(unwatched["every_cell"], watched.values()), (unwatched["cells"]["b"], [watched["b"]])]:
+            found = [second for from_s, to_s in gaps for second in range(int(from_s - T0), int(to_s - T0))]
+            assert found == sorted(seconds.difference(*covered))
+
+
+async def test_a_period_with_too_many_incidents_is_refused(rapp, monkeypatch):
+    monkeypatch.setattr(period_module, "MAX_LISTED", 1)
+    rapp.parts.incidents.note("xapp", [incident("first", "a", 10, 30), incident("second", "a", 50, 70)])
+    assert "limit of 1 incidents" in (await rapp.api.get("/period-report", status=422))["detail"]
+    assert (await rapp.api.get("/period-report", end_s=T0 + 40))["total"]["incidents"] == 1
+
+
 STRETCH = st.tuples(st.integers(0, 30), st.integers(0, 30)).map(sorted).map(tuple)
 
 
-@given(st.lists(STRETCH), STRETCH, STRETCH)
-def test_the_arithmetic_on_stretches_agrees_with_counting_seconds(covered, period, asked):
+@given(st.lists(STRETCH), STRETCH)
+def test_the_arithmetic_on_stretches_agrees_with_counting_seconds(covered, period):
     free = set(range(*period)).difference(*(range(*each) for each in covered))
     gaps = outside(covered, *period)
     assert [second for gap in gaps for second in range(*gap)] == sorted(free)
-    assert overlap_s(gaps, *asked) == len(free.intersection(range(*asked)))

@@ -11,7 +11,7 @@ from rapp_optimizer.api.common import TheParts, TimeRange, Zone
 from rapp_optimizer.console.pages import report_page
 from rapp_optimizer.fields import Cells
 from rapp_optimizer.reporting.history import StateHistory, Unwatched
-from rapp_optimizer.reporting.period import PeriodReport, report_on
+from rapp_optimizer.reporting.period import Period, PeriodReport
 from rapp_optimizer.reporting.tables import TableName, csv_of, tables_of
 
 router = APIRouter(tags=["report"])
@@ -28,17 +28,17 @@ def get_period_report(
     zone: Zone,
     file_format: Annotated[Literal["json", "html", "csv"], Query(alias="format")] = "json",
     table: Annotated[TableName, Query(description="The one table that a CSV file holds.")] = "cells",
-) -> PeriodReport | Response:
+) -> Response:
     """Incidents, jammed and blind time, false incidents per cell-hour, and policy changes."""
     local = zone or ZoneInfo("UTC")
-    report = report_on(parts.database, parts.incidents, parts.rollouts, times.start_s, times.end_s)
+    period = Period(parts.database, parts.rollouts, times.start_s, times.end_s)
     if file_format == "html":
-        return HTMLResponse(report_page(report, local))
+        return HTMLResponse(report_page(period, local))
     if file_format == "csv":
         headers = {"Content-Disposition": f'attachment; filename="jamwatch-{table}.csv"'}
         # Without its mark, Excel reads UTF-8 as a local code page.
-        return Response(csv_of(tables_of(report, local)[table]).encode("utf-8-sig"), 200, headers, "text/csv")
-    return report
+        return Response(csv_of(tables_of(period, local)[table]).encode("utf-8-sig"), 200, headers, "text/csv")
+    return Response(period.as_json(), media_type="application/json")
 
 
 @router.get("/unwatched")

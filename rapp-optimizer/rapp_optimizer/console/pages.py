@@ -15,7 +15,7 @@ from markupsafe import Markup
 from rapp_optimizer.events.wording import duration
 from rapp_optimizer.learning.installed import installed_kinds
 from rapp_optimizer.learning.result import TITLES
-from rapp_optimizer.reporting.period import PeriodReport
+from rapp_optimizer.reporting.period import Period
 from rapp_optimizer.reporting.tables import Value, moment, tables_of
 
 STATIC = Path(__file__).parent / "static"
@@ -82,14 +82,15 @@ def console_page() -> str:
     )
 
 
-def report_page(report: PeriodReport, zone: ZoneInfo) -> str:
+def report_page(period: Period, zone: ZoneInfo) -> str:
     """One file, with no script, that can be mailed or printed."""
+    report = period.figures
     return templates.get_template("report.html").render(
         start=moment(report.start_s, zone),
         end=moment(math.ceil(report.end_s), zone),
         zone=zone.key,
         total=report.total,
-        tables=tables_of(report, zone),
+        tables=tables_of(period, zone, MAX_ROWS_SHOWN),
         max_rows=MAX_ROWS_SHOWN,
         style=Markup(_REPORT_STYLE),
         policy=_REPORT_POLICY,

@@ -1,13 +1,14 @@
 """What the history of the cells' states says about a period: how long each lasted, and when nobody was looking."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import Any, get_args
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import ColumnElement, case, func, literal, select
+from sqlalchemy.orm import Session
 
-from jamwatch.sem.results import JUDGED_STATES
-from rapp_optimizer.reporting.stretches import Stretch, outside
+from jamwatch.sem.results import JUDGED_STATES, CellState
+from rapp_optimizer.reporting.stretches import Stretch
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.fleet import CellSpanRow
 
@@ -19,46 +20,45 @@ class Unwatched(BaseModel):
     cells: dict[str, Sequence[Sequence[float]]] = Field(description="Likewise, for each cell that was asked about.")
 
 
+def later(first: Any, second: Any) -> ColumnElement[float]:
+    """The second, if either is null. SQLite and PostgreSQL have no name in common for this."""
+    return case((first > second, first), else_=second)
+
+
+def earlier(first: Any, second: Any) -> ColumnElement[float]:
+    return case((first < second, first), else_=second)
+
+
 class StateHistory:
     def __init__(self, database: Database, start_s: float, end_s: float) -> None:
         self._database, self._start_s, self._end_s = database, start_s, end_s
         span = CellSpanRow
-        self._from_s = case((span.start_s < start_s, start_s), else_=span.start_s)
+        self._from_s = later(span.start_s, start_s)
         self._until_s = case((span.ongoing | (span.end_s > end_s), end_s), else_=span.end_s)
         self._in_period = (span.start_s < end_s) & (span.ongoing | (span.end_s > start_s))
 
     def seconds_by_state(self) -> dict[str, dict[str, float]]:
         """By cell, and then by state."""
-        keys = CellSpanRow.cell, CellSpanRow.state
-        query = select(*keys, func.sum(self._until_s - self._from_s)).where(self._in_period).group_by(*keys)
-        found: defaultdict[str, dict[str, float]] = defaultdict(dict)
+        # Grouping by the cell alone follows its index, which spares a sort of every span.
+        states, length_s = get_args(CellState), self._until_s - self._from_s
+        sums = (func.coalesce(func.sum(length_s).filter(CellSpanRow.state == state), 0) for state in states)
+        query = select(CellSpanRow.cell, *sums).where(self._in_period).group_by(CellSpanRow.cell)
         with self._database.reading() as session:
-            for cell, state, seconds in session.execute(query):
-                found[cell][state] = seconds
-        return found
-
-    def outages(self, cells: Collection[str]) -> dict[str, list[Stretch]]:
-        """When each was silent, or the rApp was down. Time before its history begins is no outage, as in a replay."""
-        chosen = CellSpanRow.cell.in_(cells)
-        heard = self._spans(chosen & (CellSpanRow.state != "silent"))
-        beginnings = select(CellSpanRow.cell, func.min(CellSpanRow.start_s)).where(chosen).group_by(CellSpanRow.cell)
-        with self._database.reading() as session:
-            return {
-                cell: outside(heard[cell], max(first_s, self._start_s), self._end_s)
-                for cell, first_s in session.execute(beginnings)
-            }
+            return {cell: dict(zip(states, seconds, strict=True)) for cell, *seconds in session.execute(query)}
 
     def unwatched(self, cells: Sequence[str]) -> Unwatched:
-        watched, period = self._spans(CellSpanRow.state.in_(JUDGED_STATES)), (self._start_s, self._end_s)
-        return Unwatched(
-            every_cell=outside((span for own in watched.values() for span in own), *period),
-            cells={cell: outside(watched[cell], *period) for cell in cells},
-        )
-
-    def _spans(self, wanted: ColumnElement[bool]) -> defaultdict[str, list[Stretch]]:
-        query = select(CellSpanRow.cell, self._from_s, self._until_s).where(self._in_period, wanted)
-        found: defaultdict[str, list[Stretch]] = defaultdict(list)
         with self._database.reading() as session:
-            for cell, from_s, until_s in session.execute(query):
-                found[cell].append((from_s, until_s))
-        return found
+            return Unwatched(
+                every_cell=self._unwatched(session),
+                cells={cell: self._unwatched(session, CellSpanRow.cell == cell) for cell in cells},
+            )
+
+    def _unwatched(self, session: Session, *conditions: ColumnElement[bool]) -> list[Stretch]:
+        """A gap ends where a span begins after all the earlier ones have ended. The period's end counts as a span."""
+        watched = select(self._from_s.label("from_s"), self._until_s.label("until_s"))
+        watched = watched.where(self._in_period, CellSpanRow.state.in_(JUDGED_STATES), *conditions)
+        spans = watched.union_all(select(literal(self._end_s), literal(self._end_s))).subquery().c
+        reached_s = func.max(spans.until_s).over(order_by=spans.from_s, rows=(None, -1))
+        steps = select(later(reached_s, self._start_s).label("reached_s"), spans.from_s).subquery().c
+        gaps = select(*steps).where(steps.reached_s < steps.from_s).order_by(steps.from_s)
+        return [(start_s, end_s) for start_s, end_s in session.execute(gaps)]

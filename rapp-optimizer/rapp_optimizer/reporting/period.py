@@ -5,24 +5,28 @@ Every figure is the sum of the rows below it. Times are whole seconds, so that t
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
+from sqlalchemy import func, select
 
 from jamwatch.errors import InputError
 from jamwatch.sem.results import JUDGED_STATES
-from rapp_optimizer.data.incidents import Incidents, JudgedIncident
-from rapp_optimizer.data.labels import standing_labels
+from rapp_optimizer.abandonment import stop_if_abandoned
+from rapp_optimizer.data.incidents import JudgedIncident
+from rapp_optimizer.data.labels import VERDICT_OF_LABEL
 from rapp_optimizer.reporting.history import StateHistory
-from rapp_optimizer.reporting.stretches import Stretch, overlap_s
+from rapp_optimizer.reporting.jammed_time import jammed_times
+from rapp_optimizer.reporting.listed import Fields, in_pieces, is_listed
 from rapp_optimizer.rollout.models import Revision
 from rapp_optimizer.rollout.rollouts import Rollouts
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.tables.labels import LabelRow
 
-MAX_LISTED = 100_000
-_PAGE = 10_000
+MAX_LISTED = 250_000
 _HOUR_S = 3600
+_COUNTED = ("incidents", "opened_in_period", "confirmed", "rejected", "jammed_s")
 
 
 class Figures(BaseModel):
@@ -48,96 +52,82 @@ class ReportedIncident(JudgedIncident):
     jammed_s: float = Field(description="Its time in the period, less outages and what an earlier incident covers.")
 
 
-class PeriodReport(BaseModel):
+class PeriodFigures(BaseModel):
     start_s: float
     end_s: float = Field(description="Now, if the period has not ended yet.")
     total: Figures
     cells: dict[str, Figures] = Field(description="The longest jammed first, and then the longest suspect.")
-    incidents: list[ReportedIncident] = Field(
-        description="Those that overlap the period, or whose confirmation does, newest first."
-    )
     policy_changes: list[Revision]
 
 
-def report_on(
-    database: Database, incidents: Incidents, rollouts: Rollouts, start_s: float, end_s: float
-) -> PeriodReport:
-    if (end_s := min(end_s, time.time())) <= start_s:
-        raise InputError("the period must start before it ends, and before now")
-    period, history = (start_s, end_s), StateHistory(database, start_s, end_s)
-    found: defaultdict[str, list[JudgedIncident]] = defaultdict(list)
-    for incident in _incidents(database, incidents, start_s, end_s):
-        found[incident.cell].append(incident)
-    states, outages = history.seconds_by_state(), history.outages(found.keys())
-    rows = {cell: list(_with_jammed_time(own, outages.get(cell, []), period)) for cell, own in found.items()}
-    cells = {cell: _figures(rows.get(cell, []), states.get(cell, {}), period) for cell in {*rows, *states}}
-    return PeriodReport(
-        start_s=start_s,
-        end_s=end_s,
-        total=_total(cells.values()),
-        cells=dict(
-            sorted(cells.items(), key=lambda item: (-item[1].jammed_s, -item[1].incidents, -item[1].suspect_s, item[0]))
-        ),
-        incidents=sorted((row for own in rows.values() for row in own), key=lambda row: (-row.onset_s, row.id)),
-        policy_changes=rollouts.history(start_s, end_s, MAX_LISTED),
+class PeriodReport(PeriodFigures):
+    incidents: list[ReportedIncident] = Field(
+        description="Those that overlap the period, or whose confirmation does, newest first."
     )
 
 
-def _incidents(database: Database, incidents: Incidents, start_s: float, end_s: float) -> list[JudgedIncident]:
-    if incidents.find(None, start_s, end_s, None, 1, MAX_LISTED):
-        raise InputError(f"that period has more than the limit of {MAX_LISTED:,} incidents; take a shorter one")
-    found: dict[str, JudgedIncident] = {}
-    for offset in range(0, MAX_LISTED, _PAGE):
-        page = incidents.find(None, start_s, end_s, None, _PAGE, offset)
-        found |= {incident.id: incident for incident in page}
-        if len(page) < _PAGE:
-            break
-    jams = standing_labels().where(LabelRow.label == "jammed", LabelRow.start_s < end_s, LabelRow.end_s > start_s)
-    with database.reading() as session:
-        confirmed = {label.incident_id for label in session.scalars(jams) if label.incident_id}
-    return [*found.values(), *map(incidents.get, confirmed - found.keys())]
+class Period:
+    """The figures are worked out at once. The incidents are read only as far as they are asked for."""
+
+    def __init__(self, database: Database, rollouts: Rollouts, start_s: float, end_s: float) -> None:
+        if (end_s := min(end_s, time.time())) <= start_s:
+            raise InputError("the period must start before it ends, and before now")
+        self._database = database
+        self._jammed_s: dict[str, float] = {}
+        counts: defaultdict[str, dict[str, int]] = defaultdict(lambda: dict.fromkeys(_COUNTED, 0))
+        with database.reading() as session, ThreadPoolExecutor(1) as beside:
+            if session.execute(select(func.count()).where(is_listed(start_s, end_s))).scalar_one() > MAX_LISTED:
+                raise InputError(f"that period has more than the limit of {MAX_LISTED:,} incidents; take a shorter one")
+            # Both queries keep the database busy, and Python hardly at all.
+            summing = beside.submit(StateHistory(database, start_s, end_s).seconds_by_state)
+            for incident_id, cell, opened_s, label, jammed_s in jammed_times(session, start_s, end_s):
+                self._jammed_s[incident_id], count = float(jammed_s), counts[cell]
+                count["incidents"] += 1
+                count["opened_in_period"] += start_s <= opened_s < end_s
+                count["jammed_s"] += jammed_s
+                if label in VERDICT_OF_LABEL:
+                    count[VERDICT_OF_LABEL[label]] += 1
+        stop_if_abandoned()
+        states = summing.result()
+        cells = {cell: _figures(counts[cell], states.get(cell, {}), end_s - start_s) for cell in {*counts, *states}}
+        self.figures = PeriodFigures(
+            start_s=start_s,
+            end_s=end_s,
+            total=_total(cells.values()),
+            cells=dict(sorted(cells.items(), key=lambda item: (*_worst_first(item[1]), item[0]))),
+            policy_changes=rollouts.history(start_s, end_s, MAX_LISTED),
+        )
+
+    def incidents(self, fields: Collection[str], limit: int | None = None) -> Iterator[list[Fields]]:
+        """In pieces, each with these fields of a ReportedIncident. One that came after the figures is left out."""
+        with self._database.reading() as session:
+            for piece in in_pieces(session, self.figures.start_s, self.figures.end_s, fields, limit):
+                for incident in piece:
+                    incident["jammed_s"] = self._jammed_s.get(incident["id"])
+                if counted := [incident for incident in piece if incident["jammed_s"] is not None]:
+                    yield counted
+
+    def as_json(self) -> bytes:
+        """A PeriodReport. Encoding it whole would keep every other thread waiting."""
+        incidents = b",".join(to_json(piece)[1:-1] for piece in self.incidents(ReportedIncident.model_fields))
+        return b"".join([to_json(self.figures)[:-1], b',"incidents":[', incidents, b"]}"])
 
 
-def _with_jammed_time(
-    incidents: Sequence[JudgedIncident], outages: Sequence[Stretch], period: Stretch
-) -> Iterator[ReportedIncident]:
-    """Of one cell. A second that two incidents cover counts for the one that began first."""
-    counted_until_s, end_s = period
-    for incident in sorted(incidents, key=lambda each: _bounds(each, end_s)):
-        from_s, until_s = _bounds(incident, end_s)
-        from_s, until_s, jammed_s = max(from_s, counted_until_s), min(until_s, end_s), 0
-        if incident.verdict != "rejected" and from_s < until_s:
-            # Rounding the bounds, and not the lengths, keeps the sum within the period.
-            jammed_s = max(round(until_s) - round(from_s) - round(overlap_s(outages, from_s, until_s)), 0)
-            counted_until_s = until_s
-        yield ReportedIncident(**vars(incident), jammed_s=jammed_s)
+def _worst_first(figures: Figures) -> tuple[float, ...]:
+    return -figures.jammed_s, -figures.incidents, -figures.suspect_s
 
 
-def _bounds(incident: JudgedIncident, end_s: float) -> Stretch:
-    from_s, until_s = incident.onset_s, end_s if incident.closed_s is None else incident.closed_s
-    if incident.label and incident.verdict == "confirmed":
-        from_s = incident.label.start_s
-        if not incident.verdict_is_open_ended:
-            until_s = incident.label.end_s
-    return from_s, until_s
-
-
-def _figures(incidents: Sequence[ReportedIncident], seconds: Mapping[str, float], period: Stretch) -> Figures:
+def _figures(counts: Mapping[str, int], seconds: Mapping[str, float], length_s: float) -> Figures:
     def time_in(*states: str) -> int:
         return round(sum(seconds.get(state, 0) for state in states))
 
-    start_s, end_s = period
     figures = Figures(
-        incidents=len(incidents),
-        confirmed=sum(incident.verdict == "confirmed" for incident in incidents),
-        rejected=sum(incident.verdict == "rejected" for incident in incidents),
-        opened_in_period=sum(start_s <= incident.opened_s < end_s for incident in incidents),
-        jammed_s=sum(incident.jammed_s for incident in incidents),
+        **counts,
         suspect_s=time_in("suspect"),
         watched_s=time_in(*JUDGED_STATES),
         blind_s=time_in("blind"),
         silent_s=time_in("silent"),
-        unrecorded_s=max(round(end_s - start_s - sum(seconds.values())), 0),
+        unrecorded_s=max(round(length_s - sum(seconds.values())), 0),
     )
     return _with_rate(figures)
 

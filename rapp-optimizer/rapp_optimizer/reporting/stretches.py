@@ -1,8 +1,6 @@
 """Arithmetic on stretches of time. Each is (start, end), and a list of them is sorted and has no overlap."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from operator import itemgetter
+from collections.abc import Iterable
 
 Stretch = tuple[float, float]
 
@@ -15,9 +13,3 @@ def outside(covered: Iterable[Stretch], start_s: float, end_s: float) -> list[St
             gaps.append((reached_s, min(from_s, end_s)))
         reached_s = max(reached_s, until_s)
     return gaps
-
-
-def overlap_s(stretches: Sequence[Stretch], start_s: float, end_s: float) -> float:
-    """How much of the time from start to end they cover."""
-    first, last = bisect_right(stretches, start_s, key=itemgetter(1)), bisect_right(stretches, end_s, key=itemgetter(0))
-    return sum(max(min(until_s, end_s) - max(from_s, start_s), 0) for from_s, until_s in stretches[first:last])

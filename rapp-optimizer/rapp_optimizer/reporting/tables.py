@@ -2,13 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import Literal
+from typing import Any, Literal
 
 from jamwatch.logs.spreadsheet import as_text
-from rapp_optimizer.reporting.period import Figures, PeriodReport, ReportedIncident
+from rapp_optimizer.reporting.listed import Fields
+from rapp_optimizer.reporting.period import Figures, Period
 from rapp_optimizer.rollout.models import Revision
 
 TableName = Literal["cells", "incidents", "policy_changes"]
@@ -17,56 +18,67 @@ Value = str | int | float | datetime | None
 
 @dataclass(frozen=True)
 class Table:
-    """A column whose name ends in `_s` holds seconds."""
+    """A column whose name ends in `_s` holds seconds. The rows come in pieces, and can be gone through once."""
 
     columns: list[str]
-    rows: list[list[Value]]
+    length: int
+    pieces: Iterable[list[list[Value]]]
+
+    def first_rows(self, count: int) -> list[list[Value]]:
+        return [row for rows in self.pieces for row in rows][:count]
 
 
 def moment(time_s: float | None, zone: tzinfo) -> datetime | None:
     return None if time_s is None else datetime.fromtimestamp(int(time_s), zone)
 
 
-def tables_of(report: PeriodReport, zone: tzinfo) -> dict[TableName, Table]:
+def tables_of(period: Period, zone: tzinfo, most_incidents: int | None = None) -> dict[TableName, Table]:
     incident_columns = "onset closed cell direction reason outcome verdict author note jammed_s"
     change_columns = "time revision action cells mode changes author confirmed"
+    fields = ["onset_s", "closed_s", "cell", "direction", "reason", "outcome", "verdict", "label"]
+    figures = period.figures
+    cells = [[cell, *vars(own).values()] for cell, own in figures.cells.items()]
+    incidents = ([_incident(each, zone) for each in piece] for piece in period.incidents(fields, most_incidents))
+    changes = [_change(each, zone) for each in figures.policy_changes]
     return {
-        "cells": Table(
-            ["cell", *Figures.model_fields], [[cell, *vars(figures).values()] for cell, figures in report.cells.items()]
-        ),
-        "incidents": Table(incident_columns.split(), [_incident(each, zone) for each in report.incidents]),
-        "policy_changes": Table(change_columns.split(), [_change(each, zone) for each in report.policy_changes]),
+        "cells": Table(["cell", *Figures.model_fields], len(cells), [cells]),
+        "incidents": Table(incident_columns.split(), figures.total.incidents, incidents),
+        "policy_changes": Table(change_columns.split(), len(changes), [changes]),
     }
 
 
 def csv_of(table: Table) -> str:
     text = io.StringIO()
     # Quoted, so that a spreadsheet that splits at semicolons or tabs finds no formula inside a name either.
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows([table.columns, *map(_fields, table.rows)])
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(table.columns)
+    for rows in table.pieces:
+        writer.writerows(zip(*map(_fields, zip(*rows, strict=True)), strict=True))
     return text.getvalue()
 
 
-def _fields(row: list[Value]) -> Iterable[Value]:
-    for value in row:
-        if isinstance(value, datetime):
-            yield value.isoformat()
-        else:
-            yield as_text(value) if isinstance(value, str) else round(value, 3) if value else value
+def _fields(column: Sequence[Any]) -> list[Value]:
+    """A column's values are all of one kind, and most of its texts are repeats."""
+    kind = next((value for value in column if value is not None), None)
+    if isinstance(kind, datetime):
+        return [value and value.isoformat() for value in column]
+    written = {value: value and (as_text(value) if isinstance(kind, str) else round(value, 3)) for value in set(column)}
+    return [value and written[value] for value in column]
 
 
-def _incident(incident: ReportedIncident, zone: tzinfo) -> list[Value]:
-    label = incident.label
+def _incident(incident: Fields, zone: tzinfo) -> list[Value]:
+    label = incident["label"]
     return [
-        moment(incident.onset_s, zone),
-        moment(incident.closed_s, zone),
-        incident.cell,
-        incident.direction,
-        incident.reason,
-        incident.outcome or "open",
-        incident.verdict,
-        label.author if label else None,
-        label.note if label else None,
-        incident.jammed_s,
+        moment(incident["onset_s"], zone),
+        moment(incident["closed_s"], zone),
+        incident["cell"],
+        incident["direction"],
+        incident["reason"],
+        incident["outcome"] or "open",
+        incident["verdict"],
+        label and label["author"],
+        label and label["note"],
+        incident["jammed_s"],
     ]
 
 

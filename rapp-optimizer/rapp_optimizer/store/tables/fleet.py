@@ -1,5 +1,6 @@
 """Incidents, and what is known of each cell."""
 
+from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from rapp_optimizer.store.tables.row import Row
@@ -40,9 +41,11 @@ class CellSpanRow(Row):
     """A time that a cell spent in one state. `end_s` moves on while the span is `ongoing`."""
 
     __tablename__ = "cell_spans"
+    # It holds every column that a report needs, so that a year's sums never touch the table.
+    __table_args__ = (Index("spans_of_each_cell", "cell", "start_s", "end_s", "state", "ongoing"),)
 
     id: Mapped[int] = mapped_column(primary_key=True, init=False)
-    cell: Mapped[str] = mapped_column(index=True)
+    cell: Mapped[str]
     state: Mapped[str]
     start_s: Mapped[float]
     end_s: Mapped[float] = mapped_column(index=True)
