@@ -2,6 +2,7 @@ import itertools
 import math
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,8 @@ from rapp_optimizer.store.folder import DataFolder
 from rapp_optimizer.store.tables.recordings import SegmentRow
 from rapp_optimizer.store.tables.summaries import SummaryPartRow, UnsummarisedRow
 from rapp_optimizer.summaries import store as store_module
+from rapp_optimizer.summaries.blocks import unpack
+from rapp_optimizer.summaries.files import read_blocks
 from rapp_optimizer.summaries.store import SummaryStore
 from rapp_optimizer.summaries.upkeep import KEPT_S, SummaryUpkeep
 from tests.support.rapp import T0, report_batch
@@ -137,6 +140,15 @@ def test_a_whole_day_keeps_its_levels_to_half_a_step(store):
     assert_same(found, day, snr_db=0.126, share=0.045)
     np.testing.assert_allclose(found.mean("ul_snr"), day.mean("ul_snr"), atol=0.126)
     np.testing.assert_array_equal(found.ues, day.ues)
+
+
+def test_the_first_format_of_a_file_still_opens():
+    blocks = read_blocks(Path(__file__).parents[1] / "samples" / "summaries-v1.arrow", ["south"])
+    found = unpack([("south", 0, blocks["south"])])
+    assert (found.minute.tolist(), found.ues.tolist(), found.reports.tolist()) == ([1, 2], [3, 3], [180, 180])
+    assert (found.flagged.tolist(), found.suspect.tolist(), found.in_incident.tolist()) == ([0, 30], [0, 6], [0, 15])
+    assert found.lowest_snr_db.tolist() == [20, 2]
+    assert found.means[:, 1] == pytest.approx([17, -20, -90, 18, 11, 0.05, 0.1, 1023, 8191])
 
 
 def test_days_expire_by_when_they_were_written_or_when_they_take_too_much_room(store):

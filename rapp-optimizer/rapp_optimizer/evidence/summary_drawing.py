@@ -57,7 +57,7 @@ def draw_summaries(minutes: Summaries, labels: Sequence[Interval], frame: Frame,
 
 
 def minutes_as_spans(minute: NDArray[np.int64], frame: Frame) -> Spans:
-    whole = spans(minute * float(MINUTE_S), MINUTE_S, frame.column_s)
+    whole = spans((minute * MINUTE_S).astype(np.float64), MINUTE_S, frame.column_s)
     return [(max(start_s, frame.start_s), min(end_s, frame.end_s)) for start_s, end_s in whole]
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from jamwatch.errors import InputError
 from jamwatch.summaries import Summaries, merge, summarise
-from rapp_optimizer.recording.segments import LOG_COLUMNS, SCHEMA, log_of, scan
+from rapp_optimizer.recording.segments import LOG_COLUMNS, DamagedSegmentError, log_of, scan, schema_of
 from rapp_optimizer.store.tables.recordings import SegmentRow
 from rapp_optimizer.store.tables.summaries import UnsummarisedRow
 from rapp_optimizer.summaries.store import SummaryStore
@@ -51,9 +51,9 @@ def _summaries_of(store: SummaryStore, segment: SegmentRow) -> Summaries:
     columns = [*LOG_COLUMNS, *_DECISION_COLUMNS]
     try:
         batches = list(scan(store.folder, [segment], columns=columns))
-    except (OSError, InputError) as error:
+    except (FileNotFoundError, PermissionError, DamagedSegmentError, InputError) as error:
         log.error("a recording cannot be read, so it gets no summaries", file=segment.file, cause=str(error))
         return merge([])
-    table = pa.Table.from_batches(batches, pa.schema([SCHEMA.field(name) for name in columns]))
+    table = pa.Table.from_batches(batches, schema_of(columns))
     reports, decisions = log_of(table), {name: table[name].to_numpy() for name in _DECISION_COLUMNS}
     return summarise(reports.cell_names, reports.cell, reports.time_s, reports.ue, reports.values, decisions)

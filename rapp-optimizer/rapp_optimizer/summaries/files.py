@@ -16,7 +16,7 @@ from jamwatch.service.files import replacing
 
 _SCHEMA = pa.schema([("cell", pa.string()), ("block", pa.binary())])
 _VERSION_KEY, _VERSION = b"jamwatch.summary_format", b"1"
-_INDEX_KEY = b"jamwatch.first_cell_of_each_batch"
+_INDEX_KEY = b"jamwatch.cells"
 _CELLS_PER_BATCH = 8
 _SHORT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
@@ -37,7 +37,7 @@ def blamed_on(name: str) -> Iterator[None]:
 
 def write_blocks(path: Path, blocks: Iterable[tuple[str, bytes]]) -> None:
     cells, contents = zip(*sorted(blocks), strict=True)
-    schema = _SCHEMA.with_metadata({_VERSION_KEY: _VERSION, _INDEX_KEY: json.dumps(cells[::_CELLS_PER_BATCH])})
+    schema = _SCHEMA.with_metadata({_VERSION_KEY: _VERSION, _INDEX_KEY: json.dumps(cells)})
     with replacing(path) as partial, pa.ipc.new_file(str(partial), schema) as writer:
         for first in range(0, len(cells), _CELLS_PER_BATCH):
             rows = slice(first, first + _CELLS_PER_BATCH)
@@ -50,13 +50,19 @@ def read_blocks(path: Path, cells: Collection[str] | None = None) -> dict[str, b
         metadata = reader.schema.metadata
         if metadata[_VERSION_KEY] != _VERSION or not reader.schema.equals(_SCHEMA):
             raise ValueError("this release of Jamwatch cannot read its format")
-        firsts = json.loads(metadata[_INDEX_KEY])
+        listed = json.loads(metadata[_INDEX_KEY])
+        firsts = listed[::_CELLS_PER_BATCH]
         wanted = range(len(firsts)) if cells is None else {bisect_right(firsts, cell) - 1 for cell in cells} - {-1}
         blocks = {}
         for index in wanted:
             batch = reader.get_batch(index)
             batch.validate(full=True)
-            for row, cell in enumerate(batch["cell"].to_pylist()):
+            # A block has a checksum of its own. A name is checked against its copy in the index.
+            if (names := batch["cell"].to_pylist()) != listed[
+                index * _CELLS_PER_BATCH : (index + 1) * _CELLS_PER_BATCH
+            ]:
+                raise ValueError("its cells are not those of its index")
+            for row, cell in enumerate(names):
                 if cells is None or cell in cells:
                     blocks[cell] = batch["block"][row].as_py()
         return blocks
