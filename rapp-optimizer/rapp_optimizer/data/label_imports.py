@@ -57,8 +57,14 @@ class LabelImports:
                 return []
             with self._database.writing() as session:
                 labels = add_labels(session, drafts)
-                ids = {"first_label_id": labels[0].id, "last_label_id": labels[-1].id}
-                session.add(LabelImportRow(name=request.name, created_s=time.time(), **ids, **signed))
+                record = LabelImportRow(
+                    name=request.name,
+                    created_s=time.time(),
+                    first_label_id=labels[0].id,
+                    last_label_id=labels[-1].id,
+                    **signed,
+                )
+                session.add(record)
         return labels
 
     def find(self, log_id: int | None, limit: int, offset: int) -> list[LabelImport]:
