@@ -66,6 +66,7 @@ class Xapp:
         self.state: SavedState = SavedState(
             settings,
             monitor.detector,
+            cells=monitor,
             owns=lambda cell: shard_of(cell, settings.shard_count) == settings.shard_index,
             on_policies=self.policies.adopt,
             registry=self.registry,
@@ -155,7 +156,6 @@ class Xapp:
         await asyncio.to_thread(load_kernels)
         await enter(self.state)
         await enter(self.notifier)
-        self.monitor.meet_new_cells()
         ports["grpc_port"] = await enter(serve_streams(self.streams, settings))
         self.settings = settings.model_copy(update=ports)
 

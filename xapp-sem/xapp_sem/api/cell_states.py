@@ -23,7 +23,6 @@ def cells_by_state(xapp: "Xapp") -> dict[str, int]:
 
 
 def cell_views(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
-    xapp.monitor.meet_new_cells()
     return [_view(xapp, *cell) for cell in zip(indices, xapp.monitor.detector.status(indices), strict=True)]
 
 

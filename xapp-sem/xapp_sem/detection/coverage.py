@@ -17,6 +17,9 @@ class Coverage:
         self._monitor = monitor
         self._offers: defaultdict[int, dict[Rank, bool]] = defaultdict(dict)
 
+    def has_telemetry(self, source: Rank, cell: int) -> bool:
+        return self._offers[cell].get(source, False)
+
     def set_telemetry(self, source: Rank, cell: int, available: bool) -> None:
         offers = self._offers[cell]
         if not offers:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -77,6 +77,11 @@ class Intake:
         if self._refused_reports != self.monitor.detector.refused_reports:
             self._refused_reports = self.monitor.detector.refused_reports
             self.warn_at_times("UEs past max_ues or max_ues_per_node are not judged", so_far=self._refused_reports)
+
+    def shift_time(self, source: Rank, delta_s: float, cells: Iterable[int]) -> None:
+        """Say that a source's clock has stepped. Cells that another source speaks for are on that one's clock."""
+        indices = np.fromiter(cells, int)
+        self.monitor.shift_time(delta_s, indices[self.coverage.speakers[indices] == source])
 
     def warn_at_times(self, event: str, **details: Any) -> None:
         if time.monotonic() - self._logged_s.get(event, -np.inf) > _LOG_EVERY_S:

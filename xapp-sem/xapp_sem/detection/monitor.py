@@ -4,6 +4,7 @@ Every method runs on the event loop and never waits, so a policy always takes ef
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import structlog
@@ -53,16 +54,13 @@ class Monitor:
     def cell_index(self, name: str) -> int:
         """A new cell starts with its policy, and without telemetry. Raises InputError past the limit."""
         index = self.detector.cell_index(name)
-        self.meet_new_cells()
+        self._set_up_if_new(index)
         return index
 
-    def meet_new_cells(self) -> None:
-        """Saved cells are restored straight into the detector, and may come late."""
-        for index in range(len(self._has_telemetry), len(self.cell_names)):
-            self.policy_ids.append(None)
-            self._choose_policy(index)
-            self._has_telemetry.append(True)
-            self.set_telemetry(index, False)
+    def restore_cell(self, name: str, snapshot: Mapping[str, NDArray[Any]]) -> None:
+        """Take a cell's saved baselines and incident. They may come late, when the cell is already running."""
+        self.detector.restore_cell(name, snapshot)
+        self.cell_index(name)
 
     def decide(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats) -> None:
         shadowed = self.shadow.step(time_s, cell, ue, values)
@@ -82,7 +80,6 @@ class Monitor:
         self._tell_changes()
 
     def accept_level(self, cell: int, now_s: float) -> None:
-        self.meet_new_cells()
         for detector in self._detectors:
             detector.accept_level(cell, now_s)
         log.info("new level accepted", cell=self.cell_names[cell])
@@ -109,10 +106,16 @@ class Monitor:
     def enforce(self, policies: Mapping[str, Policy], changed: Sequence[Scope]) -> None:
         self._policies = policies
         self.revisions = self.revisions.copy()
-        self.meet_new_cells()
         for index, name in enumerate(self.cell_names):
             if any(scope.covers(name) for scope in changed):
                 self._choose_policy(index)
+
+    def _set_up_if_new(self, cell: int) -> None:
+        if cell == len(self._has_telemetry):
+            self.policy_ids.append(None)
+            self._choose_policy(cell)
+            self._has_telemetry.append(True)
+            self.set_telemetry(cell, False)
 
     def _choose_policy(self, cell: int) -> None:
         name = self.cell_names[cell]

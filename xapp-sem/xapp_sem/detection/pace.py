@@ -16,7 +16,6 @@ async def let_time_pass(sources: Iterable[Source], monitor: Monitor) -> None:
     """A cell with no source has no telemetry, so its silence is never evidence. It keeps the system's time."""
     while True:
         await asyncio.sleep(TICK_S)
-        monitor.meet_new_cells()
         heard_until_s = np.full(len(monitor.cell_names), time.time())
         for source in sources:
             source.review(heard_until_s)

@@ -7,11 +7,12 @@ The detector sees its intervals for as long as it runs. Where the dates have to 
 import math
 from typing import NamedTuple
 
+from xapp_sem.detection.timing import is_clock_step
+
 # A stamp this close to its arrival is taken as it is.
 _RIGHT_WITHIN_S = 2.0
 # A backlog is read in less time than this, so a clock that is off for longer has a pace of its own.
 _PATIENCE_S = 30.0
-_STEP_BACK_S, _STEP_AHEAD_S = 2.0, 5.0
 # Dates that run ahead are slowed to this share of their pace, since turning them back would disorder the records.
 _SLOWEST_PACE = 0.1
 _MOST_AHEAD_S = 600.0
@@ -43,7 +44,7 @@ class GnbClock:
         """`arrival_s` and `steady_s` are when the report came, on the system clock and on the monotonic one."""
         step_s, waited_s = stamp_s - self._stamp_s, steady_s - self._steady_s
         shift_s = 0.0
-        if not -_STEP_BACK_S <= step_s <= waited_s + _STEP_AHEAD_S:
+        if is_clock_step(step_s, waited_s):
             self._start(stamp_s, arrival_s, steady_s)
             if not math.isnan(step_s):
                 self.steps, step_s = self.steps + 1, waited_s

@@ -11,15 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from jamwatch.feeds.reports import NO_CELL, Parser, Reports
-from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
 from xapp_sem.detection.monitor import Floats
 from xapp_sem.detection.source import Rank
+from xapp_sem.detection.timing import silence_s
 from xapp_sem.feeds.cells import NOT_WATCHED, FeedCells
 from xapp_sem.feeds.clock import GnbClock
 from xapp_sem.feeds.names import cell_name, cell_number
 
 # The messages of one period come closer together than this.
 _SAME_PERIOD_S = 0.05
+_LEAST_SILENCE_S = float(silence_s(0.0))
 
 
 @dataclass(slots=True)
@@ -28,19 +29,15 @@ class Hearing:
 
     time_s: float = math.nan
     steady_s: float = -math.inf
-    period_s: float = 0.0
+    silence_s: float = _LEAST_SILENCE_S
     _last_wait_s: float = math.inf
 
     def note(self, time_s: float, steady_s: float) -> None:
         wait_s = steady_s - self.steady_s
         if _SAME_PERIOD_S < wait_s < math.inf:
             # The lesser of two, so that one outage does not pass for the period.
-            self.period_s, self._last_wait_s = min(wait_s, self._last_wait_s), wait_s
+            self.silence_s, self._last_wait_s = float(silence_s(min(wait_s, self._last_wait_s))), wait_s
         self.time_s, self.steady_s = time_s, steady_s
-
-    @property
-    def silence_s(self) -> float:
-        return max(LEAST_SILENCE_S, SILENT_PERIODS * self.period_s)
 
     def is_recent(self, steady_s: float) -> bool:
         return steady_s - self.steady_s <= self.silence_s
@@ -61,7 +58,6 @@ class Gnb:
         self._is_oai, self._shared = is_oai, shared
         self._monitor, self._coverage, self._batch = shared.intake.monitor, shared.intake.coverage, shared.batch
         self._hearings: dict[int, Hearing] = {NO_CELL: Hearing()}
-        self._has_telemetry: dict[int, bool] = {}
         self._unreadable_s = -math.inf
         self._gone: set[int] = set()  # cells that the gNB went on reporting without
         self._unbroken_since_s = math.nan
@@ -100,8 +96,9 @@ class Gnb:
         for number, index in self.cells.items():
             if index != NOT_WATCHED:
                 latest = self._latest_hearing(number)
-                self._set_telemetry(index, latest.is_recent(steady_s))
-                if self._has_telemetry[index] and speakers[index] == Rank.FEED and index < len(heard_until_s):
+                is_recent = latest.is_recent(steady_s)
+                self._coverage.set_telemetry(Rank.FEED, index, is_recent)
+                if is_recent and speakers[index] == Rank.FEED and index < len(heard_until_s):
                     heard_until_s[index] = latest.time_s
 
     def _latest_hearing(self, number: int) -> Hearing:
@@ -130,8 +127,7 @@ class Gnb:
         steps, timing = self.clock.steps, self.clock.time(stamp_s, arrival_s, steady_s)
         if timing.shift_s:
             self._batch.decide()
-            indices = np.array(self.watched, int)
-            self._monitor.shift_time(timing.shift_s, indices[self._coverage.speakers[indices] == Rank.FEED])
+            self._shared.intake.shift_time(Rank.FEED, timing.shift_s, self.watched)
             for hearing in self._hearings.values():
                 hearing.time_s += timing.shift_s
         if self.clock.steps != steps:
@@ -144,8 +140,8 @@ class Gnb:
     def _add(self, reports: Reports, rows: slice, time_s: float, arrival_s: float) -> None:
         numbers = reports.cell[rows].tolist()
         for number in set(numbers):
-            if (index := self._index(number)) != NOT_WATCHED and not self._has_telemetry.get(index):
-                self._set_telemetry(index, True)
+            if (index := self._index(number)) != NOT_WATCHED and not self._coverage.has_telemetry(Rank.FEED, index):
+                self._coverage.set_telemetry(Rank.FEED, index, True)
         indices = np.array([self.cells[number] for number in numbers], np.int32)
         kept = indices != NOT_WATCHED
         self.reports += len(indices)
@@ -172,10 +168,6 @@ class Gnb:
         for name in self._shared.known_names(self.name):
             if (number := cell_number(self.name, name, self._is_oai)) is not None:
                 self._index(number)
-
-    def _set_telemetry(self, index: int, available: bool) -> None:
-        self._has_telemetry[index] = available
-        self._coverage.set_telemetry(Rank.FEED, index, available)
 
 
 def _runs(time_s: Floats) -> list[slice]:

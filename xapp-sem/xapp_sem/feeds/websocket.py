@@ -10,6 +10,7 @@ from websockets.frames import CloseCode
 from jamwatch.feeds.address import FeedAddress
 from jamwatch.feeds.json_stream import MAX_REPORT_BYTES
 from jamwatch.feeds.srsran_json import SrsranJson
+from jamwatch.service.unreachable import why_unreachable
 from xapp_sem.feeds.cells import FeedCells
 from xapp_sem.feeds.feed import Feed
 
@@ -39,7 +40,7 @@ class WebSocketFeed(Feed):
                     self._parser.faults.add(f"a message is longer than the limit of {MAX_REPORT_BYTES:,} bytes")
                     self._take(self._parser)
             except (OSError, ValueError, WebSocketException) as error:  # ValueError is a redirect to no valid address.
-                self.failure = f"cannot connect: {str(error) or 'no answer'}"
+                self.failure = f"cannot connect: {why_unreachable(error)}"
             await asyncio.sleep(RETRY_S)
 
     async def _read_connection(self) -> None:

@@ -12,6 +12,7 @@ from jamwatch.api.views import FallbackReason
 from jamwatch.errors import InputError
 from jamwatch.learned.model import LearnedModel
 from jamwatch.learned.runner import SEM_DECIDES, ModelRunner
+from xapp_sem.backoff import retry_wait_s
 from xapp_sem.detection.monitor import Cells, Floats, Ues
 from xapp_sem.learned.loading import FetchError
 from xapp_sem.settings import XappSettings
@@ -47,7 +48,7 @@ class ModelRun:
 
     async def load(self, loader: Callable[[], Awaitable[LearnedModel]]) -> None:
         """Goes on trying for as long as the fault is in the fetching."""
-        pause_s = self._settings.poll_s
+        failures = 0
         while self._model is None:
             try:
                 self._model = await loader()
@@ -55,8 +56,8 @@ class ModelRun:
                 self._trouble = Fallback("load_error", _text(error))
                 if not isinstance(error, FetchError):
                     return
-                await asyncio.sleep(pause_s)
-                pause_s = min(2 * pause_s, _LONGEST_RETRY_S)
+                await asyncio.sleep(retry_wait_s(failures, self._settings.poll_s, _LONGEST_RETRY_S))
+                failures += 1
         self._trouble = None
 
     def flags(

@@ -171,7 +171,7 @@ class Notifier:
     def list_cell(self, cell: str) -> None:
         """A cell that people were told about has to be listed, so that an operator can see its trouble and end it."""
         with suppress(InputError):
-            self.state.detector.cell_index(cell)
+            self.state.cells.cell_index(cell)
 
     def _supersede(self, incident: Incident) -> None:
         """End an incident that a later one replaces. The cell's alarm stays raised."""

@@ -16,6 +16,7 @@ from jamwatch.paging.events import Event
 from jamwatch.paging.failures import Failure, attempt
 from jamwatch.paging.messages import Message
 from jamwatch.paging.receiver import Receiver
+from xapp_sem.backoff import retry_wait_s
 from xapp_sem.notify.backlog import Backlog, Subject, subject_of
 from xapp_sem.notify.notices import incident_notice, page_notice
 from xapp_sem.notify.page import Page
@@ -104,10 +105,10 @@ class Outbox:
             self._wake.set()
 
     async def _send_in_order(self, subject: Subject) -> None:
-        retry_s, began_s, has_new_page = 0.0, time.monotonic(), self._sending[subject]
+        failures, began_s, has_new_page = 0, time.monotonic(), self._sending[subject]
         while notice := self.backlog.first(subject):
             has_new_page.clear()
-            failure = await self._attempt(notice, is_retry=retry_s > 0 or notice.refusal is not None)
+            failure = await self._attempt(notice, is_retry=failures > 0 or notice.refusal is not None)
             if failure is None:
                 self.backlog.remove(notice)
                 self._end_again_if_late(notice)
@@ -116,11 +117,11 @@ class Outbox:
                 failure = None
             self._note(subject, failure)
             if failure:
-                retry_s = min(2 * retry_s or FIRST_RETRY_S, LONGEST_RETRY_S)
+                retry_s, failures = retry_wait_s(failures, FIRST_RETRY_S, LONGEST_RETRY_S), failures + 1
                 with suppress(TimeoutError):
                     await asyncio.wait_for(has_new_page.wait(), retry_s)
             else:
-                retry_s, began_s = 0.0, time.monotonic()
+                failures, began_s = 0, time.monotonic()
         self._note(subject, None)
         del self._sending[subject]
 

@@ -9,13 +9,12 @@ import structlog
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Cells, Floats
 from xapp_sem.detection.source import Rank
+from xapp_sem.detection.timing import is_clock_step
 from xapp_sem.settings import XappSettings
 
 log = structlog.get_logger()
 
 _WALL_STEP_S = 0.5
-_STAMP_STEP_BACK_S = 2.0
-_STAMP_STEP_AHEAD_S = 5.0
 # About a microsecond, and exact when added to a Unix time.
 _APART_S = 2.0**-20
 
@@ -25,7 +24,7 @@ class ArrivalClock:
 
     def __init__(self, intake: Intake) -> None:
         self.steps = 0
-        self._monitor, self._speakers = intake.monitor, intake.coverage.speakers
+        self._intake, self._monitor = intake, intake.monitor
         self._wall_lead_s = time.time() - time.monotonic()
         self._latest_s = -math.inf
 
@@ -63,7 +62,7 @@ class ArrivalClock:
         by_cell_s[:] = until_s
 
     def _follow_wall_step(self, step_s: float) -> None:
-        self._monitor.shift_time(step_s, np.flatnonzero(self._speakers[: len(self._monitor.cell_names)] == Rank.RIC))
+        self._intake.shift_time(Rank.RIC, step_s, range(len(self._monitor.cell_names)))
 
 
 class HeaderClock(ArrivalClock):
@@ -85,9 +84,9 @@ class HeaderClock(ArrivalClock):
                 times_s[row] = expected_s
                 continue
             step_s = stamped_s - expected_s
-            if stamped_s < last_stamp_s - _STAMP_STEP_BACK_S or step_s > _STAMP_STEP_AHEAD_S + self._period_s:
+            if is_clock_step(stamped_s - last_stamp_s, arrived_s - last_arrival_s + self._period_s):
                 self.steps += 1
-                self._monitor.shift_time(step_s, np.array([index]))
+                self._intake.shift_time(Rank.RIC, step_s, [index])
                 times_s[:row][cell[:row] == index] += step_s
                 node = self._monitor.cell_names[index]
                 log.warning("a node's clock stepped; its baselines carry on", node=node, seconds=round(step_s, 3))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import structlog
 
 from jamwatch.api.views import NodeState
+from xapp_sem.backoff import retry_wait_s
 from xapp_sem.ric.request import Request
 from xapp_sem.ric.service_models import ServiceModels
 from xapp_sem.ric.subscription_manager import Outcome
@@ -91,7 +92,7 @@ class Node:
         if problem != self.problem:
             log.warning("no subscription", node=self.name, reason=problem)
         self.state, self.problem, self.posted_s = state, problem, None
-        self.retry_s = time.monotonic() + min(first_retry_s * 2 ** min(self.failures, 16), LONGEST_RETRY_S)
+        self.retry_s = time.monotonic() + retry_wait_s(self.failures, first_retry_s, LONGEST_RETRY_S)
         self.failures += 1
 
     def wait(self, reason: str, retry_s: float) -> None:

@@ -7,14 +7,13 @@ process all look the same, and each is ruled out here first.
 import math
 import time
 
-import numpy as np
 import structlog
 
 from jamwatch.oran.rmr import Transport
-from jamwatch.sem.live.rounds import LEAST_SILENCE_S, SILENT_PERIODS
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.pace import TICK_S
 from xapp_sem.detection.source import Rank
+from xapp_sem.detection.timing import silence_s
 from xapp_sem.ric.indications import IndicationReader
 from xapp_sem.ric.silences import EXPLANATIONS, silence_causes
 from xapp_sem.settings import XappSettings
@@ -77,8 +76,7 @@ class Reception:
         """
         reader, cells = self._indications, slice(len(self._monitor.cell_names))
         heard_s, period_s = reader.heard_s[cells], reader.period_s[cells]
-        silence_s = np.maximum(LEAST_SILENCE_S, SILENT_PERIODS * period_s) - 2 * TICK_S
-        is_heard = (heard_s > time.monotonic() - silence_s).tolist()
+        is_heard = (heard_s > time.monotonic() - silence_s(period_s) + 2 * TICK_S).tolist()
         silent = [cell for cell in reader.e2_ids if not is_heard[cell]]
         limit_bytes = self._settings.max_indication_bytes
         causes = silence_causes(silent, heard_s, period_s, reader.indication_bytes[cells], limit_bytes)

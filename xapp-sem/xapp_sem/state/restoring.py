@@ -101,7 +101,7 @@ class Restorer:
                         self.expired.add(cell)
                         await archive.delete(Baselines, [cell])
                     elif self._is_better_than_live(cell, cell in in_incidents):
-                        self._state.detector.restore_cell(cell, saved.arrays())
+                        self._state.cells.restore_cell(cell, saved.arrays())
                         restored.add(cell)
                 except InputError as error:
                     archive.report_unreadable(Baselines, cell, error)

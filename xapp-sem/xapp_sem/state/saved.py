@@ -5,11 +5,12 @@ The RIC's Redis keeps nothing on disk, so with Redis each shard also keeps a cop
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import structlog
+from numpy.typing import NDArray
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from jamwatch.errors import InputError
@@ -43,6 +44,14 @@ FLUSH_WAIT_S = 1.0
 STOP_WAIT_S = 5.0
 
 
+class CellRegistry(Protocol):
+    """Where cells are added and restored. In an xApp it is the monitor, which gives each new cell its policy."""
+
+    def cell_index(self, name: str) -> int: ...
+
+    def restore_cell(self, name: str, snapshot: Mapping[str, NDArray[Any]]) -> None: ...
+
+
 class SavedState:
     """An async context manager. `owns` picks this shard's cells; `on_policies` gets saved and shared policies.
 
@@ -55,12 +64,13 @@ class SavedState:
         settings: StateSettings,
         detector: LiveDetector,
         *,
+        cells: CellRegistry | None = None,
         owns: Callable[[str], bool] = lambda _: True,
         on_policies: Callable[[int, str, str | None], None] = lambda *_: None,
         registry: CollectorRegistry | None = None,
         shard_index: int = 0,
     ) -> None:
-        self.detector, self.owns = detector, owns
+        self.detector, self.cells, self.owns = detector, cells or detector, owns
         self.loaded = asyncio.Event()
         self._started, self._round_ended, self._restoring = asyncio.Event(), asyncio.Condition(), asyncio.Lock()
         self.incidents = CellTable(IncidentRecord, self._changed)
