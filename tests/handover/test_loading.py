@@ -17,7 +17,8 @@ from tests.support.models import model_server, sha256, threshold_model
 from tests.support.programs import eventually, free_port
 from tests.support.rapp import ADMIN_TOKEN, running_rapp
 from tests.support.rmr import until
-from xapp_sem.learned import handover, loading
+from xapp_sem.learned import loading
+from xapp_sem.learned import models as learned_models
 
 
 class Touches:
@@ -118,7 +119,7 @@ def test_neither_service_imports_a_library_of_the_extras():
     libraries = {"onnxruntime", "onnx", "sklearn", "lightgbm", "xgboost", "torch"}
     code = "import sys, xapp_sem.service, rapp_optimizer.service, rapp_optimizer.learning.report; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "xapp_sem.learned.handover" in loaded and libraries.isdisjoint(loaded)
+    assert "xapp_sem.learned.models" in loaded and libraries.isdisjoint(loaded)
 
 
 async def test_detection_goes_on_while_a_model_is_fetched_and_while_it_is_opened(site, server, monkeypatch):
@@ -138,7 +139,7 @@ async def test_detection_goes_on_while_a_model_is_fetched_and_while_it_is_opened
 
 
 async def test_a_model_past_the_limit_waits_for_room(site, server, monkeypatch):
-    monkeypatch.setattr(handover, "MAX_MODELS", 1)
+    monkeypatch.setattr(learned_models, "MAX_MODELS", 1)
     await site.put(server.add(threshold_model(20)))
     await site.put(server.add(threshold_model(21)), "shadow")
     assert "limit of 1" in (await site.reaches("load_error", key="shadow_model"))["message"]

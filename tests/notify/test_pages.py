@@ -223,7 +223,7 @@ def test_every_incident_is_told_in_a_page_and_every_page_ends_once_after_its_las
         # At every moment, each cell that people know to be jammed is in a page that is still open.
         last_events = {message.page_id: message.event for message in fleet.to_people}
         for record in fleet.state.incidents.values():
-            if record.incident.closed_s is None and (record.told or record.cell not in silenced):
+            if record.incident.closed_s is None and (record.notified or record.cell not in silenced):
                 assert last_events[record.page_id] != "incident.closed"
 
     assert seen and not fleet.state.open_incidents()

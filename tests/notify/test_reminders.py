@@ -29,7 +29,7 @@ async def test_reminders_neither_pile_up_for_a_receiver_that_is_down_nor_come_in
     inbox.status_for = lambda _: 503
     async with running(tmp_path, webhook_url=inbox.url, remind_s=0.1) as shard, routes_of(shard, tmp_path) as api:
         shard.jam()
-        told = shard.notifier.destinations.told
+        told = shard.notifier.destinations.notice_counts
         await eventually(lambda: told["incident.reminder"] >= 2)
         await api.post("/silences", json={"cells": ["north"], "duration_s": 60, "reason": "known"})
         inbox.status_for = lambda _: 200

@@ -45,7 +45,7 @@ async def teams(program, tmp_path, monkeypatch):
 async def test_pagerduty_has_one_alert_for_a_jam_which_is_acknowledged_and_resolved(tmp_path, pagerduty):
     async with running(tmp_path, pagerduty_url=pagerduty.url, remind_s=0.1) as shard:
         incident = shard.jam("x" * 256)
-        await eventually(lambda: shard.notifier.destinations.told["incident.reminder"])
+        await eventually(lambda: shard.notifier.destinations.notice_counts["incident.reminder"])
         shard.notifier.acknowledge(incident.id, "ana")
         shard.recover("x" * 256)
         await eventually(lambda: not shard.state.notices)

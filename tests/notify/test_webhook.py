@@ -92,7 +92,7 @@ async def test_lost_telemetry_is_told_after_the_grace_period_and_its_end_after_a
 async def test_what_was_told_long_ago_outlasts_a_restart_and_is_ended(tmp_path, inbox):
     since_s = time.time() - 2 * KEEP_S
     async with running(tmp_path) as first:
-        first.state.outages.put("north", Outage(cell="north", since_s=since_s, told=True))
+        first.state.outages.put("north", Outage(cell="north", since_s=since_s, notified=True))
         first.state.outages.put("south", Outage(cell="south", since_s=since_s, retired=True))
         first.notifier.lapses.adopt("unattached", "", since_s)
     async with running(tmp_path, webhook_url=inbox.url, lapse_grace_s=0.1) as second:

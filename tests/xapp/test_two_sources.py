@@ -18,7 +18,7 @@ async def test_they_give_one_cell_and_one_incident_and_the_ric_stands_in_for_a_l
                 await feed.send(udp_report(second, *ues(second, count=3, **level)))
                 await cell.send(**level)
 
-        await eventually(lambda: report(1) if xapp.intake.coverage.speakers[0] != Rank.FEED else True)
+        await eventually(lambda: report(1) if xapp.intake.coverage.active_sources[0] != Rank.FEED else True)
         await report(30)
         await report(15, snr_db=JAMMED_DB)
         [incident] = await eventually(xapp.incidents)
@@ -31,7 +31,7 @@ async def test_they_give_one_cell_and_one_incident_and_the_ric_stands_in_for_a_l
 
         await report(20)
         await eventually(lambda: xapp.incidents()[0].outcome == "cleared")
-        await eventually(lambda: xapp.intake.coverage.speakers[0] == Rank.RIC)
+        await eventually(lambda: xapp.intake.coverage.active_sources[0] == Rank.RIC)
         decided = xapp.monitor.reports
         await cell.report(xapp, 20)
         assert (xapp.monitor.reports - decided, len(xapp.incidents())) == (40, 1)

@@ -22,13 +22,13 @@ from xapp_sem.api.metrics import Metrics
 from xapp_sem.api.streams import Streams, serve_streams
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Monitor
-from xapp_sem.detection.pace import let_time_pass
 from xapp_sem.detection.source import Rank, Source
+from xapp_sem.detection.ticks import let_time_pass
 from xapp_sem.detection.warm_up import load_kernels
 from xapp_sem.feeds.feed import Feed
 from xapp_sem.feeds.source import FeedSource
-from xapp_sem.learned.handover import Handover
-from xapp_sem.learned.survey import Survey
+from xapp_sem.learned.health import ModelHealth
+from xapp_sem.learned.models import LearnedModels
 from xapp_sem.notify.heartbeat import keep_beating
 from xapp_sem.notify.notifier import Notifier
 from xapp_sem.policies.book import PolicyBook
@@ -57,8 +57,8 @@ class Xapp:
         self.ric: RicSource | None = None
         self.feeds: list[Feed] = []
         self.sources: dict[Rank, Source] = {}
-        self.handover = Handover(settings, monitor, self.intake, self.tokens.admin)
-        self.model_survey = Survey(self.handover, monitor.cell_names)
+        self.handover = LearnedModels(settings, monitor, self.intake, self.tokens.admin)
+        self.model_health = ModelHealth(self.handover, monitor.cell_names)
         self.policies = PolicyBook(
             {POLICY_TYPE_ID: monitor.enforce, MODEL_POLICY_TYPE_ID: self.handover.enforce},
             lambda *change: self.state.put_policy(*change),
@@ -125,7 +125,7 @@ class Xapp:
             await asyncio.sleep(0.02)
 
     def cell_now_s(self, cell: int) -> float:
-        source = self.sources.get(Rank(int(self.intake.coverage.speakers[cell])))
+        source = self.sources.get(Rank(int(self.intake.coverage.active_sources[cell])))
         return source.cell_now_s(cell) if source else time.time()
 
     async def __aenter__(self) -> Self:
@@ -174,7 +174,7 @@ class Xapp:
         """They stop before the sources close, or the silence that follows would be judged."""
         settings = self.settings
         jobs = [job for source in self.sources.values() for job in source.jobs()]
-        jobs += [self.handover.load_models(), self.model_survey.repeat(settings.poll_s)]
+        jobs += [self.handover.load_models(), self.model_health.repeat(settings.poll_s)]
         jobs.append(keep_beating(settings, settings.shard_index, self._can_page, self.problems))
         if not settings.lossless:
             jobs.append(let_time_pass(self.sources.values(), self.monitor))

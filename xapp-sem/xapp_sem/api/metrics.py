@@ -74,16 +74,16 @@ class Metrics(Collector):
     def _models(self) -> Iterator[Metric]:
         text = "Cells with a learned model, by its state. In any but running, SEM's flags count."
         cells = GaugeMetricFamily(f"{_PREFIX}model_cells", text, labels=["mode", "state"])
-        for labels, count in self._xapp.model_survey.counts.items():
+        for labels, count in self._xapp.model_health.counts.items():
             cells.add_metric(labels, count)
         text = "Reports of cells with a learned model, by how its flag compares with SEM's."
         reports = CounterMetricFamily(f"{_PREFIX}model_reports", text, labels=["mode", "result"])
-        for mode, seats in self._xapp.handover.seats.items():
-            for result, count in seats.tally().items():
+        for mode, assignments in self._xapp.handover.assignments.items():
+            for result, count in assignments.tally().items():
                 reports.add_metric([mode, result], count)
         yield from (cells, reports)
         text = "Cells where the deciding model has lately called clean what SEM took for jamming."
-        yield _gauge("model_overruled_cells", text, len(self._xapp.model_survey.overruled_cells))
+        yield _gauge("model_overruled_cells", text, len(self._xapp.model_health.overruled_cells))
 
     def _ric(self, ric: RicSource) -> Iterator[Metric]:
         yield _counter("refused_frames", "RMR frames that closed their connection.", ric.rmr.refused_frames)

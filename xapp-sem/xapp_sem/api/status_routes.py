@@ -131,7 +131,7 @@ def _status(xapp: "Xapp") -> StatusView:
         shard_count=settings.shard_count,
         has_routes=ric.has_routes if ric else None,
         registered=ric.registration.registered if ric else False,
-        problems=problems | xapp.model_survey.problems,
+        problems=problems | xapp.model_health.problems,
         nodes=len(nodes),
         subscribed_nodes=sum(node.state == "subscribed" for node in nodes),
         reports=xapp.monitor.reports,

@@ -1,4 +1,4 @@
-"""Which source speaks for each cell. Two that cover one cell would count each UE twice, so only one is heard."""
+"""Which source is heard for each cell. Two that cover one cell would count each UE twice, so only one is heard."""
 
 from collections import defaultdict
 
@@ -9,10 +9,10 @@ from xapp_sem.detection.source import Rank
 
 
 class Coverage:
-    """`speakers` has a rank by cell. `shared` holds the cells that several sources have offered to cover."""
+    """`active_sources` has a rank by cell. `shared` holds the cells that several sources have offered to cover."""
 
     def __init__(self, monitor: Monitor, max_cells: int) -> None:
-        self.speakers = np.full(max_cells, Rank.RIC, np.int8)
+        self.active_sources = np.full(max_cells, Rank.RIC, np.int8)
         self.shared: set[int] = set()
         self._monitor = monitor
         self._offers: defaultdict[int, dict[Rank, bool]] = defaultdict(dict)
@@ -23,17 +23,17 @@ class Coverage:
     def set_telemetry(self, source: Rank, cell: int, available: bool) -> None:
         offers = self._offers[cell]
         if not offers:
-            self.speakers[cell] = source
+            self.active_sources[cell] = source
         offers[source] = available
         if len(offers) > 1:
             self.shared.add(cell)
-            self._choose_speaker(cell)
-            available = offers[Rank(int(self.speakers[cell]))]
+            self._choose_source(cell)
+            available = offers[Rank(int(self.active_sources[cell]))]
         self._monitor.set_telemetry(cell, available)
 
-    def _choose_speaker(self, cell: int) -> None:
+    def _choose_source(self, cell: int) -> None:
         """Another source has other channels and UE ids. In mid-jam it would learn the jammer, and clear the cell."""
         best = max((source for source, available in self._offers[cell].items() if available), default=None)
-        if best is not None and best != self.speakers[cell] and not self._monitor.detector.open_incident(cell):
-            self.speakers[cell] = best
+        if best is not None and best != self.active_sources[cell] and not self._monitor.detector.open_incident(cell):
+            self.active_sources[cell] = best
             self._monitor.excuse_gap([cell])

@@ -70,7 +70,7 @@ class Intake:
 
     def decide(self, source: Rank, time_s: Floats, cell: Cells, ue: Ues, values: Floats) -> None:
         if self.coverage.shared:
-            rows = self.coverage.speakers[cell] == source
+            rows = self.coverage.active_sources[cell] == source
             time_s, cell, ue, values = time_s[rows], cell[rows], ue[rows], values[rows]
         if len(cell):
             self.monitor.decide(time_s, cell, ue, values)
@@ -81,7 +81,7 @@ class Intake:
     def shift_time(self, source: Rank, delta_s: float, cells: Iterable[int]) -> None:
         """Say that a source's clock has stepped. Cells that another source speaks for are on that one's clock."""
         indices = np.fromiter(cells, int)
-        self.monitor.shift_time(delta_s, indices[self.coverage.speakers[indices] == source])
+        self.monitor.shift_time(delta_s, indices[self.coverage.active_sources[indices] == source])
 
     def warn_at_times(self, event: str, **details: Any) -> None:
         if time.monotonic() - self._logged_s.get(event, -np.inf) > _LOG_EVERY_S:

@@ -42,9 +42,9 @@ class Feed(ABC):
     @property
     def state(self) -> FeedState:
         steady_s = time.monotonic()
-        if not self.failure and any(gnb.hearing.is_recent(steady_s) for gnb in self.gnbs.values()):
+        if not self.failure and any(gnb.last_report.is_recent(steady_s) for gnb in self.gnbs.values()):
             return "receiving"
-        return "lost" if any(gnb.hearing.steady_s > -math.inf for gnb in self.gnbs.values()) else "waiting"
+        return "lost" if any(gnb.last_report.steady_s > -math.inf for gnb in self.gnbs.values()) else "waiting"
 
     @property
     def problem(self) -> str | None:

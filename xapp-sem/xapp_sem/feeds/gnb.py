@@ -24,7 +24,7 @@ _LEAST_SILENCE_S = float(silence_s(0.0))
 
 
 @dataclass(slots=True)
-class Hearing:
+class LastReport:
     """When a cell was last heard of: by the date of its report, and on the monotonic clock."""
 
     time_s: float = math.nan
@@ -43,7 +43,7 @@ class Hearing:
         return steady_s - self.steady_s <= self.silence_s
 
 
-_NEVER = Hearing()
+_NEVER = LastReport()
 
 
 class Gnb:
@@ -53,11 +53,11 @@ class Gnb:
         self.name = name
         self.clock = GnbClock(shared.keeps_dates)
         self.cells: dict[int, int] = {}
-        self.hearing = Hearing()
+        self.last_report = LastReport()
         self.reports = self.dropped = 0
         self._is_oai, self._shared = is_oai, shared
         self._monitor, self._coverage, self._batch = shared.intake.monitor, shared.intake.coverage, shared.batch
-        self._hearings: dict[int, Hearing] = {NO_CELL: Hearing()}
+        self._last_reports: dict[int, LastReport] = {NO_CELL: LastReport()}
         self._unreadable_s = -math.inf
         self._gone: set[int] = set()  # cells that the gNB went on reporting without
         self._unbroken_since_s = math.nan
@@ -71,10 +71,10 @@ class Gnb:
             faults.count = 0
         if not reports.heard_s:
             return
-        if math.isnan(self.hearing.time_s):
+        if math.isnan(self.last_report.time_s):
             self._meet_saved_cells()
         now_s, steady_s = time.time(), time.monotonic()
-        if not self.hearing.is_recent(steady_s):
+        if not self.last_report.is_recent(steady_s):
             self._unbroken_since_s = steady_s
         arrival_s = float(reports.arrival_s[0]) if len(reports) else now_s
         stamp_s = math.nan
@@ -92,30 +92,30 @@ class Gnb:
         return [index for index in self.cells.values() if index != NOT_WATCHED]
 
     def review(self, heard_until_s: Floats) -> None:
-        steady_s, speakers = time.monotonic(), self._coverage.speakers
+        steady_s, active_sources = time.monotonic(), self._coverage.active_sources
         for number, index in self.cells.items():
             if index != NOT_WATCHED:
-                latest = self._latest_hearing(number)
+                latest = self._last_report_of(number)
                 is_recent = latest.is_recent(steady_s)
                 self._coverage.set_telemetry(Rank.FEED, index, is_recent)
-                if is_recent and speakers[index] == Rank.FEED and index < len(heard_until_s):
+                if is_recent and active_sources[index] == Rank.FEED and index < len(heard_until_s):
                     heard_until_s[index] = latest.time_s
 
-    def _latest_hearing(self, number: int) -> Hearing:
+    def _last_report_of(self, number: int) -> LastReport:
         """srsRAN up to 25.04 does not say which cell an empty report is of, so it may be any that has not gone."""
-        own, unnamed = self._hearings.get(number, _NEVER), self._hearings[NO_CELL]
+        own, unnamed = self._last_reports.get(number, _NEVER), self._last_reports[NO_CELL]
         latest = own if own.steady_s >= unnamed.steady_s or number in self._gone else unnamed
-        if self.hearing.steady_s - max(latest.steady_s, self._unbroken_since_s) > self.hearing.silence_s:
+        if self.last_report.steady_s - max(latest.steady_s, self._unbroken_since_s) > self.last_report.silence_s:
             self._gone.add(number)
         return latest
 
     def _note_unreadable(self, messages: int) -> None:
         """A run of them can pass for UEs that have gone. One alone cannot, and must not hide a collapse."""
         steady_s = time.monotonic()
-        is_run = messages > 1 or steady_s - self._unreadable_s <= self.hearing.silence_s
+        is_run = messages > 1 or steady_s - self._unreadable_s <= self.last_report.silence_s
         self.dropped, self._unreadable_s = self.dropped + messages, steady_s
         # A cell's time must pass without its UEs: by OAI's other lines, or by the empty reports of another cell.
-        if is_run and (self._is_oai or (len(self.cells) > 1 and self._hearings[NO_CELL].is_recent(steady_s))):
+        if is_run and (self._is_oai or (len(self.cells) > 1 and self._last_reports[NO_CELL].is_recent(steady_s))):
             self._excuse_gap()
 
     def _excuse_gap(self) -> None:
@@ -128,13 +128,13 @@ class Gnb:
         if timing.shift_s:
             self._batch.decide()
             self._shared.intake.shift_time(Rank.FEED, timing.shift_s, self.watched)
-            for hearing in self._hearings.values():
-                hearing.time_s += timing.shift_s
+            for last_report in self._last_reports.values():
+                last_report.time_s += timing.shift_s
         if self.clock.steps != steps:
             self._shared.intake.warn_at_times("a gNB's clock stepped; its baselines carry on", gnb=self.name)
-        if self.clock.steps != steps or timing.gap_s > self.hearing.silence_s:
+        if self.clock.steps != steps or timing.gap_s > self.last_report.silence_s:
             self._excuse_gap()
-        self.hearing.note(timing.time_s, steady_s)
+        self.last_report.note(timing.time_s, steady_s)
         return timing.time_s
 
     def _add(self, reports: Reports, rows: slice, time_s: float, arrival_s: float) -> None:
@@ -154,9 +154,9 @@ class Gnb:
         self._gone.discard(number)
         # OAI lists all its cells in every report.
         number = NO_CELL if self._is_oai else number
-        if number not in self._hearings:
-            self._hearings[number] = Hearing()
-        self._hearings[number].note(self.clock.latest_s, steady_s)
+        if number not in self._last_reports:
+            self._last_reports[number] = LastReport()
+        self._last_reports[number].note(self.clock.latest_s, steady_s)
 
     def _index(self, number: int) -> int:
         if number not in self.cells:

@@ -51,7 +51,7 @@ class FeedSource:
     def cell_now_s(self, cell: int) -> float:
         self._shared.batch.decide()
         steady_s = time.monotonic()
-        heard = (gnb.hearing for gnb in self._gnbs() if cell in gnb.watched)
+        heard = (gnb.last_report for gnb in self._gnbs() if cell in gnb.watched)
         return next((each.time_s + steady_s - each.steady_s for each in heard), time.time())
 
     def _gnbs(self) -> Iterator[Gnb]:

@@ -59,8 +59,8 @@ class AlarmRepair:
         if trouble == "telemetry":
             if self._notifier.has_telemetry(cell):
                 return True
-            if self._state.loaded.is_set() and not (outage and outage.told):
-                self._state.outages.put(cell, Outage(cell=cell, since_s=alarm.since_s, told=True))
+            if self._state.loaded.is_set() and not (outage and outage.notified):
+                self._state.outages.put(cell, Outage(cell=cell, since_s=alarm.since_s, notified=True))
                 self._notifier.list_cell(cell)
         elif trouble in LAPSE_KINDS and self._state.loaded.is_set():
             self._notifier.lapses.adopt(LAPSE_KINDS[trouble], cell, alarm.since_s)

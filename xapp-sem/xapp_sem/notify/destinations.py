@@ -28,7 +28,7 @@ class Destinations:
 
     def __init__(self, settings: NotifySettings, state: SavedState, sender: str, unended: Unended) -> None:
         self.outboxes: list[Outbox] = []
-        self.told: Counter[Event] = Counter()
+        self.notice_counts: Counter[Event] = Counter()
         self._settings, self._state, self._sender, self._unended = settings, state, sender, unended
         self._exits = AsyncExitStack()
 
@@ -67,7 +67,7 @@ class Destinations:
         if per_cell is False:
             log.info("page", notice=notice.id, cells=len(notice.page.cells) if notice.page else 1)
         else:
-            self.told[notice.event] += 1
+            self.notice_counts[notice.event] += 1
             log.warning(notice.event, id=notice.id, cell=notice.cell)
         for outbox in self.outboxes:
             receiver = outbox.receiver

@@ -25,7 +25,7 @@ class NoticeMetrics(Collector):
         standing = Counter(notice.event for notice in self._notifier.standing())
         for event, kind in _KINDS.items():
             alarms.add_metric([kind], standing[event])
-            raised.add_metric([kind], self._notifier.destinations.told[event])
+            raised.add_metric([kind], self._notifier.destinations.notice_counts[event])
         labels = ["destination"]
         pending = GaugeMetricFamily("jamwatch_xapp_notices_pending", "Notices not yet acknowledged.", labels=labels)
         dropped = CounterMetricFamily("jamwatch_xapp_notices_dropped", "Notices past the limit.", labels=labels)

@@ -123,15 +123,15 @@ class Notifier:
             self.state.outages.put(cell, Outage(cell=cell, since_s=time.time()))
         elif available and outage is not None:
             self.state.outages.remove(cell)
-            if outage.told:
+            if outage.notified:
                 self._tell(trouble_notice(outage, "telemetry.restored"))
 
     def retire(self, cell: str) -> None:
         """Stop telling people about a cell in an outage. If its node ever returns, it is watched as before."""
         outage = self.state.outages[cell]
         self.lapses.retire(cell)
-        self.state.outages.put(cell, outage.model_copy(update={"told": False, "retired": True}))
-        if outage.told:
+        self.state.outages.put(cell, outage.model_copy(update={"notified": False, "retired": True}))
+        if outage.notified:
             self._tell(trouble_notice(outage, "telemetry.retired"))
 
     def acknowledge(self, incident_id: str, author: str) -> Acknowledgement:
@@ -148,7 +148,7 @@ class Notifier:
         if incident.id not in incidents:
             incidents.put(incident.id, IncidentRecord(cell=cell, incident=incident, silenced_by=self._silence_of(cell)))
         record = incidents[incident.id]
-        if not record.told and not self._silence_of(cell) and (is_open or not record.silenced_by):
+        if not record.notified and not self._silence_of(cell) and (is_open or not record.silenced_by):
             self.pages.begin(record.model_copy(update={"incident": replace(incident, closed_s=None, outcome=None)}))
         record = incidents.update(incident.id, incident=incident)
         if is_open:
@@ -156,7 +156,7 @@ class Notifier:
         else:
             if self._open.get(cell) == incident.id:
                 del self._open[cell]
-            if record.told:
+            if record.notified:
                 self.pages.end(record)
         ended = (name for name, old in incidents.items() if old.incident.closed_s is not None and not old.page_shows)
         for name in list(islice(ended, max(0, len(incidents) - MAX_INCIDENTS))):
@@ -177,7 +177,7 @@ class Notifier:
         """End an incident that a later one replaces. The cell's alarm stays raised."""
         record = self.state.incidents[incident.id].model_copy(update={"incident": _ended(incident, "unconfirmed")})
         self.state.incidents.put(incident.id, record)
-        if record.told:
+        if record.notified:
             self.pages.end(record, keeps_alarm=True)
 
     def _silence_of(self, cell: str) -> str | None:
@@ -215,13 +215,13 @@ class Notifier:
             self._resume()
         silenced = Silenced(self.state.silences.values())
         for record in [self.state.incidents[name] for cell, name in self._open.items() if cell not in silenced]:
-            if not record.told:
+            if not record.notified:
                 self._record(record.incident)
         self.pages.review(silenced, now_s)
         overdue_s = time.time() - self._settings.telemetry_grace_s
         for cell, outage in list(self.state.outages.items()):
-            if not (outage.told or outage.retired) and outage.since_s <= overdue_s and cell not in silenced:
-                self.state.outages.put(cell, outage.model_copy(update={"told": True}))
+            if not (outage.notified or outage.retired) and outage.since_s <= overdue_s and cell not in silenced:
+                self.state.outages.put(cell, outage.model_copy(update={"notified": True}))
                 self._tell(trouble_notice(outage, "telemetry.lost"))
 
     def _resume(self) -> None:
@@ -255,8 +255,8 @@ class Notifier:
         """The beginnings that have been told, and have not ended."""
         records = [self.state.incidents[name] for name in self._open.values()]
         return [
-            *(incident_notice(record.incident, record.page_id) for record in records if record.told),
-            *(trouble_notice(outage, "telemetry.lost") for outage in self.state.outages.values() if outage.told),
+            *(incident_notice(record.incident, record.page_id) for record in records if record.notified),
+            *(trouble_notice(outage, "telemetry.lost") for outage in self.state.outages.values() if outage.notified),
             *self.lapses.standing(),
         ]
 

@@ -78,7 +78,7 @@ def first_cell_of(page_id: str) -> str:
 
 def page_id_of(record: IncidentRecord) -> str | None:
     """An incident that was told before there were pages has one to itself."""
-    return (record.page_id or record.incident.id) if record.told else None
+    return (record.page_id or record.incident.id) if record.notified else None
 
 
 def oldest_first(records: Iterable[IncidentRecord]) -> list[IncidentRecord]:

@@ -90,7 +90,7 @@ class Pages:
     def reload(self) -> None:
         """Rebuild the open pages from the records. A change in the number of shards may have split some."""
         self._open.clear()
-        told = [record for record in self._records.values() if record.told]
+        told = [record for record in self._records.values() if record.notified]
         for record in oldest_first(each for each in told if each.page_shows or each.incident.closed_s is None):
             page_id = record.page_id or record.incident.id
             self._records.update(record.incident.id, page_id=page_id, page_shows=record.page_shows or "jammed")
@@ -108,8 +108,8 @@ class Pages:
         page = self._open.setdefault(page_id, Page(page_id, self._records))
         returns = record.cell in page.ended and self._records[page.ended[record.cell]].page_shows == "jammed"
         changes = {
-            "told": True,
-            "last_told_s": time.time() if is_new else page.leading.last_told_s,
+            "notified": True,
+            "last_notified_s": time.time() if is_new else page.leading.last_notified_s,
             "acknowledgement": record.acknowledgement or (None if is_new else page.acknowledgement),
             "page_id": page_id,
             "page_shows": "jammed" if is_new or returns else "nothing",
@@ -166,7 +166,12 @@ class Pages:
         page = self._open[page_id] = Page(page_id, self._records)
         for record in records:
             del old.jammed[record.cell]
-            changes = {"page_id": page_id, "page_shows": "jammed", "acknowledgement": None, "last_told_s": time.time()}
+            changes = {
+                "page_id": page_id,
+                "page_shows": "jammed",
+                "acknowledgement": None,
+                "last_notified_s": time.time(),
+            }
             page.put(self._records.update(record.incident.id, **changes))
             self._tell(separation_notice(record.incident, page_id), per_cell=True)
         self._tell(page_notice(page, "incident.opened", separated_from=old.id), per_cell=False)
@@ -188,12 +193,12 @@ class Pages:
             self._records.update(name, page_shows="ended")
 
     def _remind_if_due(self, page: Page) -> None:
-        now_s, last_s = time.time(), page.leading.last_told_s
+        now_s, last_s = time.time(), page.leading.last_notified_s
         is_due = last_s is not None and now_s - last_s >= self._remind_s
         # With no time saved, or one that is ahead since the clock was set back, the wait begins now.
         if is_due or last_s is None or last_s > now_s:
             for name in page.jammed.values():
-                self._records.update(name, last_told_s=now_s)
+                self._records.update(name, last_notified_s=now_s)
         if is_due:
             self._tell(page_notice(page, "incident.reminder"))
 

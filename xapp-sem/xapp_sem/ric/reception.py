@@ -11,8 +11,8 @@ import structlog
 
 from jamwatch.oran.rmr import Transport
 from xapp_sem.detection.intake import Intake
-from xapp_sem.detection.pace import TICK_S
 from xapp_sem.detection.source import Rank
+from xapp_sem.detection.ticks import TICK_S
 from xapp_sem.detection.timing import silence_s
 from xapp_sem.ric.indications import IndicationReader
 from xapp_sem.ric.silences import EXPLANATIONS, silence_causes

@@ -36,11 +36,13 @@ def _with_possible_times(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    """A field's alias is its name in the store and in the REST API."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, populate_by_name=True)
     group: ClassVar[str]
 
     def encode(self) -> bytes:
-        return bytes(msgpack.packb({"format_version": FORMAT_VERSION, **self.model_dump()}))
+        return bytes(msgpack.packb({"format_version": FORMAT_VERSION, **self.model_dump(by_alias=True)}))
 
     @classmethod
     def decode(cls, stored: bytes) -> Self:
@@ -99,7 +101,7 @@ class Baselines(CellRecord):
 
 
 class IncidentRecord(CellRecord):
-    """`told` is whether people have been told, and `last_told_s` when. `silenced_by` names what held it back.
+    """`notified` is whether people have been told, and `last_notified_s` when. `silenced_by` names what held it back.
 
     `page_id` is the page that tells of it, which is the id of that page's first incident. While the page is open,
     `page_shows` is what the page has said of this incident so far. Records from before there were pages have neither.
@@ -107,8 +109,8 @@ class IncidentRecord(CellRecord):
 
     group = "incident"
     incident: Incident
-    told: bool = False
-    last_told_s: float | None = None
+    notified: bool = Field(False, alias="told")
+    last_notified_s: float | None = Field(None, alias="last_told_s")
     silenced_by: str | None = None
     acknowledgement: Acknowledgement | None = None
     page_id: str | None = None
@@ -120,7 +122,7 @@ class Outage(CellRecord):
 
     group = "outage"
     since_s: float
-    told: bool = False
+    notified: bool = Field(False, alias="told")
     retired: bool = False
 
 

@@ -16,10 +16,10 @@ from jamwatch.policy import ModelPolicy, Scope, choose
 from jamwatch.sem.results import Decisions
 from xapp_sem.detection.intake import Intake
 from xapp_sem.detection.monitor import Cells, Floats, Monitor, Ues
+from xapp_sem.learned.assignments import ModelAssignments
 from xapp_sem.learned.loading import FetchError, load
 from xapp_sem.learned.overload import overload
 from xapp_sem.learned.run import ModelRun
-from xapp_sem.learned.seats import Seats
 from xapp_sem.settings import XappSettings
 
 MAX_MODELS = 16
@@ -28,12 +28,12 @@ MODES: tuple[ModelMode, ...] = get_args(ModelMode)
 log = structlog.get_logger()
 
 
-class Handover:
+class LearnedModels:
     """Until a cell's model has loaded, and whenever it gives way, the cell's flags are SEM's."""
 
     def __init__(self, settings: XappSettings, monitor: Monitor, intake: Intake, admin_token: str) -> None:
         self.rapp_url = settings.rapp_url
-        self.seats = {mode: Seats(settings.max_nodes) for mode in MODES}
+        self.assignments = {mode: ModelAssignments(settings.max_nodes) for mode in MODES}
         self.runs: dict[str, ModelRun] = {}  # by hash; those that decide come first
         self._settings, self._monitor, self._intake, self._admin_token = settings, monitor, intake, admin_token
         self._policies: list[ModelPolicy] = []
@@ -46,17 +46,17 @@ class Handover:
         self._policies = list(policies.values())
         self._monitor.decider = self._decide if policies else None
         self._batch_flags.clear()
-        self._seat_models(first_cell=0)
+        self._assign_models(first_cell=0)
 
     def meet_new_cells(self) -> None:
         if self._policies and self._known_cells != len(self._monitor.cell_names):
-            self._seat_models(first_cell=self._known_cells)
+            self._assign_models(first_cell=self._known_cells)
 
     def view(self, mode: ModelMode, cell: int) -> ModelView | None:
         self.meet_new_cells()
-        if not (policy := self.seats[mode].policies.get(cell)):
+        if not (policy := self.assignments[mode].policies.get(cell)):
             return None
-        run, tally = self.runs[policy.sha256], self.seats[mode].tally(cell)
+        run, tally = self.runs[policy.sha256], self.assignments[mode].tally(cell)
         fallback = run.fallback(cell)
         return ModelView(
             sha256=policy.sha256,
@@ -64,7 +64,7 @@ class Handover:
             state="fallback" if fallback else "loading" if run.is_loading else "running",
             reason=fallback.reason if fallback else None,
             message=fallback.message if fallback else None,
-            overruled_sem=self.seats[mode].has_overruled_sem(cell),
+            overruled_sem=self.assignments[mode].has_overruled_sem(cell),
             reports=sum(tally.values()) - tally["left_to_sem"],
             **tally,
         )
@@ -93,22 +93,26 @@ class Handover:
         log.info("model loaded", sha256=sha256, kind=model.card.kind, channels=model.card.channels)
         return model
 
-    def _seat_models(self, first_cell: int) -> None:
+    def _assign_models(self, first_cell: int) -> None:
         names = self._monitor.cell_names
         self._known_cells = len(names)
-        for mode, seats in self.seats.items():
+        for mode, assignments in self.assignments.items():
             for cell in range(first_cell, len(names)):
-                seats.seat(cell, choose(self._policies, names[cell], shadow=mode == "shadow"))
-        wanted = (sha256 for seats in self.seats.values() for sha256 in seats.cells_of)
+                assignments.assign(cell, choose(self._policies, names[cell], shadow=mode == "shadow"))
+        wanted = (sha256 for assignments in self.assignments.values() for sha256 in assignments.cells_of)
         self.runs = {sha256: self.runs.get(sha256) or ModelRun(self._settings) for sha256 in wanted}
         self._runs_changed.set()
 
     def _decide(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats) -> NDArray[np.int8] | None:
         self.meet_new_cells()
-        seated = {mode: seats for mode, seats in self.seats.items() if seats.policies}
-        self._batch_flags = {mode: np.full(len(cell), SEM_DECIDES, np.int8) for mode in seated}
+        assigned = {mode: assignments for mode, assignments in self.assignments.items() if assignments.policies}
+        self._batch_flags = {mode: np.full(len(cell), SEM_DECIDES, np.int8) for mode in assigned}
         for sha256, run in self.runs.items():
-            own = {mode: seats.cells_of[sha256][cell] for mode, seats in seated.items() if sha256 in seats.cells_of}
+            own = {
+                mode: assignments.cells_of[sha256][cell]
+                for mode, assignments in assigned.items()
+                if sha256 in assignments.cells_of
+            }
             rows = np.logical_or.reduce(list(own.values()))
             sign = partial(overload, self._settings, self._intake, is_deciding="deciding" in own)
             flags = run.flags(time_s[rows], cell[rows], ue[rows], values[rows], sign)
@@ -119,4 +123,4 @@ class Handover:
     def _compare_with_sem(self, time_s: Floats, cell: Cells, ue: Ues, values: Floats, decisions: Decisions) -> None:
         while self._batch_flags:
             mode, flags = self._batch_flags.popitem()
-            self.seats[mode].count(time_s, cell, flags, decisions["sem_jammed"])
+            self.assignments[mode].count(time_s, cell, flags, decisions["sem_jammed"])

@@ -1,4 +1,4 @@
-"""Which model sits on each cell in one mode, and how its flags compare with SEM's."""
+"""Which model is assigned to each cell in one mode, and how its flags compare with SEM's."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,21 +14,21 @@ _STRETCH_S, _OVERRULED_SHARE, _LEAST_OVERRULED_REPORTS = 10.0, 0.25, 5
 _OVERRULING_SHOWN_S = 300.0
 
 
-class Seats:
+class ModelAssignments:
     def __init__(self, max_cells: int) -> None:
         self.policies: dict[int, ModelPolicy] = {}
         self.cells_of: dict[str, NDArray[np.bool_]] = {}  # by hash
-        self._taken = np.zeros(max_cells, np.bool_)
+        self._has_model = np.zeros(max_cells, np.bool_)
         self._tallies = np.zeros((max_cells, 6), np.int64)
         self._totals = np.zeros(6, np.int64)
         self._stretch_from_s, self._overruled_s = np.full((2, max_cells), -np.inf)
         self._tallies_before_stretch = np.zeros_like(self._tallies)
 
-    def seat(self, cell: int, policy: ModelPolicy | None) -> None:
+    def assign(self, cell: int, policy: ModelPolicy | None) -> None:
         """A cell's tally lasts as long as its policy."""
         if (old := self.policies.get(cell)) is policy:
             return
-        self._tallies[cell], self._taken[cell] = 0, policy is not None
+        self._tallies[cell], self._has_model[cell] = 0, policy is not None
         self._tallies_before_stretch[cell], self._overruled_s[cell] = 0, -np.inf
         if old:
             del self.policies[cell]
@@ -37,10 +37,10 @@ class Seats:
                 del self.cells_of[old.sha256]
         if policy:
             self.policies[cell] = policy
-            self.cells_of.setdefault(policy.sha256, np.zeros_like(self._taken))[cell] = True
+            self.cells_of.setdefault(policy.sha256, np.zeros_like(self._has_model))[cell] = True
 
     def count(self, time_s: Floats, cell: Cells, flags: NDArray[np.int8], sem_flags: NDArray[np.uint8]) -> None:
-        rows = self._taken[cell]
+        rows = self._has_model[cell]
         column = (2 * (flags + 1) + sem_flags)[rows]
         np.add.at(self._tallies, (cell[rows], column), 1)
         self._totals += np.bincount(column, minlength=len(self._totals))

@@ -8,7 +8,7 @@ import structlog
 
 from jamwatch.api.views import FallbackReason, ModelMode
 from jamwatch.wording import some_of
-from xapp_sem.learned.handover import MODES, Handover
+from xapp_sem.learned.models import MODES, LearnedModels
 
 STATES: tuple[str, ...] = ("loading", "running", *get_args(FallbackReason))
 _CELLS_PER_TURN = 32
@@ -17,13 +17,13 @@ _CELLS_LOGGED = 20
 log = structlog.get_logger()
 
 
-class Survey:
+class ModelHealth:
     """`problems`, `counts` and `overruled_cells` are as of the last round."""
 
-    def __init__(self, handover: Handover, cell_names: list[str]) -> None:
+    def __init__(self, models: LearnedModels, cell_names: list[str]) -> None:
         self.problems: dict[str, str] = {}
         self.overruled_cells: set[str] = set()
-        self._handover, self._cell_names = handover, cell_names
+        self._models, self._cell_names = models, cell_names
         self._cells: dict[tuple[ModelMode, str], set[str]] = {}
 
     @property
@@ -39,10 +39,12 @@ class Survey:
         cells: defaultdict[tuple[ModelMode, str], set[str]] = defaultdict(set)
         causes: dict[tuple[ModelMode, str], tuple[str, str]] = {}
         overruled = set()
-        self._handover.meet_new_cells()
-        seated = [(mode, cell) for mode, seats in self._handover.seats.items() for cell in seats.policies]
-        for turn, (mode, cell) in enumerate(seated, 1):
-            if view := self._handover.view(mode, cell):
+        self._models.meet_new_cells()
+        assigned = [
+            (mode, cell) for mode, assignments in self._models.assignments.items() for cell in assignments.policies
+        ]
+        for turn, (mode, cell) in enumerate(assigned, 1):
+            if view := self._models.view(mode, cell):
                 key, name = (mode, view.reason or view.state), self._cell_names[cell]
                 cells[key].add(name)
                 if mode == "deciding" and view.overruled_sem:
