@@ -4,22 +4,22 @@ A wrong yes can hide a jammer, and a wrong no costs one more page. So a cell joi
 as the evidence turns. The rApp's events are grouped afterwards, from whole spells, and can differ.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
-
-import numpy as np
 
 from jamwatch.api.on_call import CellDetails
 from jamwatch.events.groups import links_can_agree
+from jamwatch.events.nearness import Nearness
 from jamwatch.events.timing import CLOCK_ERROR_S, blur_s
-from jamwatch.location.frame import LocalFrame
 from jamwatch.sem.live import LiveDetector
 from jamwatch.sem.results import Incident
 from xapp_sem.notify.flag_history import FlagHistory
 from xapp_sem.notify.page import Page
 from xapp_sem.state.records import Details, IncidentRecord
+from xapp_sem.state.tables import CellTable
 
-FARTHEST_M = 10_000.0
+# Less than the rApp allows an event, since with few placed cells the spacing between sites looks wider than it is.
+MOST_REACH_M = 10_000.0
 MOST_NEIGHBOUR_HOPS = 3
 # One jammer's cells clear within this time of each other: a flag can outlast stalled traffic by 10 s.
 ENDS_TOGETHER_S = 20.0
@@ -34,8 +34,10 @@ _LEAST_PAUSES_IGNORED = 3
 
 
 class SameJammer:
-    def __init__(self, flags: FlagHistory, details: Mapping[str, Details], detector: LiveDetector) -> None:
+    def __init__(self, flags: FlagHistory, details: CellTable[Details], detector: LiveDetector) -> None:
         self._flags, self._details, self._detector = flags, details, detector
+        self._positions: dict[str, tuple[float, float]] = {}
+        self._nearness, self._positions_version = Nearness(), (0, 0)
 
     def page_for(self, incident: Incident, pages: Iterable[Page]) -> Page | None:
         """The page that a new incident should join. The kinds of evidence are tried from the surest down."""
@@ -94,11 +96,8 @@ class SameJammer:
 
     def _is_weak_beside(self, incident: Incident, page: Page) -> bool:
         """A weak cell's evidence comes and goes, so its onset says little. It joins a neighbour or its own site."""
-        ours = self._described(incident.cell)
-        return incident.opened_s - incident.onset_s >= _WEAK_OPENING_S and any(
-            (ours.site and ours.site == theirs.site) or ours.cell in theirs.neighbours or theirs.cell in ours.neighbours
-            for theirs in map(self._described, page.jammed)
-        )
+        is_weak = incident.opened_s - incident.onset_s >= _WEAK_OPENING_S
+        return is_weak and any(self._are_adjacent(incident.cell, each) for each in page.jammed)
 
     def _ignored(self, pauses: Iterable[range], cell: str) -> int:
         """In how many of another cell's pauses this one was hit. A pause's first half is left for links to recover."""
@@ -108,15 +107,26 @@ class SameJammer:
         """Coordinates decide where both sides have them, and else the lists of neighbours. With neither, it is not."""
         if cell not in self._details:
             return False
-        ours = self._described(cell)
-        theirs = [self._described(each) for each in (*page.jammed, *page.ended) if each in self._details]
-        placed = [(each.latitude_deg, each.longitude_deg) for each in theirs if each.latitude_deg is not None]
-        if placed and ours.latitude_deg is not None and ours.longitude_deg is not None:
-            offsets_m = LocalFrame(ours.latitude_deg, ours.longitude_deg).to_metres(*np.array(placed).T)
-            return bool(np.hypot(*offsets_m.T).min() > FARTHEST_M)
-        if any(cell in each.neighbours or (ours.site and ours.site == each.site) for each in theirs):
+        self._follow_positions()
+        cells = [*page.jammed, *page.ended]
+        if cell in self._positions and any(each in self._positions for each in cells):
+            return not self._nearness.is_near(cell, cells)
+        if any(self._are_adjacent(cell, each) for each in cells):
             return False
-        return any(each.neighbours for each in theirs) and self._is_out_of_reach(cell, {*page.jammed, *page.ended})
+        return any(self._described(each).neighbours for each in cells) and self._is_out_of_reach(cell, set(cells))
+
+    def _are_adjacent(self, cell: str, other: str) -> bool:
+        ours, theirs = self._described(cell), self._described(other)
+        return bool(ours.site and ours.site == theirs.site) or cell in theirs.neighbours or other in ours.neighbours
+
+    def _follow_positions(self) -> None:
+        if (version := (self._details.changed_ns, len(self._details))) != self._positions_version:
+            self._positions = {
+                each.cell: (each.latitude_deg, each.longitude_deg)
+                for each in map(self._described, self._details)
+                if each.latitude_deg is not None and each.longitude_deg is not None
+            }
+            self._nearness, self._positions_version = Nearness(self._positions, MOST_REACH_M), version
 
     def _is_out_of_reach(self, cell: str, cells: set[str]) -> bool:
         """A cell on the way that has no list of neighbours here, as one of another shard, could lead anywhere."""
