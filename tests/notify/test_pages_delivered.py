@@ -81,6 +81,20 @@ async def test_a_refused_page_that_arrives_after_its_first_cell_ended_stays_open
     assert inbox.events() == ["incident.updated", "incident.opened"]
 
 
+async def test_a_refused_update_is_offered_even_after_the_end_which_then_follows_it(tmp_path, inbox, monkeypatch):
+    monkeypatch.setattr(outbox, "OFFER_AGAIN_S", 0.05)
+    inbox.status_for = lambda body: 400 if body["event"] == "incident.updated" else 200
+    async with running(tmp_path, webhook_url=inbox.url, webhook_per_cell=False) as shard:
+        for step in shard.jam, shard.recover:
+            for cell in CELLS[:2]:
+                step(cell)
+        await eventually(lambda: "incident.closed" in inbox.events())
+        inbox.status_for = lambda _: 200
+        await eventually(lambda: not shard.state.notices)
+    assert inbox.events() == ["incident.opened", "incident.closed", "incident.updated", "incident.closed"]
+    assert len({body["id"] for body in inbox.accepted}) == 4
+
+
 async def test_after_all_state_is_lost_the_alarms_lead_back_to_the_page(tmp_path, pagerduty):
     async with Platform(PlatformSettings.on_free_ports()) as ric:
         settings = {"alarm_url": ric.alarms.url, "pagerduty_url": pagerduty.url}

@@ -153,8 +153,11 @@ async def test_every_heard_jam_is_paged_every_page_is_closed_and_no_cell_is_wron
     assert day.heard <= paged and all(name in raised for name in day.heard)
     triggers = [body for body in rig.pagerduty.taken if body["event_action"] == "trigger"]
     named = {(body["dedup_key"], cell) for body in triggers for cell in body["payload"]["custom_details"]["cells"]}
-    in_pages = {(hashlib.sha256(body["page_id"].encode()).hexdigest(), body["cell"]): body for body in pages}
-    assert day.heard <= {body["incident"]["id"] for key, body in in_pages.items() if key in named}
+    assert day.heard <= {
+        body["incident"]["id"]
+        for body in rig.inbox.accepted
+        if body["incident"] and (hashlib.sha256(body["page_id"].encode()).hexdigest(), body["cell"]) in named
+    }
 
     # The webhook drops repeats of an id, as the docs let it.
     first_of_each = list({body["id"]: None for body in rig.inbox.accepted})

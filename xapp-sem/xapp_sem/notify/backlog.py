@@ -14,7 +14,8 @@ log = structlog.get_logger()
 
 MAX_REFUSED = 1000
 KEEP_REFUSED_S = 86_400
-_PAGE_AND_END = ("incident.opened", "incident.closed")
+# An update counts as part of its page, since it may be all that names a cell.
+_PAGE_AND_END = ("incident.opened", "incident.updated", "incident.closed")
 
 Subject = AlarmKey
 

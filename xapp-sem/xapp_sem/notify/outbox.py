@@ -135,10 +135,10 @@ class Outbox:
 
     def _end_again_if_late(self, sent: Notice) -> None:
         """A page that arrives after its end would stay open. The new id gets past a receiver that drops repeats."""
-        if sent.superseded and sent.event == "incident.opened" and sent.incident:
+        if sent.superseded and sent.event in ("incident.opened", "incident.updated") and sent.incident:
             end = self._end_of(sent.incident.id, sent.page_id)
             if end and end.id not in self.backlog.queues.get(subject_of(end), ()):
-                again = f"{end.id.removesuffix(end.event)}again/{end.event}"
+                again = f"{sent.id.removesuffix(sent.event)}again/{end.event}"
                 self.backlog.add_next(end.model_copy(update={"id": again}), sent)
 
     def _end_of(self, incident_id: str, page_id: str | None) -> Notice | None:
