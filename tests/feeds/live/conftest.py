@@ -1,10 +1,11 @@
 import pytest
 
-from xapp_sem.feeds import gnb, websocket
+from xapp_sem.detection import timing
+from xapp_sem.feeds import websocket
 
 
 @pytest.fixture
 def impatient(monkeypatch):
     """A feed counts as lost, and is tried again, sooner than in service."""
-    monkeypatch.setattr(gnb, "LEAST_SILENCE_S", 1.0)
+    monkeypatch.setattr(timing, "LEAST_SILENCE_S", 1.0)
     monkeypatch.setattr(websocket, "RETRY_S", 0.05)

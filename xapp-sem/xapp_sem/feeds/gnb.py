@@ -6,7 +6,7 @@ cell's time passes only as the gNB's reports say that it has.
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from xapp_sem.feeds.names import cell_name, cell_number
 
 # The messages of one period come closer together than this.
 _SAME_PERIOD_S = 0.05
-_LEAST_SILENCE_S = float(silence_s(0.0))
 
 
 @dataclass(slots=True)
@@ -29,7 +28,7 @@ class LastReport:
 
     time_s: float = math.nan
     steady_s: float = -math.inf
-    silence_s: float = _LEAST_SILENCE_S
+    silence_s: float = field(default_factory=lambda: float(silence_s(0.0)))
     _last_wait_s: float = math.inf
 
     def note(self, time_s: float, steady_s: float) -> None:
