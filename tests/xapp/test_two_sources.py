@@ -3,12 +3,12 @@
 from tests.feeds.live.gnbs import JAMMED_DB, states, udp_gnb, ues
 from tests.feeds.texts import udp_report
 from tests.support.programs import eventually
+from xapp_sem.detection import timing
 from xapp_sem.detection.source import Rank
-from xapp_sem.feeds import gnb as gnb_module
 
 
 async def test_they_give_one_cell_and_one_incident_and_the_ric_stands_in_for_a_lost_feed(ric, cell, monkeypatch):
-    monkeypatch.setattr(gnb_module, "LEAST_SILENCE_S", 2.0)
+    monkeypatch.setattr(timing, "LEAST_SILENCE_S", 2.0)
     async with ric.xapp(feeds=["srsran+udp://:0?name=lab"], same_cells={"lab-pci-4": cell.name}) as xapp:
         await xapp.subscribed(1)
         feed, seconds = udp_gnb(xapp), iter(range(10_000))
