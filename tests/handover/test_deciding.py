@@ -31,7 +31,7 @@ async def test_a_shadow_changes_nothing_until_it_is_promoted_and_deleting_gives_
 
     await site.delete("model")
     assert not (await site.report(5))["jammed"].any() and await site.view() is None
-    assert not site.xapp.handover.runs
+    assert not site.xapp.models.runs
 
 
 async def test_each_cell_has_its_own_model_and_sem_runs_beside_it(site, server):

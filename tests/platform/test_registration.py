@@ -9,7 +9,7 @@ from tests.support.rmr import endpoint, until
 
 
 def claimed(ric):
-    return [policy_type for policy_type in (20100, 20101) if ric.a1.rmr.routes.can_route(20010, policy_type)]
+    return [policy_type for policy_type in (20100, 20101) if ric.a1.rmr.routes.targets(20010, policy_type)]
 
 
 async def test_registration_brings_the_routes_of_an_xapp(ric, xapp, link):

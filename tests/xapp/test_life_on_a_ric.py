@@ -32,7 +32,7 @@ async def test_it_registers_under_its_kubernetes_names_and_deregisters(tmp_path,
         async with ric.xapp(callback_host="service-ricxapp-jamwatch-http.ricxapp") as xapp, client(xapp) as api:
             await soon(xapp.subscribed(1))
             await assert_reports_are_decided(cell, xapp)
-            await until(lambda: xapp.ric.rmr.routes.can_route(20012))
+            await until(lambda: xapp.ric.rmr.routes.targets(20012))
             assert POLICY_TYPE_ID in platform.appmgr.xapps["jamwatch"].policies
             status = (await api.get("/api/v1/status")).json()
             assert (status["registered"], status["has_routes"], status["problems"]) == (True, True, {})

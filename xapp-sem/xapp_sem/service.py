@@ -57,10 +57,10 @@ class Xapp:
         self.ric: RicSource | None = None
         self.feeds: list[Feed] = []
         self.sources: dict[Rank, Source] = {}
-        self.handover = LearnedModels(settings, monitor, self.intake, self.tokens.admin)
-        self.model_health = ModelHealth(self.handover, monitor.cell_names)
+        self.models = LearnedModels(settings, monitor, self.intake, self.tokens.admin)
+        self.model_health = ModelHealth(self.models, monitor.cell_names)
         self.policies = PolicyBook(
-            {POLICY_TYPE_ID: monitor.enforce, MODEL_POLICY_TYPE_ID: self.handover.enforce},
+            {POLICY_TYPE_ID: monitor.enforce, MODEL_POLICY_TYPE_ID: self.models.enforce},
             lambda *change: self.state.put_policy(*change),
         )
         self.state: SavedState = SavedState(
@@ -174,7 +174,7 @@ class Xapp:
         """They stop before the sources close, or the silence that follows would be judged."""
         settings = self.settings
         jobs = [job for source in self.sources.values() for job in source.jobs()]
-        jobs += [self.handover.load_models(), self.model_health.repeat(settings.poll_s)]
+        jobs += [self.models.load_models(), self.model_health.repeat(settings.poll_s)]
         jobs.append(keep_beating(settings, settings.shard_index, self._can_page, self.problems))
         if not settings.lossless:
             jobs.append(let_time_pass(self.sources.values(), self.monitor))

@@ -39,7 +39,7 @@ async def watching(
             say("Starting; the first run also compiles the kernels.", "dim")
             xapp = await exits.enter_async_context(as_own_process(of_xapp))
         rapp = await exits.enter_async_context(Rapp(_beside(xapp, of_rapp)))
-        xapp.handover.rapp_url = rapp.url
+        xapp.models.rapp_url = rapp.url
         if "console_url" not in of_xapp.model_fields_set:
             of_xapp.console_url = rapp.settings.console_url = rapp.url
         if not xapp.notifier.destinations.outboxes:

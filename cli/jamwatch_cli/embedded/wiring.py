@@ -71,5 +71,5 @@ async def rapp_for(sim: Simulator, xapp: Xapp, folder: Path, **settings: Any) ->
         "auto_search_labels": 0,
     }
     async with Rapp(RappSettings(**wiring | settings)) as rapp:
-        xapp.handover.rapp_url = rapp.url
+        xapp.models.rapp_url = rapp.url
         yield rapp

@@ -78,7 +78,7 @@ class Metrics(Collector):
             cells.add_metric(labels, count)
         text = "Reports of cells with a learned model, by how its flag compares with SEM's."
         reports = CounterMetricFamily(f"{_PREFIX}model_reports", text, labels=["mode", "result"])
-        for mode, assignments in self._xapp.handover.assignments.items():
+        for mode, assignments in self._xapp.models.assignments.items():
             for result, count in assignments.tally().items():
                 reports.add_metric([mode, result], count)
         yield from (cells, reports)

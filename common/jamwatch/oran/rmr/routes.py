@@ -76,9 +76,6 @@ class RouteTable:
                 self.skipped_records += 1  # Real tables hold such lines, and the rest of them is good.
         return outcomes
 
-    def can_route(self, message_type: int, sub_id: int = NO_SUBSCRIPTION) -> bool:
-        return self._find(message_type, sub_id) is not None
-
     def targets(self, message_type: int, sub_id: int = NO_SUBSCRIPTION, meid: str = "") -> list[str]:
         """The addresses that each get a copy of the next such message."""
         route = self._find(message_type, sub_id)
