@@ -170,7 +170,7 @@ def _row(name: str, found: list[Outcome]) -> str:
     drawn = [each for each in found if each.held_by]
     columns = [name, str(len(found)), str(len(drawn))]
     if drawn:
-        columns += [f"{percent:.0f}%" for percent in (*_held_percent(drawn), 100 * np.mean([e.is_open for e in drawn]))]
+        columns += [f"{percent:.1f}%" for percent in (*_held_percent(drawn), 100 * np.mean([e.is_open for e in drawn]))]
         columns.append(f"{_median(drawn, 'area'):.1f}")
     else:
         columns += [""] * 4

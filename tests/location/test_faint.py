@@ -8,7 +8,7 @@ import pytest
 from benchmarks.layouts import run
 from e2_sim.scenarios.catalogue import SCENARIOS
 from jamwatch.events.collector import collect
-from jamwatch.events.event import find_events
+from jamwatch.events.event import event_of, find_events
 from jamwatch.events.faint import NoiseMinutes
 from jamwatch.logs.channels import CHANNEL_INDEX, PAPER_CHANNELS
 from jamwatch.summaries import summarise
@@ -51,3 +51,9 @@ def test_noise_that_swings_by_itself_widens_the_bound():
 
 def test_cells_without_received_power_have_no_faint_rise():
     assert rises(*played("hunt", channels=PAPER_CHANNELS)) == {}
+
+
+def test_faint_rises_give_no_region_to_an_event_of_two_cells():
+    result, event = played("hunt")
+    two = event_of([each for each in event.members if each.cell in event.cells[:2]], event.id)
+    assert rises(result, two) == {}

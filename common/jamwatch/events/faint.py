@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from jamwatch.events.event import Event
 from jamwatch.events.losses import Floats, Indices
+from jamwatch.location.estimate import LEAST_SITES
 from jamwatch.location.readings import LEAST_RISE_DB, Bound
 from jamwatch.summaries import MINUTE_S, Summaries
 
@@ -51,10 +52,13 @@ class NoiseMinutes:
             self._parts[minute].append(part)
 
     def rises(self, event: Event) -> dict[str, tuple[float, Bound]]:
-        """For each cell with enough minutes. A source that moves has no steady rise to find."""
+        """For each cell with enough minutes. A source that moves has no steady rise to find.
+
+        Among hundreds of cells a few will rise by chance, which must not give a region to an event of too few cells.
+        """
         first, last = (int(at_s // MINUTE_S) for at_s in fitted_span_s(event))
         parts = [(minute - first, part) for minute in range(first, last) for part in self._parts.get(minute, ())]
-        if event.signature.is_moving or not parts:
+        if event.signature.is_moving or len(event.cells) < LEAST_SITES or not parts:
             return {}
         number, noise_db, weight = np.concatenate([part for _, part in parts]).astype(np.float64).T
         minute = np.concatenate([np.full(len(part), minute) for minute, part in parts])
