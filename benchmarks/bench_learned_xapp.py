@@ -65,7 +65,7 @@ async def _measure(models: dict[Kind, bytes], folder: Path) -> list[Figure]:
             sha256, before = rapp.parts.model_files.add(content), await xapp.metrics()
             sending = asyncio.create_task(load.send(traffic, 4.0, per_s=NODES))
             await xapp.metrics_after(before["indications_total"] + NODES)
-            loadings.append(await _hand_over(xapp, traffic.nodes[0][0], sha256))
+            loadings.append(await _roll_out(xapp, traffic.nodes[0][0], sha256))
             await sending
             figures.append(await _rate(load, xapp, traffic, kind))
         figures.append(await _rate(load, xapp, await xapp.traffic(FEW_UES), kind))
@@ -76,7 +76,7 @@ async def _measure(models: dict[Kind, bytes], folder: Path) -> list[Figure]:
     return [*figures, Figure("longest time between decisions while a model loads", 1000 * pause_s, "ms", False)]
 
 
-async def _hand_over(xapp: XappProcess, cell: str, sha256: str) -> tuple[float, float]:
+async def _roll_out(xapp: XappProcess, cell: str, sha256: str) -> tuple[float, float]:
     """When the policy was sent, and when the model was seen to have loaded."""
 
     async def has_loaded() -> bool:

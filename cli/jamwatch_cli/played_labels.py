@@ -1,4 +1,4 @@
-"""Hands the labels of a log that the simulator has played to the rApp, on the times and names that it recorded."""
+"""Imports the labels of a log that the simulator has played into the rApp, on the times and names that it recorded."""
 
 import asyncio
 import csv
@@ -30,11 +30,11 @@ def play_and_label(settings: SimSettings) -> None:
         raise InputError("a loop cannot be labelled: its laps are copies, and would leak into held-out scores")
     rapp = Remote(os.environ.get("JAMWATCH_RAPP_URL"), None, None, as_json=False, local_options={})
     rapp.api.get("/status")  # A wrong address or token shows now, and not after an hour of playing.
-    count = hand_over_labels(asyncio.run(run_to_the_end(settings)), rapp)
+    count = import_played_labels(asyncio.run(run_to_the_end(settings)), rapp)
     print(f"the rApp has {count:,} new labels" if count else "what was played has no label that the rApp lacks")
 
 
-def hand_over_labels(sim: Simulator, rapp: Remote) -> int:
+def import_played_labels(sim: Simulator, rapp: Remote) -> int:
     """As one import, which can be undone. Returns how many labels it added."""
     if not (intervals := list(played_intervals(sim))):
         return 0
@@ -92,6 +92,6 @@ def _wait_for_last_report(sim: Simulator, rapp: Remote) -> None:
         time.sleep(POLL_S)
     if not has_arrived or has_reports(_ARRIVAL_S, _WAIT_FOR_RECORDING_S):
         raise InputError(
-            "no label was handed over, as the rApp's recording does not end where the log did; it must record this "
+            "no label was imported, as the rApp's recording does not end where the log did; it must record this "
             "xApp, which at any speed but 1 needs JAMWATCH_XAPP_CLOCK=header"
         )

@@ -23,8 +23,8 @@ from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.fleet.link import XappLink
 from rapp_optimizer.fleet.lost_incidents import LostIncidents
 from rapp_optimizer.fleet.streams import XappStreams
-from rapp_optimizer.handover.comparisons import Comparisons
-from rapp_optimizer.handover.pruning import Pruning
+from rapp_optimizer.jobs.comparisons import Comparisons
+from rapp_optimizer.jobs.pruning import Pruning
 from rapp_optimizer.jobs.queue import JobQueue
 from rapp_optimizer.jobs.runner import JobRunner
 from rapp_optimizer.on_call.destinations import Destinations

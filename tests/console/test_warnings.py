@@ -84,7 +84,7 @@ async def test_a_log_with_other_column_names_is_refused_with_advice_that_works_h
         await expect(page.locator("#messages")).to_be_empty()
 
 
-async def test_a_refused_hand_over_gives_each_cause_once(tmp_path, page, library):
+async def test_a_refused_model_approval_gives_each_cause_once(tmp_path, page, library):
     library("lightgbm")
     async with running_rapp(tmp_path) as rapp:
         await rapp.api.post("/logs", content=log_csv(420, [(40, 60), (200, 220), (380, 400)], labelled=True))

@@ -37,9 +37,9 @@ async def test_labels_follow_their_reports_by_cell_and_by_ue_and_never_land_on_o
             monkeypatch.setattr(played_labels, "_WAIT_FOR_RECORDING_S", 2)
             for sim.player.offset_s in (-20, 20):
                 with pytest.raises(InputError, match="JAMWATCH_XAPP_CLOCK"):
-                    await asyncio.to_thread(played_labels.hand_over_labels, sim, remote)
+                    await asyncio.to_thread(played_labels.import_played_labels, sim, remote)
             sim.player.offset_s = 0
-            assert await asyncio.to_thread(played_labels.hand_over_labels, sim, remote) == 3 + 1 + 3
+            assert await asyncio.to_thread(played_labels.import_played_labels, sim, remote) == 3 + 1 + 3
 
         recorded = rapp.parts.library.load(None)
         assert recorded.label.tolist() == (np.nanmax(recorded.values, axis=1) - 20).tolist()

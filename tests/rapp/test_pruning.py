@@ -6,7 +6,7 @@ import pytest
 
 from jamwatch.policy import MODEL_POLICY_TYPE_ID
 from rapp_optimizer.errors import ConflictError
-from rapp_optimizer.handover.pruning import KEPT_S, LATEST_RESULTS_KEPT
+from rapp_optimizer.jobs.pruning import KEPT_S, LATEST_RESULTS_KEPT
 from rapp_optimizer.rollout.models import Proposal
 from rapp_optimizer.store.tables.rollouts import JobRow, RolloutRow
 

@@ -11,7 +11,7 @@ from jamwatch.service.tokens import Bearer
 from rapp_optimizer.api.common import Page, TheParts
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.fields import Id
-from rapp_optimizer.handover.comparisons import ComparisonSummary, ModelApproval
+from rapp_optimizer.jobs.comparisons import ComparisonSummary, ModelApproval
 from rapp_optimizer.learning.result import ComparisonResult
 from rapp_optimizer.rollout.models import Rollout
 

@@ -1,4 +1,4 @@
-"""Comparisons with learned models, and handing the decision to one."""
+"""Comparisons with learned models, and approving one."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -73,8 +73,9 @@ def comparisons(
         show_comparison(ComparisonResult.model_validate(result))
 
 
+@app.command("hand-over", hidden=True)
 @app.command()
-def hand_over(
+def approve_model(
     context: typer.Context,
     job_id: Annotated[int, typer.Argument(help="The comparison.")],
     first_cells: rollouts.FirstCells = None,

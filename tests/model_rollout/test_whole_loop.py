@@ -34,7 +34,7 @@ async def models_are(network, key, state):
     return await network.api.until("/cells", agree)
 
 
-async def test_hand_over_fallback_and_rollback_drop_no_report(tmp_path):
+async def test_approval_fallback_and_rollback_drop_no_report(tmp_path):
     async with Network(tmp_path, cells=4, auto_approve=True) as network:
         api, run = network.api, commands_for(network.rapp)
         await network.play(LAP_S)
@@ -50,7 +50,7 @@ async def test_hand_over_fallback_and_rollback_drop_no_report(tmp_path):
         assert "damaged" in (await api.post("/comparisons/1/approve", status=409))["detail"]
         file.write_bytes(content)
 
-        assert "shadow" in await run("hand-over 1")
+        assert "shadow" in await run("approve-model 1")
         assert "no report in shadow" in (await api.post(f"{rollout}/promote", status=409))["detail"]
         assert "already approved" in (await api.post("/comparisons/1/approve", status=409))["detail"]
         async with network.flowing():

@@ -15,7 +15,7 @@ from rapp_optimizer.store.tables.rollouts import JobRow, RevisionRow, RolloutRow
 
 log = structlog.get_logger()
 
-# For this long, a model that was rejected or rolled back can be handed over again, and any result can be looked at.
+# For this long, a model that was rejected or rolled back can be approved again, and any result can be looked at.
 KEPT_S = 30 * 86_400
 LATEST_RESULTS_KEPT = 100
 _UNCONFIRMED = select(RevisionRow.rollout_id).where(RevisionRow.latest, RevisionRow.confirmed_s.is_(None))
