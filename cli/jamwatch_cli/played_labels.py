@@ -17,7 +17,7 @@ from e2_sim.settings import SimSettings
 from jamwatch.errors import InputError
 from jamwatch.logs.intervals import Interval
 from jamwatch.logs.log import UNKNOWN
-from jamwatch_cli.commands.rapp.remote import POLL_S, Remote
+from jamwatch_cli.remote import POLL_S, Remote
 
 # The xApp may still be deciding the last reports of a log that was played flat out.
 _WAIT_FOR_RECORDING_S = 30.0

@@ -10,7 +10,7 @@ from jamwatch.errors import InputError
 from jamwatch.logs.log import UNKNOWN
 from jamwatch.logs.writer import write_log
 from jamwatch_cli import played_labels
-from jamwatch_cli.commands.rapp.remote import Remote
+from jamwatch_cli.remote import Remote
 from tests.end_to_end.test_sim_command import sim_and_xapp
 from tests.support.network import Network, lap_log
 from tests.support.programs import eventually, free_port

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from jamwatch_cli.commands.rapp import cells, events, labels, logs, models, on_call, review_queue, rollouts, searches
-from jamwatch_cli.commands.rapp.remote import Remote
+from jamwatch_cli.remote import Remote
 
 app = typer.Typer()
 group = typer.Typer()

@@ -9,8 +9,8 @@ import typer
 
 from jamwatch.errors import InputError
 from jamwatch.wording import incident_link, utc_span
-from jamwatch_cli.commands.rapp.remote import Cell, Note, remote
 from jamwatch_cli.commands.rapp.times import End, Start
+from jamwatch_cli.remote import Cell, Note, remote
 
 app = typer.Typer()
 

@@ -8,8 +8,8 @@ import typer
 from jamwatch.errors import InputError
 from jamwatch.wording import some_of
 from jamwatch_cli.commands.rapp.cells import VerdictName
-from jamwatch_cli.commands.rapp.remote import Cell, Note, Remote, remote
 from jamwatch_cli.commands.rapp.times import End, Start
+from jamwatch_cli.remote import Cell, Note, Remote, remote
 
 app = typer.Typer()
 

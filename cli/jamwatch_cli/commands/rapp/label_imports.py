@@ -9,8 +9,8 @@ import typer
 
 from jamwatch.errors import InputError
 from jamwatch.wording import some_of
-from jamwatch_cli.commands.rapp.remote import LogId, Remote, remote
 from jamwatch_cli.log_options import DateOrder, SkipOutside, Zone
+from jamwatch_cli.remote import LogId, Remote, remote
 
 app = typer.Typer()
 

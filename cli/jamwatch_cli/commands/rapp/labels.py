@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from jamwatch_cli.commands.rapp import label_imports
-from jamwatch_cli.commands.rapp.remote import Cell, Cells, LogId, Note, Remote, remote
 from jamwatch_cli.commands.rapp.times import End, Start, seconds
+from jamwatch_cli.remote import Cell, Cells, LogId, Note, Remote, remote
 
 app = typer.Typer()
 group = typer.Typer(help="Add, list, correct, withdraw and restore labels.", no_args_is_help=True)

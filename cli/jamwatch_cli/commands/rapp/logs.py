@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from jamwatch.errors import InputError
-from jamwatch_cli.commands.rapp.remote import Cells, LogId, remote
 from jamwatch_cli.commands.rapp.times import End, Start
 from jamwatch_cli.log_options import Columns, DateOrder, Logs
+from jamwatch_cli.remote import Cells, LogId, remote
 
 app = typer.Typer()
 

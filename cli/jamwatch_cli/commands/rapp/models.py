@@ -7,7 +7,7 @@ import typer
 
 from jamwatch.errors import InputError
 from jamwatch_cli.commands.rapp import rollouts, searches
-from jamwatch_cli.commands.rapp.remote import Cells, remote
+from jamwatch_cli.remote import Cells, remote
 
 app = typer.Typer()
 

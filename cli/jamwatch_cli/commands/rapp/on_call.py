@@ -8,8 +8,8 @@ import typer
 
 from jamwatch.errors import InputError
 from jamwatch.wording import some_of
-from jamwatch_cli.commands.rapp.remote import Remote, remote
 from jamwatch_cli.commands.rapp.times import Start, duration_s, seconds
+from jamwatch_cli.remote import Remote, remote
 
 app = typer.Typer()
 

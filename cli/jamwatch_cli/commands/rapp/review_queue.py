@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from jamwatch_cli.commands.rapp.remote import Cell, remote
+from jamwatch_cli.remote import Cell, remote
 
 app = typer.Typer()
 

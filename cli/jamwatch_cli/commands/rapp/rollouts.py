@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from jamwatch.errors import InputError
-from jamwatch_cli.commands.rapp.remote import POLL_S, Cells, Note, Remote, remote
+from jamwatch_cli.remote import POLL_S, Cells, Note, Remote, remote
 
 app = typer.Typer()
 

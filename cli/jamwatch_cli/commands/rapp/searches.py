@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from jamwatch_cli.commands.rapp.remote import POLL_S, Cells, Remote, remote
+from jamwatch_cli.remote import POLL_S, Cells, Remote, remote
 
 app = typer.Typer()
 

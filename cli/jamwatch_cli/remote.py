@@ -1,4 +1,4 @@
-"""What the commands share: reaching the rApp, and printing answers."""
+"""What the commands on a running rApp share: reaching it, and printing its answers."""
 
 import getpass
 import json
