@@ -26,4 +26,4 @@ def watch(
     from jamwatch.service.lifecycle import run_until_signalled
     from jamwatch_cli.embedded.watch import watching
 
-    asyncio.run(run_until_signalled(watching(feeds or None, host, port, data_dir)))
+    asyncio.run(run_until_signalled(watching(feeds or None, host, port, data_dir), abort_start=True))
