@@ -1,5 +1,6 @@
 """From a page's link to its acknowledgement, test pages and silences, in a real browser on the whole loop."""
 
+import asyncio
 import time
 
 import pytest
@@ -19,7 +20,11 @@ async def test_a_pages_link_leads_through_signing_in_to_acknowledging_on_a_phone
     async with webhook() as inbox:
         paging = {"webhook_url": inbox.url, "console_url": f"http://127.0.0.1:{port}"}
         async with Network(tmp_path, xapp_settings=paging, port=port) as network:
-            harbour, _ = await name_cells(network)
+            harbour, airport = await name_cells(network)
+            # Cells this far apart get a page each, so that taking one leaves the other.
+            far_away = {"cell": airport, "name": "Airport", "latitude_deg": 54.35, "longitude_deg": -6.2}
+            await network.api.put("/cell-details", {"cells": [far_away]})
+            await asyncio.to_thread(network.rapp.parts.share_with_xapps)
             await network.play(JAM_S[0] + 15)
             await eventually(lambda: len(paged(inbox, "incident.opened")) == 2)
             await network.api.until("/incidents", lambda found: len(found) == 2)
