@@ -17,8 +17,8 @@ from jamwatch.service.tokens import Tokens
 from xapp_sem.notify.notifier import Notifier
 from xapp_sem.notify.routes import notice_routes
 from xapp_sem.notify.settings import NotifySettings
+from xapp_sem.settings.state import StateSettings
 from xapp_sem.state.saved import SavedState
-from xapp_sem.state.settings import StateSettings
 
 START_S = 1_700_000_000.0
 CLEAN_DB, JAMMED_DB = 30.0, 5.0

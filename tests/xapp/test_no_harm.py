@@ -107,11 +107,11 @@ async def test_resharding_hands_each_subscription_over_and_sends_the_nodes_nothi
         async with AsyncExitStack() as running:
             xapps = [await running.enter_async_context(shard(ric, index, count, rmr_ports)) for index in range(count)]
 
-            def is_handed_over(xapps=xapps):
+            def is_transferred(xapps=xapps):
                 is_alone = all(len(each.clients) == 1 for each in platform.submgr.subscriptions.values())
                 return is_alone and sum(len(xapp.ric.indications.e2_ids) for xapp in xapps) == 6
 
-            await until(is_handed_over)
+            await until(is_transferred)
             for cell in cells:
                 await assert_heard(cell, next(xapp for xapp in xapps if cell.name in xapp.ric.subscriptions.nodes))
             assert sorted(e2_id for cell in cells for _, e2_id in cell.node.subscriptions) == [1, 2, 3, 4, 5, 6]

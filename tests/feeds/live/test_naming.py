@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from jamwatch.errors import InputError
 from jamwatch.feeds import address
 from jamwatch.feeds.address import FeedAddress
+from jamwatch.feeds.names import cell_name, cell_number, gnb_name
 from jamwatch.service.settings import load_settings
-from xapp_sem.feeds.names import cell_name, cell_number, gnb_name
 from xapp_sem.settings import XappSettings
 
 

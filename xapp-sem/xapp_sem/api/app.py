@@ -1,17 +1,15 @@
 """Puts the routes together."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import Depends, FastAPI, HTTPException
 
 from xapp_sem.api.a1_routes import a1_routes
 from xapp_sem.api.open_routes import open_routes
+from xapp_sem.api.running_xapp import RunningXapp
 from xapp_sem.api.status_routes import status_routes
 from xapp_sem.descriptor import VERSION
 from xapp_sem.notify.routes import notice_routes
-
-if TYPE_CHECKING:
-    from xapp_sem.service import Xapp
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"description": "No valid token."},
@@ -20,14 +18,14 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def open_app(xapp: "Xapp") -> FastAPI:
+def open_app(xapp: RunningXapp) -> FastAPI:
     """What the platform reaches over plain HTTP, even when TLS is on."""
     app = FastAPI(title="Jamwatch xApp", version=VERSION, openapi_url=None)
     app.include_router(open_routes(xapp))
     return app
 
 
-def full_app(xapp: "Xapp") -> FastAPI:
+def full_app(xapp: RunningXapp) -> FastAPI:
     app = open_app(xapp)
 
     async def require_ready() -> None:

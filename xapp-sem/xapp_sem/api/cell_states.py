@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from jamwatch.api.views import CellView, IncidentView, SuspicionView
 from jamwatch.sem.live.status import CELL_STATES
 from jamwatch.sem.results import CellStatus
-
-if TYPE_CHECKING:
-    from xapp_sem.service import Xapp
+from xapp_sem.api.running_xapp import RunningXapp
 
 
-def cells_by_state(xapp: "Xapp") -> dict[str, int]:
+def cells_by_state(xapp: RunningXapp) -> dict[str, int]:
     detector, unverified = xapp.monitor.detector, xapp.notifier.unverified
     states = detector.summary().state.copy()
     if unverified:
@@ -22,11 +19,11 @@ def cells_by_state(xapp: "Xapp") -> dict[str, int]:
     return dict(zip(CELL_STATES, np.bincount(states, minlength=len(CELL_STATES)).tolist(), strict=True))
 
 
-def cell_views(xapp: "Xapp", indices: Sequence[int]) -> list[CellView]:
+def cell_views(xapp: RunningXapp, indices: Sequence[int]) -> list[CellView]:
     return [_view(xapp, *cell) for cell in zip(indices, xapp.monitor.detector.status(indices), strict=True)]
 
 
-def _view(xapp: "Xapp", index: int, status: CellStatus) -> CellView:
+def _view(xapp: RunningXapp, index: int, status: CellStatus) -> CellView:
     monitor, state = xapp.monitor, xapp.state
     if unverified := xapp.notifier.unverified.get(status.cell):
         status = replace(status, state="jammed", incident=unverified, suspicion=None)

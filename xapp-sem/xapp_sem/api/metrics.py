@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -10,11 +10,9 @@ from prometheus_client.registry import Collector
 from jamwatch.api.views import FeedState, NodeState
 from jamwatch.policy import POLICY_TYPE_ID
 from xapp_sem.api.cell_states import cells_by_state
+from xapp_sem.api.running_xapp import RunningXapp
 from xapp_sem.detection.intake import LATENCY_BOUNDS_S
 from xapp_sem.ric.source import RicSource
-
-if TYPE_CHECKING:
-    from xapp_sem.service import Xapp
 
 _PREFIX = "jamwatch_xapp_"
 
@@ -22,7 +20,7 @@ _PREFIX = "jamwatch_xapp_"
 class Metrics(Collector):
     """Reads the xApp's own counters when scraped, so that the hot path keeps no second set."""
 
-    def __init__(self, xapp: "Xapp") -> None:
+    def __init__(self, xapp: RunningXapp) -> None:
         self._xapp = xapp
 
     def collect(self) -> Iterator[Metric]:

@@ -1,21 +1,19 @@
 """The routes that need no token: health, metrics and the platform's callbacks. None of them can change detection."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from xapp_sem.api.running_xapp import RunningXapp
 from xapp_sem.descriptor import ALIVE_PATH, CONFIG_PATH, READY_PATH, descriptor
 from xapp_sem.ric.subscription_manager import NOTIFICATION_PATH, Notification
-
-if TYPE_CHECKING:
-    from xapp_sem.service import Xapp
 
 _NOT_READY: dict[int | str, dict[str, Any]] = {503: {"description": "Starting or stopping."}}
 
 
-def open_routes(xapp: "Xapp") -> APIRouter:
+def open_routes(xapp: RunningXapp) -> APIRouter:
     router = APIRouter(tags=["open"])
 
     def require_ready() -> None:

@@ -3,20 +3,18 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from pydantic import BaseModel
 
 from jamwatch.api.views import CellView, FeedView, IncidentView, NodeView, PolicyView, StatusView
 from xapp_sem.api.cell_states import cell_views, cells_by_state
+from xapp_sem.api.running_xapp import RunningXapp
 from xapp_sem.descriptor import VERSION
 from xapp_sem.ric.indications import IndicationReader
 from xapp_sem.ric.node import Node
 from xapp_sem.ric.silences import EXPLANATIONS
-
-if TYPE_CHECKING:
-    from xapp_sem.service import Xapp
 
 NOT_FOUND: dict[int | str, dict[str, Any]] = {404: {"description": "This xApp has no such thing."}}
 _ITEMS_PER_TURN = 16
@@ -24,7 +22,7 @@ _ITEMS_PER_TURN = 16
 Item = TypeVar("Item")
 
 
-def status_routes(xapp: "Xapp") -> APIRouter:
+def status_routes(xapp: RunningXapp) -> APIRouter:
     router = APIRouter(tags=["status"], dependencies=[Depends(xapp.tokens.require_read)])
     monitor, incidents = xapp.monitor, xapp.state.incidents
 
@@ -118,7 +116,7 @@ async def _listed(items: Sequence[Item], views: Callable[[Sequence[Item]], Seque
     return Response(f"[{','.join(parts)}]", media_type="application/json")
 
 
-def _status(xapp: "Xapp") -> StatusView:
+def _status(xapp: RunningXapp) -> StatusView:
     settings, ric, nodes, detector = xapp.settings, xapp.ric, _nodes(xapp), xapp.monitor.detector
     problems = xapp.problems | xapp.notifier.problems | ({"state": xapp.state.problem} if xapp.state.problem else {})
     states = cells_by_state(xapp)
@@ -142,7 +140,7 @@ def _status(xapp: "Xapp") -> StatusView:
     )
 
 
-def _nodes(xapp: "Xapp") -> list[Node]:
+def _nodes(xapp: RunningXapp) -> list[Node]:
     return list(xapp.ric.subscriptions.nodes.values()) if xapp.ric else []
 
 

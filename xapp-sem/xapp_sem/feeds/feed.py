@@ -8,10 +8,10 @@ import structlog
 
 from jamwatch.api.views import FeedState, FeedView
 from jamwatch.feeds.address import FeedAddress
+from jamwatch.feeds.names import gnb_name
 from jamwatch.feeds.reports import Parser
 from xapp_sem.feeds.cells import FeedCells
 from xapp_sem.feeds.gnb import Gnb
-from xapp_sem.feeds.names import gnb_name
 
 log = structlog.get_logger()
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from jamwatch.feeds.names import cell_name, cell_number
 from jamwatch.feeds.reports import NO_CELL, Parser, Reports
 from xapp_sem.detection.monitor import Floats
 from xapp_sem.detection.source import Rank
 from xapp_sem.detection.timing import silence_s
 from xapp_sem.feeds.cells import NOT_WATCHED, FeedCells
 from xapp_sem.feeds.clock import GnbClock
-from xapp_sem.feeds.names import cell_name, cell_number
 
 # The messages of one period come closer together than this.
 _SAME_PERIOD_S = 0.05

@@ -69,7 +69,7 @@ class ModelRun:
             return flags
         for start in range(0, len(cell), _PIECE_ROWS):
             if sign := overload():
-                self._rest(Fallback("overload", f"{sign}; add shards, or hand over fewer cells"))
+                self._rest(Fallback("overload", f"{sign}; add shards, or run the model in fewer cells"))
                 break
             rows = slice(start, start + _PIECE_ROWS)
             self._runner = self._runner or ModelRunner(self._model, self._settings.max_ues)

@@ -16,6 +16,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge
 from jamwatch.errors import InputError
 from jamwatch.sem.live import LiveDetector
 from jamwatch.service.lifecycle import background
+from xapp_sem.settings.state import StateSettings
 from xapp_sem.state.archive import Archive
 from xapp_sem.state.records import (
     KEEP_S,
@@ -31,7 +32,6 @@ from xapp_sem.state.records import (
 )
 from xapp_sem.state.restoring import Restorer
 from xapp_sem.state.saver import Saver
-from xapp_sem.state.settings import StateSettings
 from xapp_sem.state.stores import StoreError, open_stores
 from xapp_sem.state.tables import CellTable, SharedTable, Table
 

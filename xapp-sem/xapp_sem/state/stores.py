@@ -12,7 +12,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from xapp_sem.state.settings import StateSettings
+from xapp_sem.settings.state import StateSettings
 
 TIMEOUT_S = 2.0
 

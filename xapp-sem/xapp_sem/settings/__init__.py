@@ -9,10 +9,10 @@ from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.oran.rmr.settings import RmrSettings
 from jamwatch.sem.live.detector import MAX_UES, MAX_UES_PER_CELL
 from jamwatch.service.settings import BaseUrl, ServiceSettings, load_settings
-from xapp_sem.feeds.settings import FeedSettings
-from xapp_sem.learned.settings import LearnedSettings
 from xapp_sem.notify.settings import NotifySettings
-from xapp_sem.state.settings import StateSettings
+from xapp_sem.settings.feeds import FeedSettings
+from xapp_sem.settings.learned import LearnedSettings
+from xapp_sem.settings.state import StateSettings
 
 Port = Annotated[int, Field(ge=0, le=65535)]
 KpmName = Annotated[str, Field(pattern=r"^[ -~]{1,150}$")]

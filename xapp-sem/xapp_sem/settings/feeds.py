@@ -7,8 +7,8 @@ from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings
 
 from jamwatch.feeds.address import FORMS, FeedAddress
+from jamwatch.feeds.names import gnb_name
 from jamwatch.policy.models import CellName
-from xapp_sem.feeds.names import gnb_name
 
 MAX_FEEDS = 4096
 
