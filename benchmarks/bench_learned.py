@@ -11,8 +11,8 @@ from jamwatch.learned.model import LearnedModel
 from jamwatch.learned.runner import ModelRunner
 from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS
 from jamwatch.logs.log import Log
-from rapp_optimizer.learning.export import train_model
-from rapp_optimizer.learning.request import Kind
+from rapp_optimizer.learned.request import Kind
+from tests.support.training import train_model
 
 TARGET = 10_000
 MOST_BATCHES = 3000

@@ -18,11 +18,11 @@ from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX, CHANNELS
 from jamwatch.logs.log import Log
 from jamwatch.oran.kpm import IndicationDecoder
 from jamwatch.policy import MODEL_POLICY_TYPE_ID
-from rapp_optimizer.learning.export import train_model
-from rapp_optimizer.learning.request import Kind
-from rapp_optimizer.learning.result import TITLES
+from rapp_optimizer.learned.request import Kind
+from rapp_optimizer.learned.result import TITLES
 from tests.support.programs import eventually
 from tests.support.rapp import running_rapp
+from tests.support.training import train_model
 from tests.support.xapp import client_at
 
 NODES = 320

@@ -4,7 +4,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from rapp_optimizer.learning.result import TITLES, ComparisonResult, Scores
+from rapp_optimizer.learned.result import TITLES, ComparisonResult, Scores
 
 
 def show_comparison(result: ComparisonResult) -> None:

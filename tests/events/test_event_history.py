@@ -9,8 +9,8 @@ from jamwatch.events.held_out import LabelledJams, event_numbers
 from jamwatch.events.likeness import rank_alike
 from jamwatch.events.recurrence import find_pattern
 from jamwatch.events.signature import signature_of
-from rapp_optimizer.learning import splits
-from rapp_optimizer.learning.corpus import corpus_of
+from rapp_optimizer.learned import splits
+from rapp_optimizer.learned.corpus import corpus_of
 from tests.events.made_up import START_S, hit, pulses
 from tests.support.bursts import burst_log
 

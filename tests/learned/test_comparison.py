@@ -11,11 +11,11 @@ from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.log import UNKNOWN
 from jamwatch.logs.writer import write_log
-from rapp_optimizer.learning.bootstrap import BLOCK_S, f1_difference_interval
-from rapp_optimizer.learning.comparison import Cancelled, compare
-from rapp_optimizer.learning.report import html_report
-from rapp_optimizer.learning.request import ComparisonRequest
-from rapp_optimizer.learning.result import ComparisonResult
+from rapp_optimizer.learned.bootstrap import BLOCK_S, f1_difference_interval
+from rapp_optimizer.learned.comparison import Cancelled, compare
+from rapp_optimizer.learned.report import html_report
+from rapp_optimizer.learned.request import ComparisonRequest
+from rapp_optimizer.learned.result import ComparisonResult
 from tests.support.bursts import burst_log
 
 pytestmark = pytest.mark.usefixtures("ml")

@@ -7,7 +7,7 @@ from jamwatch.learned.features import FeatureSet, Scaling
 from jamwatch.learned.history import UE_EXPIRY_S, History
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX, CHANNEL_NAMES, PAPER_CHANNELS
 from jamwatch.logs.log import Log
-from rapp_optimizer.learning.corpus import SEQUENCE_LENGTH, corpus_of
+from rapp_optimizer.learned.corpus import SEQUENCE_LENGTH, corpus_of
 
 
 def untidy_log(seed, rows=400):

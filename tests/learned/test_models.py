@@ -5,11 +5,12 @@ from e2_sim.scenarios import catalogue, generator
 from jamwatch.learned.history import History
 from jamwatch.learned.model import LearnedModel
 from jamwatch.logs.metrics import sample_metrics
-from rapp_optimizer.learning import export, splits
-from rapp_optimizer.learning.corpus import corpus_of, usable_logs
-from rapp_optimizer.learning.coverage import described, profile_of
-from rapp_optimizer.learning.request import FAMILIES, KINDS, ComparisonRequest
-from rapp_optimizer.learning.training import Trainer
+from rapp_optimizer.learned import export, splits
+from rapp_optimizer.learned.corpus import corpus_of, usable_logs
+from rapp_optimizer.learned.coverage import described, profile_of
+from rapp_optimizer.learned.request import FAMILIES, KINDS, ComparisonRequest
+from rapp_optimizer.learned.training import Trainer
+from tests.support.training import train_model
 
 
 @pytest.fixture(scope="module")
@@ -42,5 +43,5 @@ def test_each_model_learns_repeats_itself_and_predicts_the_same_from_its_file(ki
 
 
 def test_the_seed_alone_decides_a_models_bytes(logs, ml):
-    first, again, other = (export.train_model(logs, "random_forest", ComparisonRequest(seed=s)) for s in (1, 1, 2))
+    first, again, other = (train_model(logs, "random_forest", seed=s) for s in (1, 1, 2))
     assert first == again != other

@@ -15,7 +15,7 @@ from jamwatch.learned.model import MAX_MODEL_BYTES, LearnedModel
 from jamwatch.learned.runner import SEM_DECIDES, ModelRunner
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.log import UNKNOWN
-from rapp_optimizer.learning.coverage import gaps_in_coverage
+from rapp_optimizer.learned.coverage import gaps_in_coverage
 from tests.support.bursts import burst_log
 from tests.support.suspect import suspect_log
 

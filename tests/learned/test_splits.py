@@ -5,11 +5,11 @@ import pytest
 
 from jamwatch.logs.finding import find_logs
 from jamwatch.logs.reader import read_log
-from rapp_optimizer.learning import splits
-from rapp_optimizer.learning.corpus import corpus_of, usable_logs
-from rapp_optimizer.learning.folds import tuning_logs
-from rapp_optimizer.learning.request import ComparisonRequest
-from rapp_optimizer.learning.training import Trainer
+from rapp_optimizer.learned import splits
+from rapp_optimizer.learned.corpus import corpus_of, usable_logs
+from rapp_optimizer.learned.folds import tuning_logs
+from rapp_optimizer.learned.request import ComparisonRequest
+from rapp_optimizer.learned.training import Trainer
 from tests.support.bursts import CYCLE_S, burst_log
 
 BOTH = pytest.mark.parametrize("split_of", [splits.single_environment, splits.leave_one_log_out])

@@ -162,8 +162,8 @@ async def test_a_shadow_gives_way_first_and_each_comes_back_after_its_rest(site_
 
 async def test_features_and_flags_equal_those_offline(site, server, library, monkeypatch):
     library("lightgbm")
-    from rapp_optimizer.learning.corpus import corpus_of
-    from rapp_optimizer.learning.export import train_model
+    from rapp_optimizer.learned.corpus import corpus_of
+    from tests.support.training import train_model
 
     content = train_model({str(seed): burst_log(seed, drop_db=2, noise_db=1) for seed in range(2)}, "lightgbm")
     three = burst_log(7, bursts=2, drop_db=2, noise_db=1, cells=("a", "b", "c"))

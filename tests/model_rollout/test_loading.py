@@ -117,7 +117,7 @@ async def test_without_the_runtime_the_extra_is_named_and_nothing_is_fetched(sit
 
 def test_neither_service_imports_a_library_of_the_extras():
     libraries = {"onnxruntime", "onnx", "sklearn", "lightgbm", "xgboost", "torch"}
-    code = "import sys, xapp_sem.service, rapp_optimizer.service, rapp_optimizer.learning.report; print(*sys.modules)"
+    code = "import sys, xapp_sem.service, rapp_optimizer.service, rapp_optimizer.learned.report; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "xapp_sem.learned.models" in loaded and libraries.isdisjoint(loaded)
 

@@ -11,8 +11,8 @@ from jamwatch.learned import extras
 from rapp_optimizer.data.labelled_logs import LabelledLogs
 from rapp_optimizer.jobs.contract import JobOutcome
 from rapp_optimizer.jobs.messages import News
-from rapp_optimizer.learning.installed import installed_kinds
-from rapp_optimizer.learning.request import FAMILIES
+from rapp_optimizer.learned.installed import installed_kinds
+from rapp_optimizer.learned.request import FAMILIES
 from rapp_optimizer.rollout.models import Proposal
 from tests.support.network import Network
 from tests.support.rapp import T0, commands_for, log_csv, running_rapp

@@ -47,10 +47,10 @@ def compare(
     from jamwatch_cli.comparison_table import show_comparison
     from jamwatch_cli.log_runs import LogSource
     from jamwatch_cli.progress import Progress
-    from rapp_optimizer.learning import comparison
-    from rapp_optimizer.learning.installed import kinds_for
-    from rapp_optimizer.learning.report import html_report
-    from rapp_optimizer.learning.request import ComparisonRequest
+    from rapp_optimizer.learned import comparison
+    from rapp_optimizer.learned.installed import kinds_for
+    from rapp_optimizer.learned.report import html_report
+    from rapp_optimizer.learned.request import ComparisonRequest
 
     given = {
         "cells": cell,

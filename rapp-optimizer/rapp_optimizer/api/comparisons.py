@@ -12,7 +12,7 @@ from rapp_optimizer.api.common import Page, TheParts
 from rapp_optimizer.errors import PeerError
 from rapp_optimizer.fields import Id
 from rapp_optimizer.jobs.comparisons import ComparisonSummary, ModelApproval
-from rapp_optimizer.learning.result import ComparisonResult
+from rapp_optimizer.learned.result import ComparisonResult
 from rapp_optimizer.rollout.models import Rollout
 
 _ALL_AT_ONCE = ModelApproval()

@@ -13,8 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rapp_optimizer.events.wording import duration
-from rapp_optimizer.learning.installed import installed_kinds
-from rapp_optimizer.learning.result import TITLES
+from rapp_optimizer.learned.installed import installed_kinds
+from rapp_optimizer.learned.result import TITLES
 from rapp_optimizer.reporting.period import Period
 from rapp_optimizer.reporting.tables import Value, moment, tables_of
 

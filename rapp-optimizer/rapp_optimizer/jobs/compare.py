@@ -12,8 +12,8 @@ from rapp_optimizer.data.library import Selection
 from rapp_optimizer.data.sampling import Sample
 from rapp_optimizer.fields import Signed
 from rapp_optimizer.jobs.contract import JobContext, JobOutcome
-from rapp_optimizer.learning.request import ComparisonRequest
-from rapp_optimizer.learning.result import ComparisonResult
+from rapp_optimizer.learned.request import ComparisonRequest
+from rapp_optimizer.learned.result import ComparisonResult
 from rapp_optimizer.recording.archive import Archive
 from rapp_optimizer.rollout.model_files import ModelFiles
 from rapp_optimizer.rollout.models import Proposal
@@ -30,8 +30,8 @@ class CompareJob(Selection, ComparisonRequest, Signed):
 
 
 def run_comparison(request: CompareJob, context: JobContext) -> JobOutcome:
-    from rapp_optimizer.learning.comparison import compare
-    from rapp_optimizer.learning.corpus import MAX_LOGS
+    from rapp_optimizer.learned.comparison import compare
+    from rapp_optimizer.learned.corpus import MAX_LOGS
 
     context.progress(0.0, "reading the labelled reports")
     sample = Sample(context.settings.max_rows, MAX_LOGS, _share_of_the_features)
@@ -55,7 +55,7 @@ def run_comparison(request: CompareJob, context: JobContext) -> JobOutcome:
 
 def _share_of_the_features(log: Log) -> float:
     """A model needs the features of each labelled report, and of the UE's last few before it."""
-    from rapp_optimizer.learning.corpus import MAX_FEATURE_ROWS, SEQUENCE_LENGTH
+    from rapp_optimizer.learned.corpus import MAX_FEATURE_ROWS, SEQUENCE_LENGTH
 
     needed = log.label[np.lexsort((log.time_s, log.ue, log.cell))] != UNKNOWN
     for _ in range(SEQUENCE_LENGTH - 1):

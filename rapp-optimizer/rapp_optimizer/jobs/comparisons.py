@@ -8,7 +8,7 @@ from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import Cells, Signed, View
 from rapp_optimizer.jobs.compare import COMPARE, proposal_of
 from rapp_optimizer.jobs.queue import job_row
-from rapp_optimizer.learning.result import ComparisonResult, Verdict
+from rapp_optimizer.learned.result import ComparisonResult, Verdict
 from rapp_optimizer.rollout.model_files import ModelFiles
 from rapp_optimizer.rollout.models import Approval, Rollout
 from rapp_optimizer.rollout.rollouts import Rollouts
@@ -46,7 +46,7 @@ class Comparisons:
             return ComparisonResult.model_validate(_finished(session, job_id).result)
 
     def report(self, job_id: int) -> str:
-        from rapp_optimizer.learning.report import html_report
+        from rapp_optimizer.learned.report import html_report
 
         return html_report(self.result(job_id))
 

@@ -3,7 +3,7 @@
 from rapp_optimizer.jobs.compare import COMPARE, CompareJob, run_comparison
 from rapp_optimizer.jobs.contract import JobKind
 from rapp_optimizer.jobs.search import SearchJob, run_search
-from rapp_optimizer.learning.installed import kinds_for
+from rapp_optimizer.learned.installed import kinds_for
 
 JOB_KINDS = {
     "search": JobKind("Search for better parameters", SearchJob, run_search),

@@ -68,7 +68,7 @@ def comparisons(
         rapp.show(result, "")
     else:
         from jamwatch_cli.comparison_table import show_comparison
-        from rapp_optimizer.learning.result import ComparisonResult
+        from rapp_optimizer.learned.result import ComparisonResult
 
         show_comparison(ComparisonResult.model_validate(result))
 

@@ -11,7 +11,7 @@ from jamwatch.learned.likeness import Likeness, absent_in
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.live import detect_log
 from jamwatch.sem.live.offline import batches
-from rapp_optimizer.learning.corpus import Mask
+from rapp_optimizer.learned.corpus import Mask
 
 LEAST_COVERED_SHARE = 0.9
 LEAST_PRESENT_REPORTS = 30

@@ -13,7 +13,7 @@ from jamwatch.learned.history import History, levels_of
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.live.offline import batches
-from rapp_optimizer.learning.same_event import as_one_log, names_by_event
+from rapp_optimizer.learned.same_event import as_one_log, names_by_event
 from rapp_optimizer.tuning.labelled import labelled_logs
 
 Rows = NDArray[np.intp]

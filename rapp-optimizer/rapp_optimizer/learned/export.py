@@ -1,30 +1,16 @@
 """Trains a model on all the logs and writes its file: one ONNX graph, with its card in the metadata."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jamwatch.errors import InputError
 from jamwatch.learned.card import CARD_KEY, FORMAT_VERSION, VERSION_KEY, ModelCard, TrainingData
 from jamwatch.learned.features import Scaling
-from jamwatch.logs.log import Log
-from rapp_optimizer.learning.corpus import SEQUENCE_LENGTH, Corpus, corpus_of, usable_logs
-from rapp_optimizer.learning.coverage import described, profile_of
-from rapp_optimizer.learning.installed import require_libraries
-from rapp_optimizer.learning.models.contract import Model
-from rapp_optimizer.learning.request import FAMILIES, ComparisonRequest, Kind
-from rapp_optimizer.learning.splits import Unsplittable, everything
-from rapp_optimizer.learning.training import Trainer
-
-DEFAULT_REQUEST = ComparisonRequest()
-
-
-def train_model(logs: Mapping[str, Log], kind: Kind, request: ComparisonRequest = DEFAULT_REQUEST) -> bytes:
-    """A model file that no comparison has vouched for."""
-    require_libraries(kind)
-    corpus = corpus_of(usable_logs(logs, request.cells))
-    profiles = {name: profile_of(log, corpus.channels) for name, log in corpus.logs.items()}
-    with one_thread():
-        return trained_on_everything(corpus, kind, request, described(profiles, corpus.channels))
+from rapp_optimizer.learned.corpus import SEQUENCE_LENGTH, Corpus
+from rapp_optimizer.learned.models.contract import Model
+from rapp_optimizer.learned.request import FAMILIES, ComparisonRequest, Kind
+from rapp_optimizer.learned.splits import Unsplittable, everything
+from rapp_optimizer.learned.training import Trainer
 
 
 @contextmanager

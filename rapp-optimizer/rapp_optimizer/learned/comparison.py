@@ -7,20 +7,21 @@ from jamwatch.learned.model import LearnedModel
 from jamwatch.logs.log import Log
 from jamwatch.sem.live.detector import COLD_START
 from jamwatch.sem.parameters import Parameters
-from rapp_optimizer.learning import export, splits
-from rapp_optimizer.learning.corpus import Corpus, channels_of, corpus_of, usable_logs
-from rapp_optimizer.learning.coverage import described, profile_of
-from rapp_optimizer.learning.folds import Contest, Fold, validation_of
-from rapp_optimizer.learning.installed import kinds_for
-from rapp_optimizer.learning.request import FAMILIES, KINDS, ComparisonRequest, Kind
-from rapp_optimizer.learning.result import ComparisonResult
-from rapp_optimizer.learning.verdict import verdict_on
+from rapp_optimizer.learned import export, splits
+from rapp_optimizer.learned.corpus import Corpus, channels_of, corpus_of, usable_logs
+from rapp_optimizer.learned.coverage import described, profile_of
+from rapp_optimizer.learned.folds import Contest, Fold, validation_of
+from rapp_optimizer.learned.installed import kinds_for
+from rapp_optimizer.learned.request import FAMILIES, KINDS, ComparisonRequest, Kind
+from rapp_optimizer.learned.result import ComparisonResult
+from rapp_optimizer.learned.verdict import verdict_on
 from rapp_optimizer.tuning.evaluation import Cancelled, Meter
 
 __all__ = ["Cancelled", "Comparison", "compare"]
 
 # A held-out log's fold trains on more rows than a single log's, and takes about this much longer.
 _SINGLE_WORK, _MULTI_WORK = 1, 3
+_DEFAULT_REQUEST = ComparisonRequest()
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Comparison:
 
 def compare(
     logs: Mapping[str, Log],
-    request: ComparisonRequest = export.DEFAULT_REQUEST,
+    request: ComparisonRequest = _DEFAULT_REQUEST,
     *,
     present: Mapping[str, Log] | None = None,
     current: Parameters = COLD_START,

@@ -7,11 +7,11 @@ import numpy as np
 
 from jamwatch.logs.log import Log
 from jamwatch.wording import some_of
-from rapp_optimizer.learning.bootstrap import f1_difference_interval
-from rapp_optimizer.learning.coverage import Profile, described, gaps_in_coverage
-from rapp_optimizer.learning.folds import Contest, Fold
-from rapp_optimizer.learning.request import ComparisonRequest, Kind
-from rapp_optimizer.learning.result import TITLES, Condition, Verdict
+from rapp_optimizer.learned.bootstrap import f1_difference_interval
+from rapp_optimizer.learned.coverage import Profile, described, gaps_in_coverage
+from rapp_optimizer.learned.folds import Contest, Fold
+from rapp_optimizer.learned.request import ComparisonRequest, Kind
+from rapp_optimizer.learned.result import TITLES, Condition, Verdict
 
 LEAST_HELD_OUT_LOGS = 3
 # Closer validation scores are a tie, which goes to the first of the kinds.

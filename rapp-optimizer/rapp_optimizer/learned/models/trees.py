@@ -6,8 +6,8 @@ import numpy as np
 from onnx import ModelProto
 
 from jamwatch.learned.card import INPUT_NAME
-from rapp_optimizer.learning.models.contract import Examples, Probabilities
-from rapp_optimizer.learning.request import Kind
+from rapp_optimizer.learned.models.contract import Examples, Probabilities
+from rapp_optimizer.learned.request import Kind
 
 _TREES = 60
 # The newest that the boosters' converter writes.

@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rapp_optimizer.learning.result import METRICS, TITLES, ComparisonResult
+from rapp_optimizer.learned.result import METRICS, TITLES, ComparisonResult
 
 _HEAT_MAP_METHODS = ("sem_tuned", "ml_by_validation", "dl_by_validation", "ml_by_test", "dl_by_test")
 # Pale at 1, darkening to a red that dark text can still be read on, so that trouble stands out.

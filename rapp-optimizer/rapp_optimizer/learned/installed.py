@@ -1,8 +1,8 @@
 """Which models this installation can train. Asking loads none of their libraries."""
 
 from jamwatch.learned.extras import has_extra, require_extra
-from rapp_optimizer.learning.request import FAMILIES, KINDS, ComparisonRequest, Kind
-from rapp_optimizer.learning.result import TITLES
+from rapp_optimizer.learned.request import FAMILIES, KINDS, ComparisonRequest, Kind
+from rapp_optimizer.learned.result import TITLES
 
 
 def installed_kinds() -> tuple[Kind, ...]:
@@ -15,9 +15,5 @@ def kinds_for(request: ComparisonRequest) -> list[Kind]:
     require_extra("ml", "comparing SEM with learned models")
     kinds = [kind for kind in KINDS if kind in (request.models or installed_kinds())]
     for kind in kinds:
-        require_libraries(kind)
+        require_extra("dl" if kind in FAMILIES["dl"] else "ml", f"training {TITLES[kind]}")
     return kinds
-
-
-def require_libraries(kind: Kind) -> None:
-    require_extra("dl" if kind in FAMILIES["dl"] else "ml", f"training {TITLES[kind]}")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jamwatch.logs.log import Log
-from rapp_optimizer.learning.corpus import Mask
+from rapp_optimizer.learned.corpus import Mask
 
 # Long enough to keep a burst with its edges, and every UE that it hit.
 BLOCK_S = 120.0

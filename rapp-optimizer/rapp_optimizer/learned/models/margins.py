@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from jamwatch.learned.card import INPUT_NAME, OUTPUT_NAME
-from rapp_optimizer.learning.models.contract import Examples, Probabilities
+from rapp_optimizer.learned.models.contract import Examples, Probabilities
 
 # The kernel matrix grows with the square of the rows.
 _MOST_SVM_ROWS = 5000

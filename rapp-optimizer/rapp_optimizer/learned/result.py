@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from rapp_optimizer.learning.request import ComparisonRequest, Kind
+from rapp_optimizer.learned.request import ComparisonRequest, Kind
 
 METRICS = ("f1", "precision", "recall", "accuracy", "specificity")
 TITLES = {

@@ -11,9 +11,9 @@ from onnx import ModelProto
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from jamwatch.learned.card import INPUT_NAME, OUTPUT_NAME
-from rapp_optimizer.learning.models.architectures import Classifier
-from rapp_optimizer.learning.models.contract import Examples, Probabilities
-from rapp_optimizer.learning.request import Kind
+from rapp_optimizer.learned.models.architectures import Classifier
+from rapp_optimizer.learned.models.contract import Examples, Probabilities
+from rapp_optimizer.learned.request import Kind
 
 MOST_EPOCHS, PATIENCE = 12, 3
 _BATCH_ROWS = 128

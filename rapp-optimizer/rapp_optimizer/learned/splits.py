@@ -7,7 +7,7 @@ import numpy as np
 
 from jamwatch.learned.kernels.statistics import WINDOW
 from jamwatch.logs.log import UNKNOWN, Log
-from rapp_optimizer.learning.corpus import NO_SOURCE, SEQUENCE_LENGTH, Corpus, Mask, Rows
+from rapp_optimizer.learned.corpus import NO_SOURCE, SEQUENCE_LENGTH, Corpus, Mask, Rows
 
 TRAINING_SHARE, VALIDATION_SHARE = 0.70, 0.15
 LEAST_OF_A_CLASS = 10

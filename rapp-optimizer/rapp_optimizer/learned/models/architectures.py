@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from rapp_optimizer.learning.request import Kind
+from rapp_optimizer.learned.request import Kind
 
 WIDTH = 24
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from jamwatch.learned.features import Scaling
 from jamwatch.learned.model import THRESHOLD
-from rapp_optimizer.learning import models
-from rapp_optimizer.learning.corpus import Corpus, Mask, Rows
-from rapp_optimizer.learning.models.contract import Examples, Model
-from rapp_optimizer.learning.request import ComparisonRequest, Kind
-from rapp_optimizer.learning.splits import Split, sampled
+from rapp_optimizer.learned import models
+from rapp_optimizer.learned.corpus import Corpus, Mask, Rows
+from rapp_optimizer.learned.models.contract import Examples, Model
+from rapp_optimizer.learned.request import ComparisonRequest, Kind
+from rapp_optimizer.learned.splits import Split, sampled
 
 _PIECE_ROWS = 4096
 

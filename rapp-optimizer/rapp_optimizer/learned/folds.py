@@ -11,11 +11,11 @@ from jamwatch.logs.metrics import sample_metrics
 from jamwatch.sem.live import detect_log
 from jamwatch.sem.paper import detect_paper
 from jamwatch.sem.parameters import Parameters
-from rapp_optimizer.learning.corpus import Corpus, Mask
-from rapp_optimizer.learning.request import FAMILIES, ComparisonRequest, Kind
-from rapp_optimizer.learning.result import METRICS, TITLES, FoldResult, Scores, Validation
-from rapp_optimizer.learning.splits import Split
-from rapp_optimizer.learning.training import Trainer
+from rapp_optimizer.learned.corpus import Corpus, Mask
+from rapp_optimizer.learned.request import FAMILIES, ComparisonRequest, Kind
+from rapp_optimizer.learned.result import METRICS, TITLES, FoldResult, Scores, Validation
+from rapp_optimizer.learned.splits import Split
+from rapp_optimizer.learned.training import Trainer
 from rapp_optimizer.tuning.request import SearchRequest
 from rapp_optimizer.tuning.search import search
 
