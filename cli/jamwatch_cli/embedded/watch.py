@@ -3,8 +3,8 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -35,9 +35,8 @@ async def watching(
     of_rapp = load_settings(RappSettings, host=host, port=port, data_dir=data_dir and data_dir / "rapp")
     configure_logging(of_xapp.log_level if "log_level" in of_xapp.model_fields_set else "warning")
     async with AsyncExitStack() as exits:
-        with _ending_at_once_on_a_signal():
-            say("Starting; the first run also compiles the kernels.", "dim")
-            xapp = await exits.enter_async_context(as_own_process(of_xapp))
+        say("Starting; the first run also compiles the kernels.", "dim")
+        xapp = await exits.enter_async_context(as_own_process(of_xapp))
         rapp = await exits.enter_async_context(Rapp(_beside(xapp, of_rapp)))
         xapp.models.rapp_url = rapp.url
         if "console_url" not in of_xapp.model_fields_set:
@@ -60,17 +59,6 @@ async def _stop_if_a_job_dies(xapp: Xapp) -> None:
     while xapp.is_alive:  # noqa: ASYNC110
         await asyncio.sleep(1)
     signal.raise_signal(signal.SIGTERM)
-
-
-@contextmanager
-def _ending_at_once_on_a_signal() -> Iterator[None]:
-    """An orderly stop would wait a minute for the thread that compiles, and there is nothing to save yet."""
-    usual = {each: signal.signal(each, lambda *_: os._exit(0)) for each in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
 
 
 def _beside(xapp: Xapp, settings: RappSettings) -> RappSettings:
