@@ -126,7 +126,8 @@ def _scattered_sites(rng: np.random.Generator) -> Floats:
     column, row = np.mgrid[-6:7, -6:7].reshape(2, -1) + rng.random((2, 1))
     grid = (column + row * np.exp(1j * np.pi / 3)) * np.exp(2j * np.pi * rng.random())
     nearest = grid[np.argsort(np.abs(grid))[: rng.integers(*SITES, endpoint=True)]]
-    return np.column_stack([nearest.real, nearest.imag]) + rng.normal(0, SITE_SCATTER, (len(nearest), 2))
+    sites: Floats = np.column_stack([nearest.real, nearest.imag]) + rng.normal(0, SITE_SCATTER, (len(nearest), 2))
+    return sites
 
 
 def _random_signal(rng: np.random.Generator, gain_db: float) -> Jammer:

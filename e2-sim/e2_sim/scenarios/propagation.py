@@ -58,7 +58,7 @@ def propagate(scenario: Scenario, seed: int) -> list[Paths]:
 def interference_on_plan(rng: np.random.Generator, paths: list[Paths], cell: int, ues: int) -> Interference:
     """A report has one noise rise, so it takes that of the jammers that were on at its last disturbed occasion."""
     on = np.array([each.sent.on for each in paths])
-    any_on = on.any(axis=0)
+    any_on = np.asarray(on.any(axis=0))
     reports, occasions = any_on.shape
     last_on = on[:, np.arange(reports), occasions - 1 - any_on[:, ::-1].argmax(axis=1)]
     at_gnb, at_ues, by_occasion = np.zeros((reports, ues)), np.zeros((reports, ues)), np.zeros(any_on.shape)
