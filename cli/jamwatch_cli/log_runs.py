@@ -1,4 +1,4 @@
-"""The loop over logs that the offline commands share: options, progress, and one bad log costing only itself."""
+"""The loop over logs that the offline commands share. A log that cannot be read does not stop the others."""
 
 import sys
 from collections.abc import Callable
@@ -77,7 +77,7 @@ class LogSource:
         """Call `work(log, stem, advance)` on one log at a time. Call `finish` once the results are out."""
         found = self.find(exclude)
         if self._schedule and len(found) > 1:
-            # A row may be meant for any of the logs, and no result may be written from a schedule with a slip.
+            # Check the schedule against every log first, so that nothing is written if it has a mistake.
             self._schedule.check(self._if_readable(path) for path, _ in found)
 
         def read_and_work(path: Path, stem: Path, advance: Advance) -> Result:

@@ -72,7 +72,7 @@ class TuningRun:
             print(f"Wrote the parameters to {self.out}. Use them with: --method paper --policy {self.out}")
 
     def _check_out(self, kind: str, read: Callable[[Path], object]) -> None:
-        """Only an earlier file of the same kind may be replaced: a slip must not cost a log, its labels or a policy."""
+        """Replace only an earlier file of the same kind, so that a mistyped path cannot overwrite a log or labels."""
         if self.out.exists() and self.out.stat().st_size:
             try:
                 read(self.out)

@@ -10,7 +10,7 @@ from jamwatch.errors import InputError
 from jamwatch.learned import extras
 from rapp_optimizer.data.labelled_logs import LabelledLogs
 from rapp_optimizer.jobs.contract import JobOutcome
-from rapp_optimizer.jobs.messages import News
+from rapp_optimizer.jobs.messages import JobUpdate
 from rapp_optimizer.learned.installed import installed_kinds
 from rapp_optimizer.learned.request import FAMILIES
 from rapp_optimizer.rollout.models import Proposal
@@ -123,7 +123,7 @@ async def test_automatic_approval_holds_back_what_is_clearly_worse_on_all_the_la
         rapp.parts.runner.stop()
         await upload(rapp.api)
         job = await rapp.api.post("/jobs/search", {})
-        found = News(outcome=JobOutcome(message="", result={}, proposal=Proposal(content=DEAF)))
+        found = JobUpdate(outcome=JobOutcome(message="", result={}, proposal=Proposal(content=DEAF)))
         await asyncio.to_thread(rapp.parts.runner._finish, job["id"], found)
         rollout = await rapp.api.get("/rollouts/1")
         assert (rollout["state"], caught(rollout)) == ("proposed", (3, 0))

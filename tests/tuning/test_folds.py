@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from rapp_optimizer.tuning.folds import MAX_FOLDS, deal
+from rapp_optimizer.tuning.folds import MAX_FOLDS, assign_folds
 from rapp_optimizer.tuning.labelled import coverage_of, labelled_logs
 from tests.support.bursts import CYCLE_S, burst_log
 
 
 def dealt(*logs):
-    folds = deal(labelled_logs({str(index): log for index, log in enumerate(logs)}))
+    folds = assign_folds(labelled_logs({str(index): log for index, log in enumerate(logs)}))
     return folds, [folds.fold_of_part[folds.parts_of(index)][part] for index, part in enumerate(folds.part_of_row)]
 
 

@@ -69,7 +69,7 @@ def compare(
     source.other_inputs.append(document)
     by_name = source.by_name(cell)
     recent = LogSource(present, column, date_order).by_name() if present else None
-    # Better now than after the training.
+    # Fail now, not after the training.
     if out.exists() and not out.is_dir():
         raise InputError(f"--out takes a folder, and {out} is a file")
     out.mkdir(parents=True, exist_ok=True)

@@ -18,7 +18,7 @@ class Mediator:
         self._headers = headers
 
     def create_type(self, type_id: int) -> None:
-        """Checked before each push: a mediator that lost its store answers only 503 for an unknown type."""
+        """This runs before each push, since a mediator that has lost its types answers a push with a plain 503."""
         url = f"{self._types_url}/{type_id}"
         if not self._has(url):
             self._ask("PUT", url, json=policy_type(type_id), headers=self._headers())
@@ -28,7 +28,7 @@ class Mediator:
         self._ask("PUT", self._instance_url(type_id, instance_id), json=policy, headers=self._headers())
 
     def delete(self, type_id: int, instance_id: str) -> None:
-        """Deleting what is not there gives 503, like an outage; the status route says 404, but only of a known type."""
+        """Check the status first: the mediator answers 503 to the deletion of a missing policy, as in an outage."""
         url = self._instance_url(type_id, instance_id)
         if self._has(f"{self._types_url}/{type_id}") and self._has(f"{url}/status"):
             self._ask("DELETE", url, tolerate=(404,), headers=self._headers())

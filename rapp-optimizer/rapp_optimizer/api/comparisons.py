@@ -21,7 +21,7 @@ _BINARY = "application/octet-stream"
 
 
 async def _authorise_fetch(sha256: str, bearer: Bearer, parts: TheParts) -> None:
-    with suppress(PeerError):  # Without the xApps' token, only our own will do.
+    with suppress(PeerError):  # If that token is not set, require the rApp's own.
         expected = fetch_token(parts.peers.xapp_token(), sha256).encode()
         if bearer and secrets.compare_digest(bearer.credentials.encode(errors="replace"), expected):
             return

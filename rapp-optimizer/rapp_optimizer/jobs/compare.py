@@ -64,7 +64,7 @@ def _share_of_the_features(log: Log) -> float:
 
 
 def proposal_of(result: ComparisonResult) -> Proposal | None:
-    """The only source of a model rollout, so a model that the verdict does not recommend cannot have one."""
+    """This is the only source of a model rollout, so a model that is not recommended can never be rolled out."""
     if not result.verdict.recommended:
         return None
     content, cells = {"sha256": result.model_sha256}, result.request.cells
@@ -72,7 +72,7 @@ def proposal_of(result: ComparisonResult) -> Proposal | None:
 
 
 def latest_reports(archive: Archive, cells: list[str] | None) -> dict[str, Log] | None:
-    """The cells' present conditions: the last minutes that were recorded, or less of a large fleet."""
+    """The last minutes that were recorded, to show the cells' present conditions. A large fleet gets fewer minutes."""
     if not (segments := archive.segments(0, time.time())):
         return None
     end_s = min(max(segment.end_s for segment in segments), time.time()) + 1

@@ -7,15 +7,15 @@ from rapp_optimizer.jobs.contract import JobOutcome
 from rapp_optimizer.store.tables.row import Document
 
 
-class Order(BaseModel):
+class JobInput(BaseModel):
     kind: str
     request: Document
     settings: Document
     policies: list[Policy]
 
 
-class News(BaseModel):
-    """Progress, until it carries an outcome or a failure."""
+class JobUpdate(BaseModel):
+    """A job's progress. Its last update carries the outcome, or says that it failed."""
 
     share: float = 0.0
     message: str = ""

@@ -36,14 +36,14 @@ class Pruning:
             RolloutRow.id.in_(_UNCONFIRMED),
         )
         models = select(RolloutRow).where(RolloutRow.policy_type_id == MODEL_POLICY_TYPE_ID)
-        # As a writer, so that no model is proposed again between the look and the removal.
+        # The write lock keeps a model from being proposed again between this check and the removal of its file.
         with self._database.writing() as session:
             needed = session.scalars(models.where(is_needed)).all()
             self._remove_models(session.scalars(models).all(), needed, before_s)
             _remove_results(session, [row.job_id for row in needed if row.job_id], before_s)
 
     def _remove_models(self, known: Sequence[RolloutRow], needed: Sequence[RolloutRow], before_s: float) -> None:
-        """A file that no rollout names stays: this may be the wrong database. So does one that an xApp holds."""
+        """Keep a file that an xApp uses. Also keep one that no rollout names, in case this is the wrong database."""
         held = {view.policy.get("sha256") for link in self._links for view in link.policies}
         for sha256 in {row.content["sha256"] for row in known} - {row.content["sha256"] for row in needed} - held:
             if self._files.remove_if_older(sha256, before_s):

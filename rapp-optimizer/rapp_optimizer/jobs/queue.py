@@ -74,7 +74,7 @@ class JobQueue:
             return [JobSummary.model_validate(row) for row in rows]
 
     def search_if_due(self) -> None:
-        """Enough has been labelled since the last search, and whoever was labelling has paused."""
+        """Queue a search if enough has been labelled since the last one, and the labelling has paused."""
         with self._database.reading() as session:
             if not self._auto_search_labels or _unfinished(session):
                 return

@@ -1,4 +1,4 @@
-"""Runs jobs one at a time, oldest first. A process each keeps their CPU time and memory away from the recording."""
+"""Runs jobs one at a time, oldest first. Each has its own process, so that it cannot starve the recorder."""
 
 import os
 import signal
@@ -15,7 +15,7 @@ from sqlalchemy.exc import OperationalError
 
 from jamwatch.policy import POLICY_TYPE_ID
 from rapp_optimizer.errors import ConflictError
-from rapp_optimizer.jobs.messages import News, Order
+from rapp_optimizer.jobs.messages import JobInput, JobUpdate
 from rapp_optimizer.jobs.queue import UNFINISHED, Job, job_row
 from rapp_optimizer.rollout.models import Approval
 from rapp_optimizer.rollout.rollouts import Rollouts
@@ -56,14 +56,16 @@ class JobRunner:
         if job is None or self._stopping:
             return
         if job.unfinished_runs >= MAX_UNFINISHED_RUNS:
-            self._finish(job.id, News(message=f"the rApp went down {job.unfinished_runs} times during it", failed=True))
+            self._finish(
+                job.id, JobUpdate(message=f"the rApp went down {job.unfinished_runs} times during it", failed=True)
+            )
             return
         self._flush_recordings()
-        news = self._run(job)
-        if news is None:
+        job_update = self._run(job)
+        if job_update is None:
             self._update(job.id, state="queued", unfinished_runs=job.unfinished_runs, progress=0.0, message="")
         else:
-            self._finish(job.id, news)
+            self._finish(job.id, job_update)
 
     def cancel(self, job_id: int) -> Job:
         with self._database.writing() as session:
@@ -74,13 +76,13 @@ class JobRunner:
         return Job.model_validate(row)
 
     def stop(self) -> None:
-        """The job in hand goes back in the queue."""
+        """Stop the running job, and put it back in the queue."""
         self._stopping = True
         for job_id in list(self._running):
             self._kill(job_id)
 
-    def _run(self, job: JobRow) -> News | None:
-        """The job's last word, or None if it was stopped."""
+    def _run(self, job: JobRow) -> JobUpdate | None:
+        """Return the job's final update, or None if the job was stopped."""
         command = [sys.executable, "-P", "-m", "rapp_optimizer.jobs.worker"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0) as process:
             self._running[job.id] = process
@@ -88,40 +90,40 @@ class JobRunner:
                 started = {"state": "running", "started_s": time.time(), "unfinished_runs": job.unfinished_runs + 1}
                 if self._stopping or not self._update(job.id, **started, progress=0.0, message="starting"):
                     return None
-                news = self._follow(job, process)
+                job_update = self._follow(job, process)
             finally:
                 self._kill(job.id)
-        if news or self._stopping:
-            return news
+        if job_update or self._stopping:
+            return job_update
         cause = "was killed, perhaps for want of memory" if process.returncode < 0 else "crashed; see the rApp's log"
-        return News(message=f"the job's process {cause}", failed=True)
+        return JobUpdate(message=f"the job's process {cause}", failed=True)
 
-    def _follow(self, job: JobRow, process: subprocess.Popen[bytes]) -> News | None:
+    def _follow(self, job: JobRow, process: subprocess.Popen[bytes]) -> JobUpdate | None:
         assert process.stdin and process.stdout
-        with suppress(BrokenPipeError), open(process.stdin.fileno(), "wb", closefd=False) as orders:
-            orders.write(self._order(job).model_dump_json().encode() + b"\n")
+        with suppress(BrokenPipeError), open(process.stdin.fileno(), "wb", closefd=False) as pipe:
+            pipe.write(self._input_for(job).model_dump_json().encode() + b"\n")
         stored_at = 0.0
         for line in process.stdout:
             if not line.endswith(b"\n"):
                 break
-            news = News.model_validate_json(line)
-            if news.outcome or news.failed:
-                return news
+            job_update = JobUpdate.model_validate_json(line)
+            if job_update.outcome or job_update.failed:
+                return job_update
             if time.monotonic() - stored_at >= _PROGRESS_EVERY_S:
                 stored_at = time.monotonic()
-                with suppress(OperationalError):  # A search is worth more than its progress bar.
-                    self._update(job.id, progress=news.share, message=news.message)
+                with suppress(OperationalError):  # A busy database must not fail the job.
+                    self._update(job.id, progress=job_update.share, message=job_update.message)
         return None
 
-    def _order(self, job: JobRow) -> Order:
+    def _input_for(self, job: JobRow) -> JobInput:
         settings = self._settings.model_dump(mode="json", exclude={"admin_token", "read_token", "xapp_token"})
         if self._settings.database_url:
             settings["database_url"] = self._settings.database_url.get_secret_value()
         policies = self._rollouts.deciding(POLICY_TYPE_ID)
-        return Order(kind=job.kind, request=job.request, settings=settings, policies=policies)
+        return JobInput(kind=job.kind, request=job.request, settings=settings, policies=policies)
 
     def _kill(self, job_id: int) -> None:
-        """Under the lock the process is not yet reaped, so its group's id is still ours."""
+        """While it is in `_running` the process has not been reaped, so its group id cannot have been reused."""
         with self._running_lock, suppress(ProcessLookupError):
             if process := self._running.pop(job_id, None):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -132,15 +134,15 @@ class JobRunner:
         with self._database.writing() as session:
             return session.scalar(change.returning(JobRow.id)) is not None
 
-    def _finish(self, job_id: int, news: News) -> None:
-        # A search may have used only some of the labels. Scoring takes a while, so it is outside the transaction.
-        if proposal := news.outcome and news.outcome.proposal:
+    def _finish(self, job_id: int, job_update: JobUpdate) -> None:
+        # Score on all the labels, since a search may have used only some. This is too slow for the transaction.
+        if proposal := job_update.outcome and job_update.outcome.proposal:
             proposal.job_id, proposal.score = job_id, self._scorer.score(proposal)
         with self._database.writing() as session:
             if (row := job_row(session, job_id)).state not in UNFINISHED:
                 return
-            outcome, row.finished_s = news.outcome, time.time()
-            row.message = (outcome.message if outcome else news.message).replace("\0", "")
+            outcome, row.finished_s = job_update.outcome, time.time()
+            row.message = (outcome.message if outcome else job_update.message).replace("\0", "")
             if outcome is None:
                 row.state = "failed"
             else:

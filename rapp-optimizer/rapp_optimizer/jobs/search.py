@@ -44,7 +44,7 @@ def run_search(request: SearchJob, context: JobContext) -> JobOutcome:
 
 
 def _stored_label(blocking: BlockingLabel, context: JobContext) -> int | None:
-    """The label that wins at the disputed report."""
+    """Find the stored label that applies to the report which blocks the search."""
     with context.database.reading() as session:
         rows = labels_on(session, blocking.log_id, blocking.disputed_s, math.nextafter(blocking.disputed_s, math.inf))
     matching = [row.id for row in rows if row.cell in (None, blocking.cell) and row.label == blocking.label]

@@ -1,1 +1,1 @@
-"""SEM against the paper's ten learned models, and the verdict on handing over. It starts in `comparison`."""
+"""Trains the paper's ten learned models, and judges whether one may replace SEM. Start reading in `comparison`."""

@@ -1,4 +1,4 @@
-"""The comparison: both validations of every method, then the verdict, then the model if it has earned a hand-over."""
+"""The comparison: validate every method in both ways, reach a verdict, and train the model if it is recommended."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.learned import export, splits
 from rapp_optimizer.learned.corpus import Corpus, channels_of, corpus_of, usable_logs
 from rapp_optimizer.learned.coverage import described, profile_of
-from rapp_optimizer.learned.folds import Contest, Fold, validation_of
+from rapp_optimizer.learned.folds import Fold, FoldScorer, validation_of
 from rapp_optimizer.learned.installed import kinds_for
 from rapp_optimizer.learned.request import FAMILIES, KINDS, ComparisonRequest, Kind
 from rapp_optimizer.learned.result import ComparisonResult
 from rapp_optimizer.learned.verdict import verdict_on
-from rapp_optimizer.tuning.evaluation import Cancelled, Meter
+from rapp_optimizer.tuning.evaluation import Cancelled, WorkCounter
 
 __all__ = ["Cancelled", "Comparison", "compare"]
 
@@ -48,16 +48,16 @@ def compare(
     """
     kinds = kinds_for(request)
     corpus = corpus_of(usable_logs(logs, request.cells))
-    meter = Meter(progress, cancelled)
-    meter.expect(len(corpus.logs) * (len(kinds) + 1) * (_SINGLE_WORK + _MULTI_WORK) + _MULTI_WORK)
+    work_counter = WorkCounter(progress, cancelled)
+    work_counter.expect(len(corpus.logs) * (len(kinds) + 1) * (_SINGLE_WORK + _MULTI_WORK) + _MULTI_WORK)
     with export.one_thread():
-        contest = Contest(corpus, kinds, request, current, lambda: meter.advance(_SINGLE_WORK), cancelled)
-        single = validation_of(*_folds(contest, splits.single_environment))
-        contest = Contest(corpus, kinds, request, current, lambda: meter.advance(_MULTI_WORK), cancelled)
-        held_out, skipped = _folds(contest, splits.leave_one_log_out)
+        scorer = FoldScorer(corpus, kinds, request, current, lambda: work_counter.advance(_SINGLE_WORK), cancelled)
+        single = validation_of(*_folds(scorer, splits.single_environment))
+        scorer = FoldScorer(corpus, kinds, request, current, lambda: work_counter.advance(_MULTI_WORK), cancelled)
+        held_out, skipped = _folds(scorer, splits.leave_one_log_out)
 
         profiles = {name: profile_of(log, corpus.channels) for name, log in corpus.logs.items()}
-        verdict, model = verdict_on(contest, held_out, skipped, profiles, present), None
+        verdict, model = verdict_on(scorer, held_out, skipped, profiles, present), None
         if verdict.recommended and verdict.model:
             model = export.trained_on_everything(corpus, verdict.model, request, described(profiles, corpus.channels))
 
@@ -80,15 +80,15 @@ def compare(
     return Comparison(result, model)
 
 
-def _folds(contest: Contest, split_of: Callable[[Corpus, int], splits.Split]) -> tuple[list[Fold], dict[str, str]]:
+def _folds(scorer: FoldScorer, split_of: Callable[[Corpus, int], splits.Split]) -> tuple[list[Fold], dict[str, str]]:
     folds, skipped = [], {}
-    for index, name in enumerate(contest.corpus.logs):
+    for index, name in enumerate(scorer.corpus.logs):
         try:
-            folds.append(contest.fold(index, split_of(contest.corpus, index)))
+            folds.append(scorer.fold(index, split_of(scorer.corpus, index)))
         except splits.Unsplittable as error:
             skipped[name] = str(error)
-            for _ in range(len(contest.kinds) + 1):
-                contest.advance()
+            for _ in range(len(scorer.kinds) + 1):
+                scorer.advance()
     return folds, skipped
 
 

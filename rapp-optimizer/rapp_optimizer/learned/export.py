@@ -16,7 +16,7 @@ from rapp_optimizer.learned.training import Trainer
 @contextmanager
 def one_thread() -> Iterator[None]:
     """The models are too small to gain from more, and their sums then come out the same on every run."""
-    # Only libraries that are loaded can be limited, and this loads SciPy's BLAS and OpenMP.
+    # Only loaded libraries can be limited, and this import loads SciPy's BLAS and OpenMP.
     import sklearn.svm  # noqa: F401
     from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 

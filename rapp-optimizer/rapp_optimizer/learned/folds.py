@@ -30,7 +30,7 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class Contest:
+class FoldScorer:
     """`advance` is called after each model and each search. Either callback may raise Cancelled."""
 
     corpus: Corpus

@@ -49,7 +49,7 @@ def leave_one_log_out(corpus: Corpus, log_index: int) -> Split:
 
 
 def everything(corpus: Corpus) -> Split:
-    """For the model that is handed over, which has no test part."""
+    """The split for the model that is rolled out. It has no test part."""
     test = np.zeros(len(corpus.label), bool)
     return _split(corpus, test, ~test)
 

@@ -19,7 +19,7 @@ class Trainer:
     def __init__(self, corpus: Corpus, split: Split, request: ComparisonRequest) -> None:
         self._corpus, self._seed = corpus, request.seed
         self.training_rows = sampled(corpus, split.training, request.training_rows, request.seed)
-        # Drawn with no regard to class, so that its F1 means what the test's does.
+        # Validation rows keep the natural share of jamming, so that their F1 can be compared with the test's.
         most = min(len(split.validation), request.training_rows)
         self.validation_rows = np.sort(np.random.default_rng(request.seed).choice(split.validation, most, False))
         self.scaling = Scaling.fitted(corpus.features[corpus.feature_row[self.training_rows]])

@@ -9,7 +9,7 @@ from jamwatch.logs.log import Log
 from jamwatch.wording import some_of
 from rapp_optimizer.learned.bootstrap import f1_difference_interval
 from rapp_optimizer.learned.coverage import Profile, described, gaps_in_coverage
-from rapp_optimizer.learned.folds import Contest, Fold
+from rapp_optimizer.learned.folds import Fold, FoldScorer
 from rapp_optimizer.learned.request import ComparisonRequest, Kind
 from rapp_optimizer.learned.result import TITLES, Condition, Verdict
 
@@ -19,7 +19,7 @@ VALIDATION_TIE = 0.005
 
 
 def verdict_on(
-    contest: Contest,
+    scorer: FoldScorer,
     folds: list[Fold],
     skipped: Mapping[str, str],
     profiles: Mapping[str, Profile],
@@ -30,16 +30,16 @@ def verdict_on(
     if not with_jamming:
         return Verdict(recommended=False, model=None, message=_refusal([held_out]), conditions=[held_out])
 
-    merits = {kind: fmean(fold.result.validation_f1[kind] for fold in folds) for kind in contest.kinds}
+    merits = {kind: fmean(fold.result.validation_f1[kind] for fold in folds) for kind in scorer.kinds}
     kind = next(kind for kind, merit in merits.items() if merit >= max(merits.values()) - VALIDATION_TIE)
     difference = fmean(_lead(fold, kind, "f1") for fold in with_jamming)
     pairs = [(fold.test, fold.flags[kind], fold.flags["sem_tuned"]) for fold in with_jamming]
-    interval = f1_difference_interval(pairs, contest.request.seed)
+    interval = f1_difference_interval(pairs, scorer.request.seed)
     conditions = [
         held_out,
-        _matches_sem(kind, folds, difference, interval, contest.request),
-        _recall_floor(kind, with_jamming, contest.request),
-        _coverage(contest, profiles, present),
+        _matches_sem(kind, folds, difference, interval, scorer.request),
+        _recall_floor(kind, with_jamming, scorer.request),
+        _coverage(scorer, profiles, present),
     ]
     recommended = all(condition.met for condition in conditions)
     advice = f"{TITLES[kind]} meets every condition. Run it in shadow before it decides."
@@ -107,15 +107,15 @@ def _recall_floor(kind: Kind, folds: list[Fold], request: ComparisonRequest) -> 
     return Condition(name="recall_floor", met=not under, finding=finding, data_needed=needed)
 
 
-def _coverage(contest: Contest, profiles: Mapping[str, Profile], present: Mapping[str, Log] | None) -> Condition:
+def _coverage(scorer: FoldScorer, profiles: Mapping[str, Profile], present: Mapping[str, Log] | None) -> Condition:
     """With no present reports to check, each log stands in for them against the others."""
-    gaps, cells, seen = [], contest.request.cells, set()
-    for name, log in (present or contest.corpus.logs).items():
+    gaps, cells, seen = [], scorer.request.cells, set()
+    for name, log in (present or scorer.corpus.logs).items():
         others = {other: profile for other, profile in profiles.items() if present or other != name}
         in_scope = [index for index, cell in enumerate(log.cell_names) if cells is None or cell in cells]
         if len(log := log.take(np.isin(log.cell, in_scope))):
             seen |= {log.cell_names[index] for index in np.unique(log.cell)}
-            found = gaps_in_coverage(described(others, contest.corpus.channels), log)
+            found = gaps_in_coverage(described(others, scorer.corpus.channels), log)
             gaps += [f"cell {cell} in {name} ({why})" for cell, why in found.items()]
     gaps += [f"cell {cell} (it has no reports)" for cell in cells or () if cell not in seen]
     if not (seen or gaps):

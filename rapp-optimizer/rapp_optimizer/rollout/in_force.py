@@ -24,7 +24,7 @@ def latest_revisions(session: Session) -> dict[str, RevisionRow]:
 def deciding_policies(
     type_id: int, latest: Iterable[RevisionRow], reported: Iterable[PolicyView]
 ) -> list[Policy | ModelPolicy]:
-    """Ours, and those that the xApps got from someone else."""
+    """The policies that decide now: this rApp's, and those that the xApps got from elsewhere."""
     foreign = (view for view in reported if not view.policy_id.startswith(INSTANCE_PREFIX))
     held: list[RevisionRow | PolicyView] = [*latest, *foreign]
     documents = (item.policy for item in held if item.policy_type_id == type_id and not item.shadow)

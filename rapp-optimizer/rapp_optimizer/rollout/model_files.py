@@ -30,7 +30,7 @@ class ModelFiles:
             raise ConflictError(f"{path} is missing or damaged: restore it, or compare again")
 
     def remove_if_older(self, sha256: str, before_s: float) -> bool:
-        """A newer file was made again, by a comparison that has yet to propose it."""
+        """A newer file is kept, because a comparison has just written it again and is about to propose it."""
         path = self._path(sha256)
         if is_older := path.is_file() and path.stat().st_mtime < before_s:
             path.unlink()

@@ -1,4 +1,4 @@
-"""What the xApps say of a model that is being rolled out. To hold its policy is not yet to run it."""
+"""What the xApps report of a model that is being rolled out. An xApp can hold its policy and fail to run it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from rapp_optimizer.store.tables.rollouts import RolloutRow
 
 
 def fallbacks(row: RolloutRow, cells: Iterable[CellView]) -> list[str]:
-    """One line for each reason, with the first cell's words for it."""
+    """One line for each reason that the model is not running, with the message of the first cell that gave it."""
     names, messages = defaultdict(list), dict[str, str | None]()
     for name, view in _views(row, cells):
         if view.reason:

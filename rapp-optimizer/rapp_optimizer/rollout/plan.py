@@ -35,7 +35,7 @@ class Instance:
         return parse_policy(type_id, self.rollout.content | envelope | shadow).payload()
 
     def ties_with(self, other: "Instance") -> bool:
-        """Whether some cell could obey either, so that their revisions decide."""
+        """Whether both are equally narrow and share a cell, in which case the higher revision wins there."""
         if (self.rollout.policy_type_id, self.shadow) != (other.rollout.policy_type_id, other.shadow):
             return False
         return len(self.cells or ()) == len(other.cells or ()) and overlap(self.cells, other.cells)

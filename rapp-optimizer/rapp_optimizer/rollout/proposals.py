@@ -21,7 +21,7 @@ class Proposals:
         return self._rollouts.propose(scored, author, approval)
 
     def propose_again(self, rollout_id: int, author: str, approval: Approval | None = None) -> Rollout:
-        """A new rollout, so that the history keeps what became of the old one."""
+        """Make a new rollout, so that the history still shows what became of the old one."""
         if (ended := self._rollouts.get(rollout_id)).state not in _ENDED:
             raise ConflictError(f"rollout {rollout_id} is {ended.state}; only one that has ended can be proposed again")
         if ended.policy_type_id == MODEL_POLICY_TYPE_ID:

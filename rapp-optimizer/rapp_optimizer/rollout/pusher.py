@@ -44,7 +44,7 @@ class Pusher:
         for row in revisions:
             pushed_s, confirmed_s, failure = row.pushed_s, row.confirmed_s, None
             behind = [link for link in self._links if link.problem is None and not _agrees(link, row)]
-            taken = [link for link in behind if self._is_taken(link, row)]
+            taken = [link for link in behind if self._holds_another_rapps_policy(link, row)]
             if row.policy is None:
                 behind = [link for link in behind if link not in taken]
             # A deletion waits for its rollout's writes, so that no cell drops to cold start in between.
@@ -88,7 +88,7 @@ class Pusher:
             self._sender.delete(row.policy_type_id, row.instance_id)
         self._pushed_at[row.revision] = time.monotonic()
 
-    def _is_taken(self, link: XappLink, row: RevisionRow) -> bool:
+    def _holds_another_rapps_policy(self, link: XappLink, row: RevisionRow) -> bool:
         """Whether the xApp holds another rApp's policy in this place, and ours is not the later one."""
         held = _held(link, row)
         if held is None or (row.policy is not None and held.revision < row.revision):
@@ -100,7 +100,7 @@ class Pusher:
         return time.monotonic() - self._pushed_at.get(row.revision, -float("inf")) >= self._push_again_s
 
     def _all_asked_since(self, row: RevisionRow, links: Sequence[XappLink]) -> bool:
-        """An answer from before a deletion may also be from before the policy arrived, and so proves nothing."""
+        """Whether every xApp was polled after the push. An older answer does not show that the push arrived."""
         pushed_at = self._pushed_at.get(row.revision, -float("inf"))
         return row.pushed_s is not None and all(link.asked_at > pushed_at for link in links)
 

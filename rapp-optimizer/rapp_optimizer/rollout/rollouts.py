@@ -74,7 +74,7 @@ class Rollouts:
         return row
 
     def set_score(self, rollout_id: int, score: PolicyScore) -> None:
-        """Once a rollout decides, it keeps the score that it was let in with."""
+        """Once a rollout's policy decides, its score no longer changes."""
         with self._database.writing() as session:
             if awaits_a_decision(row := _row(session, rollout_id)):
                 row.score = score.model_dump(mode="json")
@@ -192,7 +192,7 @@ class Rollouts:
         puts, deletions = writes(session.scalars(_APPROVED), latest)
         type_id = cause.policy_type_id
         before = self._deciding(session, type_id)
-        # Policies that were pushed by hand count too, or ours might never win.
+        # A new revision must exceed those of policies that were pushed by hand, or it would lose to them.
         number = max([0, *(row.revision for row in latest.values()), *(view.revision for view in self._reported())])
         if number + len(puts) + len(deletions) > MAX_REVISION:
             raise ConflictError(f"an xApp holds a policy of revision {number}, which leaves none above it; delete it")

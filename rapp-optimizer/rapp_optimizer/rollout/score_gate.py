@@ -26,13 +26,13 @@ def revisions_in(cells: Sequence[str] | None, policies: Iterable[Policy | ModelP
 
 
 def awaits_a_decision(row: RolloutRow) -> bool:
-    """Whether these are parameters that decide nowhere yet, and still may."""
+    """Whether this is a rollout of parameters that is still only proposed, or in shadow."""
     in_shadow = row.decision == "approved" and row.stage == "shadow"
     return row.policy_type_id == POLICY_TYPE_ID and (row.decision == "proposed" or in_shadow)
 
 
 def is_outdated(row: RolloutRow, policies: Iterable[Policy | ModelPolicy], digest: str) -> bool:
-    """A proposal that an earlier release stored has no score at all."""
+    """Whether the labels or the policies have changed since it was scored, or it has never been scored."""
     if not awaits_a_decision(row):
         return False
     scored_on = row.score and (row.score["against_revisions"], row.score["labels_digest"])

@@ -32,7 +32,7 @@ class Scorer:
         self._flush_recordings = flush_recordings
 
     def score(self, proposal: Proposal) -> PolicyScore | None:
-        """None for a model, which its comparison has scored."""
+        """Return None for a learned model, which was scored by its comparison."""
         if proposal.policy_type_id != POLICY_TYPE_ID:
             return None
         self._flush_recordings()
@@ -65,7 +65,7 @@ class Scorer:
         card, findings = scored_on(proposal.cells, would_obey)
         if card and card.bursts:
             return card, findings
-        # On clean time alone, the deafest policy would look the best.
+        # With no labelled jamming, the least sensitive policy would always score best.
         everywhere, its_findings = scored_on(None, lambda cell: True)
         if everywhere and everywhere.bursts:
             return everywhere, f"Its cells have no labelled jamming, so every cell's labels count. {its_findings}"

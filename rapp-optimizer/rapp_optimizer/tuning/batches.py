@@ -1,4 +1,4 @@
-"""Packs short logs together, as separate cells of one, so that time goes to the kernel and not to calling it."""
+"""Packs short logs into one, as separate cells, because calling the kernel costs more than running a short log."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Finds the one label, if there is one, that stands in the way of every candidate. It is most often a slip.
+"""Finds a single label that makes every candidate miss a limit. Such a label is usually a mistake.
 
 A search sees labelled rows, not labels, so a label here is a stretch of time with one value, in all the cells of a log.
 The most promising candidates are tallied again stretch by stretch, and judged with each doubtful stretch left out.
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from jamwatch.logs.metrics import LONGEST_PERIOD_S
 from jamwatch.sem.live import detect_log
 from jamwatch.sem.parameters import Parameters
-from rapp_optimizer.tuning.evaluation import MAX_TALLIES, Evaluator, Meter
+from rapp_optimizer.tuning.evaluation import MAX_TALLIES, Evaluator, WorkCounter
 from rapp_optimizer.tuning.folds import Folds, Rows
 from rapp_optimizer.tuning.judge import Judge, Labels, Tallies
 from rapp_optimizer.tuning.kernels import codes
@@ -29,7 +29,7 @@ def blocking_label(
     candidates: list[Parameters],
     tallies: Tallies,
     judge: Judge,
-    meter: Meter,
+    work_counter: WorkCounter,
     workers: int | None,
 ) -> BlockingLabel | None:
     """The label without which some candidate would keep every limit, or a better one would, where now none does.
@@ -44,7 +44,7 @@ def blocking_label(
     if not len(shortlist) or (len(shortlist) + 2) * stretches.count > MAX_TALLIES:
         return None
     tried = [*(candidates[index] for index in shortlist), Parameters(), candidates[0]]
-    counts = Evaluator(logs, stretches, meter, workers).counts(tried)
+    counts = Evaluator(logs, stretches, work_counter, workers).counts(tried)
     whole = np.concatenate([tallies[shortlist], [judge.cold, judge.current]])
 
     wrong = _wrong_reports(logs, stretches, counts[:-2])

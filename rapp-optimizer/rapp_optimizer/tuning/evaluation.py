@@ -32,8 +32,8 @@ class Cancelled(Exception):
     """The caller asked the search to stop."""
 
 
-class Meter:
-    """Counts work done, from any thread. It tells the caller of each hundredth, and stops the work on request."""
+class WorkCounter:
+    """Counts work done, from any thread. It reports progress at each 1%, and raises Cancelled when asked to stop."""
 
     def __init__(self, progress: Callable[[float], None] | None, cancelled: Callable[[], bool] | None) -> None:
         self._progress, self._cancelled = progress, cancelled
@@ -58,8 +58,8 @@ class Meter:
 class Evaluator:
     """`workers` is a number of threads; the kernels release the GIL, so threads share one copy of the logs."""
 
-    def __init__(self, logs: list[LabelledLog], folds: Folds, meter: Meter, workers: int | None) -> None:
-        self.folds, self._meter, self._workers = folds, meter, workers
+    def __init__(self, logs: list[LabelledLog], folds: Folds, work_counter: WorkCounter, workers: int | None) -> None:
+        self.folds, self._work_counter, self._workers = folds, work_counter, workers
         self._batches = batches_of(logs, folds)
         self._rows = sum(len(each.log) for each in logs)
 
@@ -71,18 +71,18 @@ class Evaluator:
                 f"{len(candidates):,} candidates on {parts:,} parts of logs is past the limit of {MAX_TALLIES:,} "
                 "in all: give a smaller grid, or fewer logs"
             )
-        self._meter.expect(len(candidates) * self._rows)
+        self._work_counter.expect(len(candidates) * self._rows)
         counts = np.zeros((len(candidates), parts, COLUMNS), np.int32)
         with _on_dask(dask_address, self._batches) if dask_address else _on_threads(self._workers):
             tasks = self._tasks(candidates, joblib.effective_n_jobs(None))
             # Threads report as they go; a cluster's work is counted as it comes back.
-            advance = None if dask_address else self._meter.advance
+            advance = None if dask_address else self._work_counter.advance
             calls = (joblib.delayed(_sweep)(batch, [candidates[i] for i in group], advance) for batch, group in tasks)
             results = joblib.Parallel(return_as="generator", batch_size=1)(calls)
             for (batch, group), result in zip(tasks, results, strict=True):
                 counts[group, batch.parts] = result
                 if dask_address:
-                    self._meter.advance(len(group) * len(batch.log))
+                    self._work_counter.advance(len(group) * len(batch.log))
         return counts
 
     def _tasks(self, candidates: list[Parameters], workers: int) -> list[tuple[Batch, list[int]]]:

@@ -36,7 +36,7 @@ class Folds:
         return slice(*np.searchsorted(self.log_of_part, [log_index, log_index + 1]))
 
 
-def deal(logs: list[LabelledLog]) -> Folds:
+def assign_folds(logs: list[LabelledLog]) -> Folds:
     """Leave out one event at a time: the logs that hold the same jam. A lone event is cut between its bursts."""
     with_jamming, clean = [each for each in logs if each.bursts], [each for each in logs if not each.bursts]
     events = event_numbers([each.jams for each in with_jamming])

@@ -75,10 +75,10 @@ class Judge:
 
     def shortfalls(self, tallies: Tallies) -> Shortfalls:
         request, labels = self.request, self.labels
-        # An alarm that never ends is a single incident, and would keep any budget.
+        # An alarm that never ends counts as one false incident, so the time spent in false alarm is limited too.
         more_alarms = (tallies - self.cold)[..., codes.FALSE_ALARMS] / np.maximum(labels.settled, 1)
         incidents_allowed = request.false_incidents_per_hour * labels.clean_hours.sum()
-        # Else the cheapest way to keep the budget would be never to open an incident.
+        # Without this limit, a candidate could avoid false incidents by never opening an incident at all.
         bursts_wanted = request.recall_floor * self.cold[:, codes.BURSTS_CAUGHT].sum()
         excesses = (
             request.recall_floor * labels.jammed - tallies[..., codes.HITS],
@@ -107,7 +107,7 @@ class Judge:
         """Whether the step from `other` to `one` is worth a change of policy."""
         grade, other_grade = self.grade(np.stack([one, other]))
         if grade < other_grade:
-            # F1 is given up only to keep every limit, not to miss one in place of another.
+            # Accept a lower F1 only from a candidate that keeps every limit.
             return bool(grade == 0) or not self._gains(other, one)
         return bool(grade == other_grade) and self._gains(one, other)
 

@@ -32,6 +32,6 @@ def quiet_times_s(burst_spans_s: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _can_be_split(jams: Sequence[LabelledJams]) -> bool:
-    """One burst is one, in however many cells it was heard."""
+    """A burst counts once, however many cells heard it."""
     spans_s = np.concatenate([each.bursts_s for each in jams])
     return len(quiet_times_s(spans_s)) > 0 or max(event_numbers(jams)) > 0

@@ -16,7 +16,7 @@ from jamwatch.logs.metrics import sample_metrics
 from jamwatch.policy.paper import PaperValues
 from jamwatch.sem.paper import PaperParameters
 from jamwatch.sem.paper_sweep import DETECTOR_FIELDS, DetectorPass
-from rapp_optimizer.tuning.evaluation import MAX_TALLIES, Meter
+from rapp_optimizer.tuning.evaluation import MAX_TALLIES, WorkCounter
 from rapp_optimizer.tuning.labelled import labelled_logs
 from rapp_optimizer.tuning.paper_grid import DEFAULT_GRID, Axes, paper_candidates
 from rapp_optimizer.tuning.result import Change
@@ -65,7 +65,7 @@ def search_paper(
     if not jamming or not any((each.log.label == 0).any() for each in jamming):
         raise InputError("the paper's search needs a log with both jammed and clean labels; add some, or give --labels")
     candidates = paper_candidates(grid, start)
-    f1 = _f1_table([each.log for each in jamming], candidates, Meter(progress, None), workers)
+    f1 = _f1_table([each.log for each in jamming], candidates, WorkCounter(progress, None), workers)
     total = f1.sum(axis=1)
     chosen = _best(candidates, total)
     chosen_without = {each.name: _best(candidates, total - own) for each, own in zip(jamming, f1.T, strict=True)}
@@ -90,7 +90,7 @@ def search_paper(
 
 
 def _f1_table(
-    logs: list[Log], candidates: list[PaperParameters], meter: Meter, workers: int | None
+    logs: list[Log], candidates: list[PaperParameters], work_counter: WorkCounter, workers: int | None
 ) -> NDArray[np.float64]:
     """By candidate and log."""
     if len(candidates) * len(logs) > MAX_TALLIES:
@@ -103,9 +103,9 @@ def _f1_table(
         detectors = DetectorPass(logs[column], candidates[group[0]])
         for index in group:
             f1[index, column] = sample_metrics(detectors.label, detectors.decide(candidates[index])).f1
-            meter.advance(len(logs[column]))
+            work_counter.advance(len(logs[column]))
 
-    meter.expect(len(candidates) * sum(map(len, logs)))
+    work_counter.expect(len(candidates) * sum(map(len, logs)))
     calls = (joblib.delayed(sweep)(column, group) for column in range(len(logs)) for group in by_detectors.values())
     joblib.Parallel(n_jobs=workers or -1, backend="threading")(calls)
     return f1

@@ -14,7 +14,7 @@ from rapp_optimizer.tuning.result import BlockingLabel, Change, Comparison, LogR
 from rapp_optimizer.tuning.scorecard import Scorecard, utc, what_gets_worse
 
 MAX_TRADE_POINTS = 40
-# An alarm that is nearly always on has full recall and few incidents, and would hide the real trade.
+# An alarm that is nearly always on has full recall and few incidents, so it is left out of the trade-off.
 _STUCK_ALARM_SHARE = 0.1
 
 
@@ -59,7 +59,7 @@ def log_reports(logs: list[LabelledLog], judge: Judge, candidate: Tallies, unsee
 
 
 def trade(candidates: list[Parameters], tallies: Tallies, judge: Judge, distances: Floats) -> list[TradePoint]:
-    """The highest recall at each number of false incidents, where that is more than fewer incidents give."""
+    """The trade-off curve: the candidates that no other beats on both recall and false incidents."""
     jamming = judge.labels.jammed > 0
     recall = np.mean(tallies[:, jamming, codes.HITS] / judge.labels.jammed[jamming], axis=1)
     order = np.lexsort((distances, -judge.merit(tallies), -recall, tallies[..., codes.FALSE_INCIDENTS].sum(axis=1)))

@@ -74,7 +74,7 @@ def is_clearly_worse(current: Figures, candidate: Figures, clean_hours: float) -
     return (
         candidate.bursts_in_incident < LEAST_SHARE_OF_BURSTS_KEPT * current.bursts_in_incident
         or candidate.false_incidents > max(current.false_incidents, MOST_FALSE_INCIDENTS_PER_HOUR * clean_hours)
-        # Bursts that are too short or too weak for an incident show only in the flags.
+        # A burst that is too short or too weak to open an incident shows only in the flags.
         or (candidate.recall or 0) < LEAST_SHARE_OF_RECALL_KEPT * (current.recall or 0)
         # An alarm that never ends is a single incident, and catches every burst.
         or (candidate.false_alarm_share or 0) > (current.false_alarm_share or 0) + MOST_ADDED_FALSE_ALARM_SHARE

@@ -9,8 +9,8 @@ from jamwatch.sem.parameters import Parameters
 from rapp_optimizer.tuning import report
 from rapp_optimizer.tuning.blocking import blocking_label
 from rapp_optimizer.tuning.candidates import CHANGE_GROUPS, candidates_for, distance, with_values_of
-from rapp_optimizer.tuning.evaluation import Cancelled, Counts, Evaluator, Meter, tier_1_setting
-from rapp_optimizer.tuning.folds import Folds, deal
+from rapp_optimizer.tuning.evaluation import Cancelled, Counts, Evaluator, WorkCounter, tier_1_setting
+from rapp_optimizer.tuning.folds import Folds, assign_folds
 from rapp_optimizer.tuning.judge import Floats, Judge, Labels, Tallies
 from rapp_optimizer.tuning.labelled import LabelledLog, coverage_of, labelled_logs
 from rapp_optimizer.tuning.request import SearchRequest
@@ -48,13 +48,13 @@ def search(
 
     candidates = candidates_for(request.grid, current)
     distances = np.array([distance(candidate, current) for candidate in candidates])
-    folds = deal(labelled)
-    evaluator = Evaluator(labelled, folds, Meter(progress, cancelled), workers)
+    folds = assign_folds(labelled)
+    evaluator = Evaluator(labelled, folds, WorkCounter(progress, cancelled), workers)
     counts = evaluator.counts([*candidates, COLD_START], dask_address)
     tallies = _by_log(counts, folds)
     judge = Judge(request, Labels.of(labelled, folds), tallies[_COLD], tallies[_CURRENT])
 
-    # The current parameters and the cold start were not chosen on these logs, so their own tallies are unseen ones.
+    # The current and cold-start parameters were not chosen on these logs, so their tallies count as held out.
     chosen, seen, unseen = current, judge.current, judge.current
     if request.grid is None and judge.is_better(judge.cold, unseen):
         chosen, seen, unseen = COLD_START, judge.cold, judge.cold
@@ -70,7 +70,7 @@ def search(
     card = scorecard(labelled, current, chosen) if improved else None
     message, blocking = report.verdict(overall, card, len(candidates), missed), None
     if missed or not improved:
-        blocking = blocking_label(labelled, candidates, tallies[:_COLD], judge, Meter(None, cancelled), workers)
+        blocking = blocking_label(labelled, candidates, tallies[:_COLD], judge, WorkCounter(None, cancelled), workers)
     if progress:
         progress(1.0)
     return SearchResult(
@@ -116,7 +116,7 @@ def _held_out(
 def _with_fewest_changes(
     chosen: Parameters, tallies: Tallies, current: Parameters, evaluator: Evaluator, judge: Judge
 ) -> tuple[Parameters, Tallies]:
-    """Give back each of the operator's values that costs nothing."""
+    """Restore each parameter to its current value wherever the score is no worse for it."""
     for names in CHANGE_GROUPS:
         nearer = with_values_of(current, names, chosen)
         if nearer not in (chosen, current):

@@ -164,7 +164,7 @@ def follow(rapp: Remote, rollout: dict[str, Any], wait_s: float) -> None:
 
 
 def _scored_step(rapp: Remote, path: str, body: dict[str, Any]) -> Any:
-    """The API's refusal names its own field, and here the remedy is an option."""
+    """Reword the API's refusal, which names a JSON field, so that it names the command's option."""
     try:
         return rapp.api.post(path, body)
     except InputError as error:
