@@ -144,6 +144,30 @@ def test_a_weak_cell_with_a_later_onset_joins_only_its_own_site(site, page_count
     assert len(fleet.state.incidents) == 2 and len(opened(fleet)) == page_count
 
 
+@pytest.mark.parametrize(("weak_from_s", "page_count"), [([400], 2), ([100, 250, 400], 1), ([100, 500], 2)])
+def test_an_old_page_that_somebody_took_swallows_no_new_jammer_on_its_site(weak_from_s, page_count):
+    def loss_db(cell, second):
+        if cell == "old":
+            return (HARD_DB + second % 2) * (second >= 30)
+        return max(8 * (0 <= second - at < 25) + HARD_DB * (25 <= second - at < 40) for at in weak_from_s)
+
+    fleet = Fleet(["old", "new"])
+    for cell in fleet.cells:
+        fleet.describe(cell, site="Plant 2")
+    fleet.play(50, loss_db)
+    fleet.notifier.acknowledge(opened(fleet)[0].page_id, "ana")
+    fleet.play(weak_from_s[-1] - 10, loss_db)
+    assert len(fleet.state.incidents) == 1 + len(weak_from_s) and len(opened(fleet)) == page_count
+
+
+def test_a_jammer_that_begins_with_a_pulse_of_an_old_page_is_paged_for_at_once():
+    fleet = Fleet(["old", "new"])
+    fleet.play(
+        440, lambda cell, second: HARD_DB * (second >= 30 and second % 14 < 10 if cell == "old" else second >= 434)
+    )
+    assert [message.cell for message in opened(fleet)] == ["old", "new"]
+
+
 def test_a_page_is_reminded_of_once_and_taking_any_cell_covers_those_that_join_later():
     fleet = Fleet(CELLS, remind_s=1e-9)
     silence(fleet, "cell-29")

@@ -1,5 +1,6 @@
 """What people on call keep in both services: their words for a cell, silences, and who has taken an incident."""
 
+from collections.abc import Iterable
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -91,3 +92,12 @@ class DestinationView(BaseModel):
     waiting: int = Field(0, description="Notices that it has yet to take.")
     refused: int = Field(0, description="Notices that it refused, which are set aside.")
     problem: str | None = Field(description="Why it is failing, or why it did not take the test page.")
+
+
+def positions_of(cells: Iterable[CellDetails]) -> dict[str, tuple[float, float]]:
+    """The latitude and longitude of each cell that has them."""
+    return {
+        each.cell: (each.latitude_deg, each.longitude_deg)
+        for each in cells
+        if each.latitude_deg is not None and each.longitude_deg is not None
+    }

@@ -7,9 +7,9 @@ as the evidence turns. The rApp's events are grouped afterwards, from whole spel
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from jamwatch.api.on_call import CellDetails
+from jamwatch.api.on_call import CellDetails, positions_of
 from jamwatch.events.groups import links_can_agree
-from jamwatch.events.nearness import Nearness
+from jamwatch.events.nearness import Nearness, Positions
 from jamwatch.events.timing import CLOCK_ERROR_S, blur_s
 from jamwatch.sem.live import LiveDetector
 from jamwatch.sem.results import Incident
@@ -31,12 +31,14 @@ _LEVEL_S = 3
 # A firm hit opens an incident in 5 s. One that took this long is at the edge of what the detector can see.
 _WEAK_OPENING_S = 15.0
 _LEAST_PAUSES_IGNORED = 3
+# A jammer reaches its cells within this time. Later, a new jammer is the likelier cause of a new cell's incident.
+SPREADS_WITHIN_S = 300.0
 
 
 class SameJammer:
     def __init__(self, flags: FlagHistory, details: CellTable[Details], detector: LiveDetector) -> None:
         self._flags, self._details, self._detector = flags, details, detector
-        self._positions: dict[str, tuple[float, float]] = {}
+        self._positions: Positions = {}
         self._nearness, self._positions_version = Nearness(), (0, 0)
 
     def page_for(self, incident: Incident, pages: Iterable[Page]) -> Page | None:
@@ -44,7 +46,9 @@ class SameJammer:
         possible = [
             page
             for page in pages
-            if links_can_agree(incident.direction, page.leading.incident.direction) and not has_stopped(page)
+            if links_can_agree(incident.direction, page.leading.incident.direction)
+            and _is_in_time_for(incident, page)
+            and not has_stopped(page)
         ]
         if not possible:
             return None
@@ -121,11 +125,7 @@ class SameJammer:
 
     def _follow_positions(self) -> None:
         if (version := (self._details.changed_ns, len(self._details))) != self._positions_version:
-            self._positions = {
-                each.cell: (each.latitude_deg, each.longitude_deg)
-                for each in map(self._described, self._details)
-                if each.latitude_deg is not None and each.longitude_deg is not None
-            }
+            self._positions = positions_of(map(self._described, self._details))
             self._nearness, self._positions_version = Nearness(self._positions, MOST_REACH_M), version
 
     def _is_out_of_reach(self, cell: str, cells: set[str]) -> bool:
@@ -146,6 +146,12 @@ class SameJammer:
     def _described(self, cell: str) -> CellDetails:
         saved = self._details.get(cell)
         return saved.details if saved else CellDetails.model_construct(cell=cell)
+
+
+def _is_in_time_for(incident: Incident, page: Page) -> bool:
+    """Whether it began soon after the page's jammer did, or soon after the cell was last jammed in that page."""
+    ends_s = [record.incident.closed_s or 0.0 for record in page.ended_records() if record.cell == incident.cell]
+    return incident.onset_s - max([page.leading.incident.onset_s, *ends_s]) <= SPREADS_WITHIN_S
 
 
 def last_to_clear(page: Page) -> list[Incident]:
