@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from jamwatch.events.collector import collect
 from jamwatch.events.event import Event, find_events
 from jamwatch.events.measurements import unmeasured
 from jamwatch.events.record import event_records
+from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.sem.live import detect_log
 from tests.events.made_up import chance, hit, pulses
 
@@ -83,11 +85,16 @@ def test_every_incident_is_in_one_event_whatever_the_order(seed):
     assert find_events(spells[::-1]) == events
 
 
-def test_an_id_lasts_as_the_event_grows_and_stays_with_one_part_if_it_divides():
-    (first,) = find_events([hit("b", 1, None), hit("c", 2, None)])
-    ids = {each.spell.id: first.id for each in first.members}
-    later = find_events([hit("a", 0, 60), hit("b", 1, 60), hit("c", 2, 200)], earlier_ids=ids)
-    assert [(sorted(each.cells), each.id == first.id) for each in later] == [(["a", "b"], True), (["c"], False)]
+def test_a_spell_of_any_length_is_grouped_in_bounded_time():
+    """An operator's acceptance ends an incident by the xApp's clock, which can be far from that of the reports."""
+    endless = [hit("a", 0, 1e12), hit("b", 1, 1e12)]
+    assert cells([*endless, hit("c", 5000, 5060), hit("weak", 9000, 9030, 3, "suspicion")]) == ["a b weak", "c"]
+
+
+def test_a_source_is_not_said_to_move_on_the_swings_of_link_adaptation_alone():
+    log = generate(replace(SCENARIOS["hunt"], duration_s=170))
+    log.values[:, CHANNEL_INDEX["ul_snr"]] = np.nan
+    assert [event.signature.is_moving for event in find_events(collect(log, detect_log(log))[0])] == [False]
 
 
 @pytest.mark.parametrize(

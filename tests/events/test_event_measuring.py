@@ -5,7 +5,7 @@ import pytest
 
 from jamwatch.events import collector, spells
 from jamwatch.events.meter import measure
-from jamwatch.events.spells import Spell, spells_of
+from jamwatch.events.spells import Spell, spell_of
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.logs.log import Log
 from jamwatch.logs.reader import read_log
@@ -80,7 +80,8 @@ def test_pieces_give_what_the_whole_log_does(monkeypatch):
         opened = [replace(each, closed_s=None) for each in detection.incidents if first_s <= each.opened_s <= last_s]
         closed = [each for each in detection.incidents if first_s <= each.closed_s <= last_s]
         pieces.add(piece, detection.decisions[start : start + 37], opened + closed)
-    whole = [measure(spell, log, detection.decisions["jammed"]) for spell in spells_of(detection.incidents)]
+    spells = sorted(map(spell_of, detection.incidents), key=lambda spell: (spell.declared_s, spell.cell))
+    whole = [measure(spell, log, detection.decisions["jammed"]) for spell in spells]
     assert len(whole) == 8 and pieces.finish() == whole
 
 

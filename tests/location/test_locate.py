@@ -130,7 +130,7 @@ def test_a_large_fleet_gives_a_small_region_in_any_order():
         (readings_of(GRID_M, [10, 20] + [-10] * 23), "this has 2"),
         (readings_of(np.zeros((4, 2)), [10, 30, 20, 15]), "this has 1"),
         ([Reading(name, None, None, rise_db) for rise_db, name in enumerate("abcd", 9)], "missing for 4"),
-        (readings_of(GRID_M[:4], [50] * 4), "links broke at every site"),
+        (readings_of(GRID_M[:4], [50] * 4), "No site could measure the rise"),
         (heard((180, -140), frame=LocalFrame(-89.99, 0)), "pole"),
     ],
 )

@@ -1,7 +1,7 @@
 """An event: the spells of one jammer, with an id and a signature."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from jamwatch.events.grouping import group
@@ -41,26 +41,9 @@ class Event:
         return [each.spell.id for each in self.members if each.spell.is_incident]
 
 
-def find_events(
-    measurements: Iterable[Measurement],
-    positions: Positions | None = None,
-    earlier_ids: Mapping[str, str] | None = None,
-) -> list[Event]:
-    """The events, by their start.
-
-    `earlier_ids` gives the event that each spell was in before, by the spell's id. An event then keeps its id as it
-    grows. Of two that join, the one that was declared first keeps its id, as does the first part of one that divides.
-    """
-    groups, earlier_ids = group(measurements, positions), earlier_ids or {}
-    ids: dict[int, str] = {}
-    taken: set[str] = set()
-    claims = [(_precedence(each), number) for number, members in enumerate(groups) for each in members]
-    for (*_, spell_id), number in sorted(claims):
-        if number not in ids and (earlier := earlier_ids.get(spell_id)) and earlier not in taken:
-            ids[number] = earlier
-            taken.add(earlier)
-    taken |= set(earlier_ids.values())
-    return [event_of(members, ids.get(number) or _new_id(members, taken)) for number, members in enumerate(groups)]
+def find_events(measurements: Iterable[Measurement], positions: Positions | None = None) -> list[Event]:
+    """The events, by their start."""
+    return [event_of(members, _id_of(members)) for members in group(measurements, positions)]
 
 
 def event_of(members: Sequence[Measurement], event_id: str) -> Event:
@@ -69,15 +52,8 @@ def event_of(members: Sequence[Measurement], event_id: str) -> Event:
     return Event(event_id, tuple(members), signature_of(members))
 
 
-def _precedence(measurement: Measurement) -> tuple[bool, float, str]:
-    return not measurement.spell.is_incident, measurement.spell.declared_s, measurement.spell.id
-
-
-def _new_id(members: Sequence[Measurement], taken: Collection[str]) -> str:
+def _id_of(members: Sequence[Measurement]) -> str:
     """From the first incident, so the same reports give the same id. It is safe in a URL and as a file's name."""
-    first = min(members, key=_precedence).spell
-    event_id = first.id
-    while event_id == first.id or event_id in taken:
-        digest = hashlib.sha256(event_id.encode(errors="replace")).hexdigest()
-        event_id = f"event-{first.declared_s:.0f}-{digest[:8]}"
-    return event_id
+    first = min((each.spell for each in members), key=lambda spell: (not spell.is_incident, spell.declared_s, spell.id))
+    digest = hashlib.sha256(first.id.encode(errors="replace")).hexdigest()
+    return f"event-{first.declared_s:.0f}-{digest[:8]}"

@@ -14,6 +14,7 @@ Item = TypeVar("Item")
 # A ramp is under way for a while before any cell hears it.
 _RAMP_LEAD_S = 30.0
 _MEMBERS_FOR_LINK = 20
+_MOST_SLOTS = 2000
 
 
 def strength_db(measurement: Measurement) -> float:
@@ -90,19 +91,30 @@ def clearest_first(measurement: Measurement) -> tuple[bool, bool, float, float, 
 
 
 class TimeIndex(Generic[Item]):
-    """Finds what was filed about a time, in the order of filing."""
+    """Finds what was filed about a time, and perhaps more, in a repeatable order.
+
+    An item is filed in each slot of time that it spans. One that spans too many is found by every search instead.
+    """
 
     def __init__(self, slot_s: float) -> None:
         self._slot_s = slot_s
         self._slots: dict[int, dict[Item, None]] = defaultdict(dict)
+        self._long: dict[Item, None] = {}
 
     def add(self, item: Item, start_s: float, end_s: float) -> None:
-        for slot in self._slots_of(start_s, end_s):
-            self._slots[slot][item] = None
+        if len(slots := self._slots_of(start_s, end_s)) > _MOST_SLOTS:
+            self._long[item] = None
+        else:
+            for slot in slots:
+                self._slots[slot][item] = None
 
     def near(self, spans_s: Iterable[tuple[float, float]]) -> list[Item]:
-        slots = (slot for span_s in spans_s for slot in self._slots_of(*span_s))
-        return list(dict.fromkeys(item for slot in slots for item in self._slots.get(slot, ())))
+        slots = (slot for span_s in spans_s for slot in self._used(self._slots_of(*span_s)))
+        return list(dict.fromkeys(item for slot in slots for item in self._slots[slot]) | self._long)
+
+    def _used(self, slots: range) -> list[int]:
+        shorter, longer = (slots, self._slots) if len(slots) <= len(self._slots) else (sorted(self._slots), slots)
+        return [slot for slot in shorter if slot in longer]
 
     def _slots_of(self, start_s: float, end_s: float) -> range:
         return range(int(start_s // self._slot_s), int(end_s // self._slot_s) + 1)

@@ -7,6 +7,7 @@ from statistics import fmean, median
 from typing import Literal
 
 from jamwatch.events.groups import by_cell_of, link_of
+from jamwatch.events.losses import LEAST_LOSS_DB
 from jamwatch.events.measurements import Measurement, RiseBasis, Throughput
 from jamwatch.events.meter import MOST_UES_NAMED
 from jamwatch.events.motion import motion_of
@@ -81,6 +82,8 @@ def signature_of(members: Sequence[Measurement]) -> Signature:
     ranked = [by_cell[each.cell] for each in cells]
     moving = len(ranked) > 1 and motion_of(members).is_moving
     on_times_s = _without_dips(_all_bursts(members).on_spans_s if moving else _on_times_s(ranked))
+    # Link adaptation swings by itself, so only levels that a receiver measured show that the source moves.
+    has_levels = any(max(each.uplink_rise_db or 0, each.downlink_loss_db or 0) >= LEAST_LOSS_DB for each in cells)
     periods_s = [later[0] - earlier[0] for earlier, later in pairwise(on_times_s)]
     period_s = median(periods_s) if periods_s else None
     duties = [(off_s - on_s) / each_s for (on_s, off_s), each_s in zip(on_times_s, periods_s, strict=False)]
@@ -99,7 +102,7 @@ def signature_of(members: Sequence[Measurement]) -> Signature:
         period_s=None if period_s is None else round(period_s, 1),
         duty=round(median(duties), 2) if duties else None,
         is_regular=len(periods_s) > 1 and sum(is_steady) >= 0.75 * len(periods_s),
-        is_moving=moving,
+        is_moving=moving and has_levels,
         cells=cells,
         ues_hit_count=sum(each.ues_hit_count for each in cells),
         uplink_throughput=_total(each.uplink_throughput for each in cells),

@@ -63,11 +63,6 @@ def spell_of(found: Incident | Suspicion) -> Spell:
     return Spell(found.cell, "suspicion", start_s, found.since_s, found.ended_s, found.direction)
 
 
-def spells_of(found: Iterable[Incident | Suspicion]) -> list[Spell]:
-    """In the order of their declaration."""
-    return sorted(without_escalated(map(spell_of, found)), key=lambda spell: (spell.declared_s, spell.cell))
-
-
 def without_escalated(spells: Iterable[Spell]) -> list[Spell]:
     """A suspect spell that became an incident is part of that incident."""
     spells = list(spells)

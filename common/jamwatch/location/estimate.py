@@ -58,7 +58,7 @@ def locate(readings: Iterable[Reading]) -> Location:
     if sites is None or heard < LEAST_SITES:
         return Location(strongest, reason=_too_few(strongest, heard, too_far))
     if (sites.kind == AT_LEAST).all():
-        return Location(strongest, reason="The links broke at every site, so none is known to be nearer than another.")
+        return Location(strongest, reason="No site could measure the rise, so none is known to be nearer than another.")
 
     longitudes_deg = _corner_longitudes_deg(sites)
     if crosses_antimeridian := bool(np.ptp(longitudes_deg) > 180):
