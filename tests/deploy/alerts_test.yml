@@ -98,6 +98,7 @@ tests:
       - {series: 'jamwatch_xapp_model_cells{mode="deciding",state="load_error"}', values: 1x60}
       - {series: jamwatch_xapp_model_overruled_cells, values: 1x60}
       - {series: jamwatch_rapp_recording_ok, values: 0x60}
+      - {series: jamwatch_rapp_damaged_files, values: 1x60}
       - {series: jamwatch_rapp_unconfirmed_revision_age_seconds, values: 0+60x60}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -115,6 +116,7 @@ tests:
           - {labels: '{alertname="JamwatchNoticesStuck"}', value: 1}
           - {labels: '{alertname="JamwatchShardsDisagree"}', value: 1}
           - {labels: '{alertname="JamwatchNotRecording"}', value: 1}
+          - {labels: '{alertname="JamwatchRecordingsAtRisk"}', value: 1}
           - {labels: '{alertname="JamwatchRolloutStuck"}', value: 1}
           - {labels: '{alertname="JamwatchModelNotDeciding"}', value: 1}
           - {labels: '{alertname="JamwatchModelOverrulesSem"}', value: 1}

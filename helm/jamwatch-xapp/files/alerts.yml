@@ -96,6 +96,13 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: "The rApp is not recording, so this time cannot be labelled."}
+      - alert: JamwatchRecordingsAtRisk
+        expr: >-
+          jamwatch_rapp_housekeeping_ok == 0 or jamwatch_rapp_damaged_files > 0
+          or jamwatch_rapp_labelled_bytes > 0.9 * jamwatch_rapp_labelled_limit_bytes
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "Recordings are damaged, cannot be cleared away, or leave little room for labels."}
       - alert: JamwatchRolloutStuck
         expr: jamwatch_rapp_unconfirmed_revision_age_seconds > 300
         labels: {severity: warning}
