@@ -13,7 +13,7 @@ HostAndPort = Annotated[str, StringConstraints(pattern=r"^[^/\s]+:\d+$")]
 
 
 class RappSettings(ServiceSettings, PagingSettings):
-    model_config = SettingsConfigDict(env_prefix="JAMWATCH_RAPP_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="JAMWATCH_RAPP_")
 
     port: int = Field(8090, ge=0, le=65535, description="The API, health and metrics.")
     data_dir: Path = Field(

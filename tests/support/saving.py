@@ -16,7 +16,7 @@ from jamwatch.service.settings import ServiceSettings
 from jamwatch.service.tokens import Tokens
 from xapp_sem.notify.notifier import Notifier
 from xapp_sem.notify.routes import notice_routes
-from xapp_sem.notify.settings import NotifySettings
+from xapp_sem.settings.notify import NotifySettings
 from xapp_sem.settings.state import StateSettings
 from xapp_sem.state.saved import SavedState
 

@@ -3,15 +3,14 @@
 from typing import Annotated
 
 from pydantic import AnyHttpUrl, Field, Secret, SecretStr, StringConstraints, field_validator
-from pydantic_settings import BaseSettings
 
-from jamwatch.service.settings import BaseUrl
+from jamwatch.service.settings import BaseUrl, SettingsGroup
 
 SecretUrl = Secret[AnyHttpUrl]
 _BUILT_IN = ("webhook", "alertmanager", "pagerduty", "alarm_manager")
 
 
-class PagingSettings(BaseSettings):
+class PagingSettings(SettingsGroup):
     console_url: BaseUrl = Field(
         "http://127.0.0.1:8090", description="Where people open the rApp's console. The link in each notice leads here."
     )

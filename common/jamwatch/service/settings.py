@@ -33,10 +33,19 @@ def _base_url(text: str) -> str:
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
 
-class ServiceSettings(BaseSettings):
+class SettingsGroup(BaseSettings):
+    """The base of every group of a service's settings. An empty variable counts as not set.
+
+    Every group needs this base, because pydantic takes each option from the last base class that has it.
+    """
+
+    model_config = SettingsConfigDict(env_ignore_empty=True)
+
+
+class ServiceSettings(SettingsGroup):
     """Subclasses set `env_prefix`."""
 
-    model_config = SettingsConfigDict(env_ignore_empty=True, populate_by_name=True, hide_input_in_errors=True)
+    model_config = SettingsConfigDict(populate_by_name=True, hide_input_in_errors=True)
 
     host: str = Field("127.0.0.1", description="The address to listen on.")
     admin_token: Token | None = Field(

@@ -16,7 +16,7 @@ from jamwatch.paging.receivers import open_receivers, send_test_page
 from xapp_sem.notify.alarm_manager import AlarmManager
 from xapp_sem.notify.notices import message_of
 from xapp_sem.notify.outbox import Outbox
-from xapp_sem.notify.settings import NotifySettings
+from xapp_sem.settings.notify import NotifySettings
 from xapp_sem.state.records import Notice
 from xapp_sem.state.saved import SavedState
 

@@ -7,8 +7,8 @@ import httpx
 
 from jamwatch.paging.failures import attempt
 from jamwatch.paging.webhook import post
-from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.problems import Problems
+from xapp_sem.settings.notify import NotifySettings
 
 _RETRY_S = 5.0
 

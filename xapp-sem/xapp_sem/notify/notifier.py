@@ -24,8 +24,8 @@ from xapp_sem.notify.lapses import LapseWatch
 from xapp_sem.notify.metrics import NoticeMetrics
 from xapp_sem.notify.notices import incident_notice, trouble_notice
 from xapp_sem.notify.pages import Pages
-from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.notify.silenced import Silenced
+from xapp_sem.settings.notify import NotifySettings
 from xapp_sem.state.records import KEEP_S, IncidentRecord, Notice, Outage
 from xapp_sem.state.saved import SavedState
 

@@ -9,9 +9,9 @@ from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.oran.rmr.settings import RmrSettings
 from jamwatch.sem.live.detector import MAX_UES, MAX_UES_PER_CELL
 from jamwatch.service.settings import BaseUrl, ServiceSettings, load_settings
-from xapp_sem.notify.settings import NotifySettings
 from xapp_sem.settings.feeds import FeedSettings
 from xapp_sem.settings.learned import LearnedSettings
+from xapp_sem.settings.notify import NotifySettings
 from xapp_sem.settings.state import StateSettings
 
 Port = Annotated[int, Field(ge=0, le=65535)]
@@ -19,7 +19,7 @@ KpmName = Annotated[str, Field(pattern=r"^[ -~]{1,150}$")]
 
 
 class XappSettings(ServiceSettings, StateSettings, NotifySettings, LearnedSettings, FeedSettings):
-    model_config = SettingsConfigDict(env_prefix="JAMWATCH_XAPP_", env_parse_none_str="none", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="JAMWATCH_XAPP_", env_parse_none_str="none")
 
     profile: Literal["osc", "srsran", "none"] = Field(
         "osc",

@@ -4,16 +4,16 @@ from collections import Counter
 from typing import Annotated
 
 from pydantic import Field, field_validator
-from pydantic_settings import BaseSettings
 
 from jamwatch.feeds.address import FORMS, FeedAddress
 from jamwatch.feeds.names import gnb_name
 from jamwatch.policy.models import CellName
+from jamwatch.service.settings import SettingsGroup
 
 MAX_FEEDS = 4096
 
 
-class FeedSettings(BaseSettings):
+class FeedSettings(SettingsGroup):
     feeds: Annotated[list[str], Field(max_length=MAX_FEEDS)] = Field(
         default_factory=list, description=f"The gNBs' own metrics to read: {FORMS}."
     )

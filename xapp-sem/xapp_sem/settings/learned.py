@@ -1,12 +1,11 @@
 """Where learned models come from, and how much delay they may cause."""
 
 from pydantic import Field, FilePath
-from pydantic_settings import BaseSettings
 
-from jamwatch.service.settings import BaseUrl
+from jamwatch.service.settings import BaseUrl, SettingsGroup
 
 
-class LearnedSettings(BaseSettings):
+class LearnedSettings(SettingsGroup):
     rapp_url: BaseUrl | None = Field(
         "http://127.0.0.1:8090", description="The rApp, the only place that learned models are fetched from, or `none`."
     )

@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings
 
-from jamwatch.service.settings import default_data_dir
+from jamwatch.service.settings import SettingsGroup, default_data_dir
 
 PORT_LIST = r"^\d{1,5}(,\d{1,5})*$"
 
 
-class StateSettings(BaseSettings):
+class StateSettings(SettingsGroup):
     data_dir: Path = Field(
         default_factory=lambda: default_data_dir("xapp"),
         description="The folder for generated tokens, and for the state or, with Redis, a copy of it.",
