@@ -73,11 +73,11 @@ class Xapp:
             shard_index=settings.shard_index,
         )
         self.notifier = Notifier(
-            # One shard of several may have no node, and be none the worse.
             settings,
             self.state,
             self.registry,
             sender=settings.instance_name,
+            # With several shards, it is normal for one to have no node.
             expects_nodes=settings.shard_count == 1,
         )
         monitor.batch_listeners.append(self.notifier.pages.flags.add)
@@ -160,7 +160,7 @@ class Xapp:
         self.settings = settings.model_copy(update=ports)
 
     async def _open_sources(self, exits: AsyncExitStack) -> None:
-        """They come after the saved state, or their first reports would be learnt as normal."""
+        """Sources open after the saved baselines are restored, or a jam under way would be learnt as normal."""
         if self.settings.profile != "none":
             ric = RicSource(self.settings, self.intake, self.policies, self.state, self.problems)
             self.ric = self.sources[Rank.RIC] = await exits.enter_async_context(ric)
@@ -171,20 +171,20 @@ class Xapp:
             self.feeds = feeds.feeds
 
     async def _start_jobs(self, exits: AsyncExitStack) -> None:
-        """They stop before the sources close, or the silence that follows would be judged."""
+        """The jobs stop before the sources close, or the silence that follows would be taken for jamming."""
         settings = self.settings
         jobs = [job for source in self.sources.values() for job in source.jobs()]
         jobs += [self.models.load_models(), self.model_health.repeat(settings.poll_s)]
         jobs.append(keep_beating(settings, settings.shard_index, self._can_page, self.problems))
         if not settings.lossless:
             jobs.append(let_time_pass(self.sources.values(), self.monitor))
-        await exits.enter_async_context(background(*map(self._vital, jobs)))
+        await exits.enter_async_context(background(*map(self._note_if_it_dies, jobs)))
         await asyncio.sleep(0)  # A job that is cancelled before its first step would never be awaited.
 
     def _can_page(self) -> bool:
         return not self.has_lost_a_job and self.notifier.can_page
 
-    async def _vital(self, job: Coroutine[Any, Any, None]) -> None:
+    async def _note_if_it_dies(self, job: Coroutine[Any, Any, None]) -> None:
         """An xApp that has lost one of its jobs fails its liveness probe, to be restarted."""
         try:
             await job

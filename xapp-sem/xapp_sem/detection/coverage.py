@@ -32,7 +32,7 @@ class Coverage:
         self._monitor.set_telemetry(cell, available)
 
     def _choose_source(self, cell: int) -> None:
-        """Another source has other channels and UE ids. In mid-jam it would learn the jammer, and clear the cell."""
+        """Never switch during an incident: a new source has other UE ids, and would learn the jammer as normal."""
         best = max((source for source, available in self._offers[cell].items() if available), default=None)
         if best is not None and best != self.active_sources[cell] and not self._monitor.detector.open_incident(cell):
             self.active_sources[cell] = best

@@ -94,7 +94,7 @@ class Monitor:
                 listener(self.cell_names[cell], available)
 
     def excuse_gap(self, cells: Iterable[int] | None = None) -> None:
-        """Say that the cells' silence, or every cell's, is not the air's doing. It holds until their next report."""
+        """Until their next report, a silence of these cells, or of all cells, is not evidence of jamming."""
         for cell in range(len(self.cell_names)) if cells is None else cells:
             for detector in self._detectors:
                 detector.note_dropped(cell)

@@ -1,4 +1,4 @@
-"""Gathers what all the feeds have read, and has it decided as one batch, which costs far less than one by one."""
+"""Gathers the reports of all the feeds into one batch, which is much cheaper than deciding each by itself."""
 
 import asyncio
 

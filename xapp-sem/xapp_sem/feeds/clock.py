@@ -51,7 +51,7 @@ class GnbClock:
                 shift_s = stamp_s + self._offset_s - (self.latest_s + waited_s)
         else:
             if self._has_stopped(stamp_s, steady_s):
-                # No jam would ever last long enough to page, so our own intervals stand in.
+                # On a stopped clock no jam would last long enough to page, so use the times between arrivals.
                 self._offset_s, step_s = self._offset_s + waited_s - step_s, waited_s
             if not self._keeps_dates:
                 shift_s = self._correction_s(stamp_s + self._offset_s, step_s, arrival_s, steady_s)

@@ -163,7 +163,7 @@ class Gnb:
         return self.cells[number]
 
     def _meet_saved_cells(self) -> None:
-        """They are alive although no UE names them."""
+        """Count the cells that an earlier run saved as alive, even if they have no UE now."""
         for name in self._shared.known_names(self.name):
             if (number := cell_number(self.name, name, self._is_oai)) is not None:
                 self._index(number)

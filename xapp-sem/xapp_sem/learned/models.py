@@ -1,4 +1,4 @@
-"""Obeys the model policies. SEM judges every report too, so it can take any of them back at no notice."""
+"""Applies the model policies. SEM judges every report too, so it can replace a model at any moment."""
 
 import asyncio
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""When a model must give way. SEM is far cheaper, and a report that it decides is worth more than one that is shed."""
+"""Says when a model is too slow for the load. It is better for SEM to decide a report than for it to be shed."""
 
 import time
 

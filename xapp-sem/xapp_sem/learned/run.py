@@ -47,7 +47,7 @@ class ModelRun:
         return Fallback(*found) if found else self._trouble
 
     async def load(self, loader: Callable[[], Awaitable[LearnedModel]]) -> None:
-        """Goes on trying for as long as the fault is in the fetching."""
+        """Fetch and load the model. A failed fetch is tried again; a file that is not a working model is not."""
         failures = 0
         while self._model is None:
             try:
@@ -82,7 +82,7 @@ class ModelRun:
         return flags
 
     def _rest(self, trouble: Fallback) -> None:
-        """The histories go too, as they would have a hole in them."""
+        """Leave every report to SEM for a while. Drop the UEs' histories, which would otherwise have a gap."""
         self._trouble, self._runner = trouble, None
         self._resting_until_s = time.monotonic() + self._settings.model_rest_s
 

@@ -60,7 +60,7 @@ class Attachment:
             await self.registration.withdraw()
 
     def _is_routable(self) -> bool:
-        """The routing manager sends its table to those whom it knows. OSC's library does not tell us of it."""
+        """Whether the routing manager knows this xApp. A route table shows that it does, but OSC's library hides it."""
         if not self._registers:
             return True
         if isinstance(self._rmr, RmrEndpoint):
@@ -68,7 +68,7 @@ class Attachment:
         return self.registration.registered and time.monotonic() - self._started_s > _ROUTES_COME_WITHIN_S
 
     async def _subscribe(self) -> None:
-        # Only a registered xApp can subscribe, but an earlier run's registration does while the manager is down.
+        # Only a registered xApp can subscribe. While the manager is down, an earlier run's registration will do.
         if self._registers:
             await self.registration.tried.wait()
         await self.subscriptions.keep()

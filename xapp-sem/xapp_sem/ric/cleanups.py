@@ -41,7 +41,7 @@ class Cleanups:
             yield
 
     async def keep_up(self) -> None:
-        """A change that is first seen long after it happened would cause a needless wait."""
+        """Read the counters regularly. An old change that is only now seen would be taken for a new clean-up."""
         if not self._turn.locked():
             async with self._turn:
                 await self._read_counters()

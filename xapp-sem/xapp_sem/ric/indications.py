@@ -57,7 +57,9 @@ class IndicationReader:
         self._first_report_s: dict[int, float | None] = {}  # by cell, until its second report
 
     def expect(self, node: str, request: Request) -> int:
-        """Returns the node's cell. Its indications can overtake word of the subscription, so they are now held."""
+        """Return the node's cell. Indications can arrive before the subscription is confirmed, so hold them
+        from now.
+        """
         cell = self._monitor.cell_index(node)
         meid = node.encode()[: MEID.itemsize - 1]
         self._meids[cell], self._cell_of_meid[meid.decode(errors="replace")] = meid, cell

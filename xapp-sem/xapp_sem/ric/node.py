@@ -64,7 +64,7 @@ class Node:
         return "it has no UEs, or none on the slice that `slice_sst` and `slice_sd` name"
 
     def caveat(self, e2_ids: set[int], is_near_limit: bool = False) -> str | None:
-        """What is amiss with a subscription that works, given the E2 ids of all that the node has."""
+        """A warning about a subscription that works, given the E2 ids of all the node's subscriptions."""
         assert self.plan is not None
         request = self.plan.request
         if is_near_limit and request.service_model == "mac":
@@ -105,7 +105,7 @@ class Node:
         self.retry_s, self.failures, self.mac_fault = 0.0, 0, None
 
     def leave_unwatched(self) -> None:
-        """It is looked at again now and then, since it can return as other software between two rounds."""
+        """Do not subscribe to the node, but check it again now and then, since it may restart with other software."""
         if self.state != "no_radio":
             log.info("the node has no radio to watch", node=self.name)
         self.state, self.problem, self.plan = "no_radio", None, None

@@ -1,4 +1,4 @@
-"""Takes indications from RMR, and sees that a silence counts as evidence only if it can be nobody else's doing.
+"""Takes indications from RMR, and counts a silence as evidence only once other causes are ruled out.
 
 UEs that vanish together are evidence of jamming. A node that has gone, a dead E2 termination and a pause of this
 process all look the same, and each is ruled out here first.

@@ -1,4 +1,4 @@
-"""Which shard watches which node. Each works it out alone, and a new shard takes nodes only from the others."""
+"""Which shard watches which node. Each shard works it out alone, and adding one moves nodes only to the new one."""
 
 import hashlib
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Silences that are the E2 termination's doing, although the platform lists the node as connected."""
+"""Finds silences that the E2 termination causes, although the platform lists the node as connected."""
 
 import numpy as np
 from numpy.typing import NDArray

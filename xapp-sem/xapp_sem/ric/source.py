@@ -42,7 +42,7 @@ class RicSource:
             rmr, state = self.rmr, self._state
             await exits.enter_async_context(rmr)
             self.settings = self.settings.model_copy(update={"rmr_port": rmr.port, "route_port": rmr.control_port})
-            # The platform is next door, so a proxy that the environment names is not for it.
+            # The platform is in the same cluster, so ignore any proxy that the environment names.
             client = await exits.enter_async_context(httpx.AsyncClient(trust_env=False))
             mediator = MediatorLink(self.settings, rmr, self._policies, state)
             self.attachment = Attachment(self.settings, client, rmr, self.indications, state, mediator, self._problems)

@@ -273,7 +273,7 @@ class Subscriptions:
     async def _subscribe(self, node: Node, plan: Plan) -> None:
         held = plan.held
         if held and held.endpoints == (self._settings.rmr_address,):
-            # It is ours already, and every request that is not posted is one that cannot hang the manager.
+            # We already hold this subscription. Do not post it again, since any request can hang the manager.
             self._await_proof(node, Subscription(cell=node.name, rest_id=held.rest_id), {held.e2_id})
             return
         if self._is_ongoing(node):

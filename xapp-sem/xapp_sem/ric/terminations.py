@@ -25,7 +25,8 @@ _OVERDUE_S = 2.5
 # After a stall, the answer can overtake the reports that were held up.
 _CATCH_UP_S = 2.0
 _REDIAL_AFTER_S = 30.0
-# After this, OSC's E2 manager would have given up on a stalled one, so it is one that does not answer such checks.
+# By this time OSC's E2 manager would have dropped a stalled termination. One that is still listed is working, and does
+# not answer such checks.
 _KEEP_ALIVE_S = 360.0
 
 

@@ -78,7 +78,7 @@ class Restorer:
         log.info("state restored", cells=len(restored), open_incidents=len(state.open_incidents()))
 
     def _take_endings(self, saved: Mapping[str, IncidentRecord]) -> None:
-        """An incident that any store has seen end has ended."""
+        """If any store says that an incident has ended, treat it as ended."""
         incidents = self._state.incidents
         for name, record in saved.items():
             if record.incident.closed_s is not None and name in incidents and incidents[name].incident.closed_s is None:

@@ -73,7 +73,7 @@ class SharedTable(Table[SharedKind]):
         super().put(name, record.model_copy(update={"changed_ns": changed_ns}))
 
     def merge(self, saved: Mapping[str, SharedKind]) -> dict[str, SharedKind]:
-        """Weigh all that the store has against what we have. Returns the store's copies that won."""
+        """Keep the newer copy of each record, ours or the store's. Return the store's copies that were newer."""
         newer = {
             name: theirs
             for name, theirs in saved.items()
