@@ -1,23 +1,26 @@
 """However a log is cut into pieces, it reads the same and `detect` writes the same."""
 
 import random
+import shutil
 import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from jamwatch.detect import streaming
-from jamwatch.detect.decisions import write_detection
+from jamwatch.detect.decisions import check_overwrites, write_detection
 from jamwatch.errors import InputError
 from jamwatch.logs import reader
 from jamwatch.logs.options import Limits, ReadOptions
 from jamwatch.logs.parsing import delimited, files, parquet, scales, words
 from jamwatch.logs.reader import LogFile, read_log, read_log_and_use
+from jamwatch.logs.writer import writing
 from jamwatch.sem.live import detect_log
 from jamwatch.sem.parameters import Parameters
-from tests.support.odd_logs import odd_log
+from tests.support.odd_logs import odd_log, with_bit_changed
 
 OPTIONS = ReadOptions(needs_labels=False)
 
@@ -158,3 +161,22 @@ def test_a_long_text_that_parquet_repeats_is_not_spelt_out(tmp_path, cut_into):
     path = saved(tmp_path, pd.DataFrame({"time": times, "cqi": 9}).to_parquet())
     table = files.read_table(path, lambda titles: {"time": 0}, Limits())
     assert table.columns["time"].nbytes < 1e6
+
+
+def test_damage_to_parquets_metadata_is_refused_without_ending_the_process(tmp_path, cut_into):
+    cut_into(1)  # The row group is then longer than a batch, and its text is probed first.
+    table = pa.table({"time": [f"{1750000000 + second}" for second in range(7)], "cqi": [9] * 7})
+    pq.write_table(table, path := tmp_path / "log", store_schema=False)
+    content, refusals = path.read_bytes(), 0
+    for place in range(len(content) - 8 - pq.read_metadata(path).serialized_size, len(content)):
+        refusals += isinstance(reading(saved(tmp_path, with_bit_changed(content, place))), str)
+    assert refusals > 20
+
+
+def test_what_a_killed_run_left_is_removed_but_not_what_another_is_writing(tmp_path):
+    with writing(tmp_path / "log.v1.csv"):
+        (running,) = tmp_path.iterdir()
+        shutil.copy(running, tmp_path / ".log.v1.csv.killed.partial")
+        unrelated = shutil.copy(running, tmp_path / ".notes.csv.killed.partial")
+        check_overwrites([tmp_path / "log.v1"], [])
+        assert set(tmp_path.iterdir()) == {running, unrelated}

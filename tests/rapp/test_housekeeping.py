@@ -9,9 +9,11 @@ from sqlalchemy import event
 from structlog.testing import capture_logs
 
 from jamwatch.keeping import LEAD_IN_S, LEAD_OUT_S, in_sample
-from rapp_optimizer.recording import rewriting, runs
+from rapp_optimizer.recording import recorder, rewriting, runs
+from rapp_optimizer.recording.segments import write_segment
 from rapp_optimizer.recording.thinning import SHORT_MARGINS_S, Level
 from rapp_optimizer.settings import RappSettings
+from rapp_optimizer.store import waiting_tables
 from rapp_optimizer.store.tables.fleet import CellSpanRow, IncidentRow
 from rapp_optimizer.store.tables.recordings import HorizonRow, SegmentRow
 from rapp_optimizer.store.tables.summaries import UnsummarisedRow
@@ -76,6 +78,14 @@ def test_a_step_of_the_clock_is_told_and_ages_no_recording(store, monkeypatch):
     (told,) = run_after(365, 0)
     assert "clock stepped" in told and len(store.seconds("a")) == 100
     assert run_after(365, 2) == [] and store.files() == []
+
+
+@on_sqlite
+def test_no_evidence_goes_in_place_of_quiet_time_from_before_the_clock_was_set_back(store):
+    store.write(0, 5000, age_s=-365 * DAY_S)
+    store.write(9000, 10_000, jammed=[("a", 9500, 9511)])
+    store.limited_to(size_bytes(store) / 2).expire(time.time())
+    assert set(store.seconds("a")) >= set(with_margins(9500, 9510)) and len(store.seconds("b")) < 5000
 
 
 @on_sqlite
@@ -152,7 +162,7 @@ def test_a_label_that_arrives_while_its_reports_are_being_removed_saves_them_and
     store.write(0, 2000, age_s=3 * DAY_S)
     store.write(5000, 5100, age_s=2 * DAY_S)
     store.label(300, 310, cell="a")
-    write_segment, arriving = rewriting.write_segment, [(1500, 1510)]
+    arriving = [(1500, 1510)]
 
     def write_as_a_label_arrives(*arguments, **options):
         if arriving:
@@ -169,6 +179,7 @@ def test_a_label_that_arrives_while_its_reports_are_being_removed_saves_them_and
 @pytest.mark.parametrize("piece_rows", [7, 150, 1000])
 def test_merging_changes_no_report_however_few_fit_in_memory(store, monkeypatch, piece_rows):
     monkeypatch.setattr(rewriting, "MAX_PIECE_ROWS", piece_rows)
+    monkeypatch.setattr(waiting_tables, "_IN_MEMORY_BYTES", 5000)
     age_s = time.time() % 3600 + 1800
     for start in range(0, 50, 5):
         store.write(start, start + 5, ["a", "b", "c", "d"], age_s)
@@ -287,6 +298,23 @@ def test_a_kill_before_any_commit_loses_no_labelled_report_and_leaks_no_file(sto
         if finished:
             break
     assert survived >= 3
+
+
+@on_sqlite
+def test_a_recorder_that_is_killed_before_its_commit_leaves_no_stray_file(store, monkeypatch):
+    def write_and_die(*arguments):
+        write_segment(*arguments)
+        store.housekeeping.run()
+        assert len(store.files()) == 1, "a file that is being recorded is left alone"
+        raise Killed
+
+    monkeypatch.setattr(recorder, "write_segment", write_and_die)
+    with pytest.raises(Killed):
+        store.record_stretches(1, 10)
+    with store.database.reading() as session:
+        assert store.folder.strays(session) == []
+    store.housekeeping.run()
+    assert store.files() == []
 
 
 @on_sqlite

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,6 +16,7 @@ from rapp_optimizer.recording.archive import Archive
 from rapp_optimizer.recording.segments import DamagedSegmentError, log_of, scan, table_of, write_segment
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder
+from tests.support.odd_logs import with_bit_changed
 from tests.support.rapp import T0, batch_of_log
 
 
@@ -86,6 +89,33 @@ def test_one_changed_byte_of_data_is_found(folder):
     path.write_bytes(content)
     with pytest.raises(DamagedSegmentError):
         list(scan(folder, [segment]))
+
+
+def test_no_changed_bit_of_a_footer_gives_other_reports_or_ends_the_process(folder):
+    columns = {"time": T0 + np.arange(20.0), "cell": ["a", "b"] * 10, "ue": range(20), "ul_snr": np.arange(20) / 2}
+    segment = write_segment(folder, "xapp", pa.table(columns), T0)
+    content = (path := folder.root / segment.file).read_bytes()
+
+    def read():
+        return [batch.to_pydict() for batch in scan(folder, [segment], list(columns), T0 + 1, T0 + 18, ["a"])]
+
+    expected = read()
+    for place in range(len(content) - 8 - pq.read_metadata(path).serialized_size, len(content)):
+        path.write_bytes(with_bit_changed(content, place))
+        with suppress(DamagedSegmentError):
+            assert read() == expected
+
+
+def test_damage_to_a_footer_with_no_checksum_does_not_end_the_process(folder):
+    table = pa.table({"time": [T0, T0], "cell": ["a", "b"]}, metadata={"jamwatch.rapp_format": "1"})
+    segment = write_segment(folder, "xapp", table.append_column("ue", [[1, 2]]), T0)
+    pq.write_table(table, path := folder.root / segment.file, row_group_size=1, store_schema=True)
+    assert [batch["cell"].to_pylist() for batch in scan(folder, [segment], cells=["b"])] == [["b"]]
+    content = path.read_bytes()
+    for place in range(len(content) - 8 - pq.read_metadata(path).serialized_size, len(content)):
+        path.write_bytes(with_bit_changed(content, place))
+        with suppress(DamagedSegmentError, InputError):
+            list(scan(folder, [segment], ["time", "cell"], cells=["b"]))
 
 
 def replayed(folder, log):

@@ -222,6 +222,11 @@ def test_a_damaged_file_is_reported_and_passed_over(store, damage):
     assert store.holdings().damaged == [f"summaries/{path.name}"]
     assert len(set(files(store)) - {path}) == 1
 
+    path.unlink(missing_ok=True)
+    path.write_bytes(content)
+    upkeep.run(T0 + DAY_S)
+    assert store.holdings().damaged == [] and len(files(store)) == 1
+
 
 def test_old_recordings_are_summarised_once_and_a_lost_one_is_passed_over(store):
     recorder = Recorder("xapp", store.database, store.folder)

@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import pytest
 
+from rapp_optimizer.data import coverage
 from rapp_optimizer.recording.housekeeping import Housekeeping
 from rapp_optimizer.store.tables.fleet import CellSpanRow
 from tests.support.rapp import T0, incident, running_rapp
@@ -48,6 +49,27 @@ async def test_status_counts_the_days_of_each_kind_and_tells_when_evidence_goes_
         status, days = await days_after_squeezing_until(lambda status: status["problems"])
         assert "suspect spells are kept for only 3 of 14 days" in status["problems"][0]
         assert 'jamwatch_rapp_kept_days{kind="evidence"} 1.0' in (await rapp.api.http.get(f"{rapp.url}/metrics")).text
+
+
+async def test_a_longer_retention_time_is_no_problem_while_the_recordings_grow_into_it(tmp_path):
+    async with rapp_and_store(tmp_path, retention_days=14) as (rapp, store):
+        store.write(0, 10, age_s=3 * DAY_S)
+        store.write(100, 110, age_s=2 * DAY_S)
+        store.housekeeping.run()  # It keeps one day.
+        status = await rapp.api.get("/status")
+        assert status["problems"] == status["warnings"] == [] and round(status["kept"]["days"]["incidents"]) == 2
+
+
+async def test_coverage_names_what_a_lost_file_takes_away_and_counts_it_once_restored(tmp_path, monkeypatch):
+    monkeypatch.setattr(coverage, "_LOOK_FOR_CHANGES_S", 0.5)
+    async with rapp_and_store(tmp_path) as (rapp, store):
+        content = (path := store.folder.root / store.write(0, 1000).file).read_bytes()
+        path.unlink()
+        store.label(500, 510, cell="a")
+        assert (await rapp.api.until("/coverage", lambda found: found["unreadable"]))["jammed_reports"] == 0
+        path.write_bytes(content)
+        store.housekeeping.run()
+        await rapp.api.until("/coverage", lambda found: found["jammed_reports"] == 10 and not found["unreadable"])
 
 
 async def test_a_lost_file_shows_in_status_and_the_metrics(tmp_path):

@@ -92,3 +92,8 @@ def odd_log(seed):
         return content.getvalue()
     text = table.to_csv(sep=";", index=False).encode()
     return gzip.compress(text) if rng.random() < 0.2 else text
+
+
+def with_bit_changed(content, place):
+    """In a Parquet footer, this bit turns a small number, such as a column's type, into its neighbour."""
+    return content[:place] + bytes([content[place] ^ 2]) + content[place + 1 :]

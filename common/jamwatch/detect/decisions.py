@@ -25,13 +25,14 @@ from jamwatch.logs.finding import EVENTS_SUFFIX, INCIDENTS_SUFFIX, RECORD_SUFFIX
 from jamwatch.logs.log import Log
 from jamwatch.logs.parsing.findings import Findings
 from jamwatch.logs.spreadsheet import as_text
-from jamwatch.logs.writer import append_csv, needs_quotes, time_text, writing
+from jamwatch.logs.writer import append_csv, needs_quotes, remove_abandoned, time_text, writing
 from jamwatch.sem.ensemble import ABRUPT, BASELINE, COUNT, MASK_BITS
 from jamwatch.sem.results import Decisions, Detection, Incident, incident_id
 
 INCIDENT_FORMAT_VERSION = 1
 SUSPICION_FORMAT_VERSION = 1
 _DETECTOR_BITS = {"baseline": BASELINE, "count": COUNT, "abrupt": ABRUPT}
+_SUFFIXES = (".csv", *RECORD_SUFFIXES)
 _NEEDS_QUOTES = "a name needs quotation marks"
 
 
@@ -41,7 +42,10 @@ def result_path(out_stem: Path, suffix: str) -> Path:
 
 
 def check_overwrites(out_stems: list[Path], inputs: list[Path]) -> None:
-    """Refuse to write over an input, or over any CSV file but earlier decisions: it could be someone's only log."""
+    """Refuse to write over an input, or over any CSV file but earlier decisions: it could be someone's only log.
+
+    What a killed run left of the same results is removed.
+    """
     kept = {path.resolve() for path in inputs}
     for out_stem in out_stems:
         table = result_path(out_stem, ".csv")
@@ -50,6 +54,7 @@ def check_overwrites(out_stems: list[Path], inputs: list[Path]) -> None:
                 raise InputError(f"the results would overwrite the input {path}; choose another folder for them")
         if table.is_file() and not holds_decisions(table):
             raise InputError(f"the results would overwrite {table}, which does not hold earlier decisions")
+    remove_abandoned(result_path(out_stem, suffix) for out_stem in out_stems for suffix in _SUFFIXES)
 
 
 def incident_record(incident: Incident) -> dict[str, Any]:
@@ -80,9 +85,8 @@ def write_detection(log: Log, detection: Detection, out_stem: Path, positions: P
 def writing_results(out_stem: Path, findings: Findings) -> Iterator["ResultWriter"]:
     """STEM.csv and the files beside it appear only once all are written."""
     with ExitStack() as stack:
-        suffixes = (".csv", *RECORD_SUFFIXES)
         yield ResultWriter(
-            {each: stack.enter_context(writing(result_path(out_stem, each))) for each in suffixes}, findings
+            {each: stack.enter_context(writing(result_path(out_stem, each))) for each in _SUFFIXES}, findings
         )
 
 

@@ -1,9 +1,11 @@
 """Writes logs in our own format."""
 
+import fcntl
 import gzip
 import io
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime, tzinfo
 from pathlib import Path
 
@@ -27,7 +29,22 @@ def writing(path: Path) -> Iterator[io.BufferedIOBase]:
     with replacing(path) as partial:
         partial.unlink()  # It was made private. Made anew, it has the user's usual permissions.
         with gzip.open(partial, "xb", 6) if path.suffix.lower() == ".gz" else partial.open("xb") as file:
+            with suppress(OSError):  # Some network disks have no locks.
+                fcntl.flock(file, fcntl.LOCK_EX)
             yield file
+
+
+def remove_abandoned(paths: Iterable[Path]) -> None:
+    """Remove what a killed process had written of these files. One that is still being written is locked."""
+    names: defaultdict[Path, set[str]] = defaultdict(set)
+    for path in paths:
+        names[path.parent].add(f".{path.name}")
+    for folder, hidden_names in names.items():
+        for partial in folder.glob(".*.partial"):
+            if partial.name.rsplit(".", 2)[0] in hidden_names:
+                with suppress(OSError), partial.open("r+b") as file:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    partial.unlink()
 
 
 def log_table(log: Log, spell: Callable[[str], str] = str) -> pa.Table:
@@ -60,7 +77,9 @@ def write_log(log: Log, path: Path, zone: tzinfo | None = None) -> None:
         with writing(path) as file:
             pq.write_table(log_table(log), file, compression="zstd", store_schema=False)
     elif name.endswith((".csv", ".csv.gz")):
-        _write_csv(csv_table(log, zone), path)
+        table = csv_table(log, zone)
+        with writing(path) as file:
+            append_csv(table, file, has_text_to_quote(table))
     else:
         raise InputError(f"{path}: a log's name must end in .csv, .csv.gz or .parquet")
 
@@ -82,13 +101,10 @@ def _date_text(time_s: NDArray[np.float64], zone: tzinfo) -> pa.Array:
     return from_names([datetime.fromtimestamp(each, zone).isoformat() for each in distinct_s.tolist()], index)
 
 
-def _write_csv(table: pa.Table, path: Path) -> None:
-    """The table's text must be in dictionary columns. It is quoted only if some of it needs that."""
-    dictionaries: Iterable[pa.Array] = (
-        chunk.dictionary for column in table.columns if pa.types.is_dictionary(column.type) for chunk in column.chunks
-    )
-    with writing(path) as file:
-        append_csv(table, file, is_quoted=any(map(needs_quotes, dictionaries)))
+def has_text_to_quote(table: pa.Table) -> bool:
+    """The table's text must be in dictionary columns."""
+    texts = (column for column in table.columns if pa.types.is_dictionary(column.type))
+    return any(needs_quotes(chunk.dictionary) for column in texts for chunk in column.chunks)
 
 
 def needs_quotes(words: pa.Array) -> bool:

@@ -153,8 +153,10 @@ class CoverageCounter:
             once.unlabel_copies(log, remember=False)
             counts.add(log, stretch.start_s)
             yield
+        # A count that lacks reports must not be kept, or it would outlast the file's repair.
+        if self._library.archive.has_damage(stretch.start_s, stretch.end_s):
+            raise OSError("a recording is missing or damaged")
 
 
 def _is_quick(logs: Sequence[VersionedLog]) -> bool:
-
     return len(logs) <= _LOGS_AT_ONCE and sum(log.rows_to_read for log in logs) <= _ROWS_AT_ONCE

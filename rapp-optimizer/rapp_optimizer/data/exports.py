@@ -2,10 +2,9 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import tzinfo
-from tempfile import TemporaryFile
-from typing import IO, Literal
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,15 +12,15 @@ import pyarrow.parquet as pq
 
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.log import Log
-from jamwatch.logs.writer import append_csv, csv_table, log_table, needs_quotes
+from jamwatch.logs.writer import append_csv, csv_table, has_text_to_quote, log_table
 from rapp_optimizer.abandonment import stop_if_abandoned
 from rapp_optimizer.data.library import Library, within
 from rapp_optimizer.recording.segments import LOG_COLUMNS, log_of, schema_of
+from rapp_optimizer.store.waiting_tables import WaitingTables
 
 FileFormat = Literal["csv", "parquet"]
 
 _COLUMN_ORDER = (*LOG_COLUMNS, "source", "label")
-_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 def labelled_pieces(
@@ -50,19 +49,18 @@ def exported(library: Library, pieces: Iterable[Log], file_format: FileFormat, z
 
     nothing = table_of(log_of(schema_of(LOG_COLUMNS).empty_table()))
     fields: dict[str, pa.Field] = {}
-    sizes = []
     with ExitStack() as on_failure:
-        scratch = on_failure.enter_context(TemporaryFile(dir=library.folder.scratch))
+        waiting = on_failure.enter_context(closing(WaitingTables(library.folder.scratch)))
         for table in map(table_of, pieces):
             used = table.drop_columns([name for name in CHANNEL_NAMES if _is_blank(table, name)])
             fields |= {field.name: field for field in used.schema}
             library.folder.require_space(used.nbytes)
-            sizes.append(scratch.write(_packed(used)))
+            waiting.add(used)
         on_failure.pop_all()
     if fields.keys().isdisjoint(CHANNEL_NAMES):
         fields = {field.name: field for field in nothing.schema} | fields
     schema = pa.schema([fields[name] for name in _COLUMN_ORDER if name in fields])
-    tables = _read_back(scratch, sizes, schema)
+    tables = _read_back(waiting, schema)
     return _as_csv(tables, schema) if file_format == "csv" else _as_parquet(tables, schema)
 
 
@@ -70,19 +68,10 @@ def _is_blank(table: pa.Table, name: str) -> bool:
     return name in table.column_names and table[name].null_count == len(table)
 
 
-def _packed(table: pa.Table) -> pa.Buffer:
-    packed = pa.BufferOutputStream()
-    with pa.ipc.new_stream(packed, table.schema, options=_COMPRESSED) as writer:
-        writer.write_table(table)
-    return packed.getvalue()
-
-
-def _read_back(scratch: IO[bytes], sizes: Sequence[int], schema: pa.Schema) -> Iterator[pa.Table]:
-    with scratch:
-        scratch.seek(0)
-        for size in sizes:
+def _read_back(waiting: WaitingTables, schema: pa.Schema) -> Iterator[pa.Table]:
+    with closing(waiting):
+        for table in waiting.read_back():
             stop_if_abandoned()
-            table = pa.ipc.open_stream(scratch.read(size)).read_all()
             names = table.column_names
             yield pa.table(
                 [table[each.name] if each.name in names else pa.nulls(len(table), each.type) for each in schema],
@@ -111,9 +100,7 @@ def _as_csv(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
     append_csv(schema.empty_table(), outbox, is_quoted=False)
     yield outbox.take()
     for table in tables:
-        texts = (column for column in table.columns if pa.types.is_dictionary(column.type))
-        is_quoted = any(needs_quotes(chunk.dictionary) for column in texts for chunk in column.chunks)
-        append_csv(table, outbox, is_quoted)
+        append_csv(table, outbox, has_text_to_quote(table))
         yield outbox.take()
 
 

@@ -150,8 +150,8 @@ class LabelledLogs:
         except (InputError, OSError, ArrowInvalid) as error:
             sample.unread[name] = why_unreadable(error)
             return []
-        archive, span = self._library.archive, _episode(source.stretch, None)
-        if any(each.damaged_s is not None for each in archive.segments(span.start_s, span.end_s)):
+        span = _episode(source.stretch, None)
+        if self._library.archive.has_damage(span.start_s, span.end_s):
             sample.unread[name] = _DAMAGED
         return logs
 

@@ -54,7 +54,9 @@ def versioned(
         logs.append(VersionedLog(upload, hash((own[place], int(older.sum()))), upload.rows))
 
     bounds_s = np.array([each.start_s for each in stretches]), np.array([each.end_s for each in stretches])
-    segments = connection.execute(select(SegmentRow.start_s, SegmentRow.end_s, SegmentRow.rows)).all()
+    segments = connection.execute(
+        select(SegmentRow.start_s, SegmentRow.end_s, SegmentRow.rows).where(SegmentRow.damaged_s.is_(None))
+    ).all()
     recorded, overlaid = (
         _sums_of_overlapping(spans, *bounds_s) for spans in (segments, [*over_recordings, *upload_spans])
     )

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from rapp_optimizer.errors import ConflictError, NotFoundError
 from rapp_optimizer.fields import View
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.folder import DataFolder, require_known_format
+from rapp_optimizer.store.loose_files import new_file, remove_loose_files, swap_files
 from rapp_optimizer.store.tables.labels import LabelRow, UploadRow
 
 _ROWS_PER_PIECE = 50_000
@@ -66,10 +68,8 @@ class Uploads:
             row = _describe(log, options.name or path.name, author)
             warnings = list(use.warnings)
             if (log_id := self._with_same_reports(row)) is None:
-                row.file = self._folder.write("uploads", log_table(log))
-                with self._database.writing() as session, self._folder.removed_on_failure(row.file):
+                with self._storing(log) as (session, row.file):
                     session.add(row)
-                    session.flush()
                 log_id = row.id
             elif row.labelled_rows and (gained := self._take_labels(log_id, log, row.name)):
                 warnings.append(f"log {log_id} has the same reports, and takes this file's labels for {gained:,} more")
@@ -104,7 +104,19 @@ class Uploads:
             row = _row(session, log_id)
             withdraw(session, LabelRow.log_id == log_id, author)
             session.delete(row)
-        self._folder.remove(row.file)
+            swap_files(session, [row.file], [])
+        remove_loose_files(self._database, self._folder)
+
+    @contextmanager
+    def _storing(self, log: Log) -> Iterator[tuple[Session, str]]:
+        """Writes the log's file, and yields its name with the transaction that must put it to use."""
+        table = log_table(log)
+        with new_file(self._database, self._folder, "uploads") as file:
+            with self._folder.writing(file, table.schema) as writer:
+                writer.write_table(table)
+            with self._database.writing() as session:
+                swap_files(session, [], [file])
+                yield session, file
 
     def _path(self, log_id: int) -> Path:
         with self._database.reading() as session:
@@ -132,14 +144,11 @@ class Uploads:
                 f"first at {utc_date(differing_s.min())}; delete log {log_id} first, or label that time in it"
             )
         if gained := int(np.count_nonzero(is_new)):
-            file = self._folder.write(
-                "uploads", log_table(replace(stored, label=np.where(is_new, given, stored.label)))
-            )
-            with self._database.writing() as session, self._folder.removed_on_failure(file):
+            with self._storing(replace(stored, label=np.where(is_new, given, stored.label))) as (session, file):
                 row = _row(session, log_id)
-                obsolete, row.file, row.labelled_rows = row.file, file, row.labelled_rows + gained
-                session.flush()
-            self._folder.remove(obsolete)
+                swap_files(session, [row.file], [])
+                row.file, row.labelled_rows = file, row.labelled_rows + gained
+            remove_loose_files(self._database, self._folder)
         return gained
 
 

@@ -122,6 +122,10 @@ class Archive:
         with self._database.reading() as session:
             return session.scalars(overlapping.order_by(SegmentRow.xapp, SegmentRow.start_s, SegmentRow.id)).all()
 
+    def has_damage(self, start_s: float, end_s: float) -> bool:
+        """Ask after reading the time, since that is when damage is found."""
+        return any(segment.damaged_s is not None for segment in self.segments(start_s, end_s))
+
     def overview(self, start_s: float, end_s: float) -> Recordings:
         spans: list[RecordedSpan] = []
         for _, (first, *later) in groupby(self.segments(start_s, end_s), lambda segment: segment.xapp):

@@ -58,21 +58,17 @@ class FileChecker:
         """Returns whether any of their rows may have changed."""
         has_read = False
         for segment in segments:
-            try:
-                found = (self._folder.root / segment.file).stat()
-                size_bytes, look = found.st_size, found.st_ctime_ns
-            except OSError:
-                size_bytes = look = -1
+            size_bytes, _ = look = self._folder.size_and_change_time(segment.file)
             if segment.damaged_s is None and size_bytes == segment.size_bytes:
                 continue
             last_look, failed_s = self._failed.get(segment.file, (None, 0.0))
-            if (size_bytes, look) != last_look or time.monotonic() - failed_s > _TRY_AGAIN_S:
+            if look != last_look or time.monotonic() - failed_s > _TRY_AGAIN_S:
                 has_read = True
                 try:
                     self._read_whole(segment)
                 except UnreadableError as error:
                     note_damage(self._database, segment, error)
-                    self._failed[segment.file] = (size_bytes, look), time.monotonic()
+                    self._failed[segment.file] = look, time.monotonic()
                 else:
                     self._note_sound(segment, size_bytes)
         return has_read

@@ -57,6 +57,10 @@ class _Clock:
         """Age counts from when a report was recorded, as a replayed log's own times may be years old."""
         return (self.steady_s if segment.written_s <= self.steady_s else self.now_s) - segment.written_s
 
+    def is_older(self, segment: SegmentRow, age_s: float) -> bool:
+        """For making room. A file from before the clock was set back counts too, or evidence would go in its place."""
+        return abs(self.age_s(segment)) > age_s
+
 
 class Housekeeping:
     """One thread runs it. Others may read `problems`, and call `stop`."""
@@ -123,21 +127,23 @@ class Housekeeping:
         """A quiet site writes a tiny file every few seconds; a day of them would take many seconds to read."""
         self._load()
         deadline_s = time.monotonic() + _SPARE_WORK_S
-        runs = runs_to_merge(self._usable(), time.time())
+        steady_s = self.steady_s()
+        clock = _Clock(time.time(), steady_s)
+        runs = runs_to_merge(self._usable(), clock.now_s)
         for run in sorted(runs, key=lambda run: sum(each.rows for each in run) / len(run)):
             if not self._has_time(deadline_s):
                 return
             if self._folder.free_bytes() - sum(each.size_bytes for each in run) > self._folder.reserve_bytes:
-                self._rewrite(run, Level(run[0].thinning), self.steady_s(), merge=True)
+                self._rewrite(run, Level(run[0].thinning), clock, merge=True)
 
     def _remove_aged(self, clock: _Clock) -> None:
         damaged = [each for each in self._segments.values() if each.damaged_s is not None]
         for segment in damaged:
             if clock.age_s(segment) > self.max_age_s and self._checksums([segment], clock) == [0]:
-                self._rewrite([segment], Level.LABELLED_ONLY, clock.steady_s)
+                self._rewrite([segment], Level.LABELLED_ONLY, clock)
         aged = (each for each in self._usable() if clock.age_s(each) > self.max_age_s)
         for run in runs_to_thin(each for each in aged if each.thinning < Level.LABELLED_ONLY):
-            self._rewrite(run, Level.LABELLED_ONLY, clock.steady_s)
+            self._rewrite(run, Level.LABELLED_ONLY, clock)
 
     def _make_room(self, clock: _Clock) -> None:
         over_limit_bytes = (
@@ -145,20 +151,20 @@ class Housekeeping:
         )
 
         def excess_bytes(oldest: SegmentRow) -> float:
-            """On a small volume the recording turns into a ring, but the last hour is not given up for it."""
+            """A nearly full disk counts as an excess too, but takes nothing from the last hour."""
             short_bytes = 2 * self._folder.reserve_bytes - self._folder.free_bytes()
-            return max(over_limit_bytes, short_bytes) if clock.age_s(oldest) > HOUR_S else over_limit_bytes
+            return max(over_limit_bytes, short_bytes) if clock.is_older(oldest, HOUR_S) else over_limit_bytes
 
         # Files that still await their summaries will be thinned soon, and no evidence must go in their place.
         for level, least_age_s in _STEPS[:1] if self._unsummarised else _STEPS:
-            due = [each for each in self._usable() if each.thinning < level and clock.age_s(each) > least_age_s]
+            due = [each for each in self._usable() if each.thinning < level and clock.is_older(each, least_age_s)]
             if due and excess_bytes(due[0]) <= 0:
                 return
             for run in runs_to_thin(due):
                 while run and (wanted_bytes := excess_bytes(run[0])) > 0:
                     enough = bisect_left(list(accumulate(each.size_bytes for each in run)), wanted_bytes) + 1
                     oldest, run = run[:enough], run[enough:]
-                    thinned = self._rewrite(oldest, level, clock.steady_s)
+                    thinned = self._rewrite(oldest, level, clock)
                     over_limit_bytes -= _counted_bytes(oldest) - _counted_bytes(thinned)
 
     def _follow_labels(self, clock: _Clock) -> None:
@@ -168,13 +174,14 @@ class Housekeeping:
         checksums = zip(counted, self._checksums(counted, clock), strict=True)
         for run in runs_to_thin(each for each, checksum in checksums if checksum != each.labels_checksum):
             if self._has_time(deadline_s):
-                self._rewrite(run, Level(run[0].thinning), clock.steady_s)
+                self._rewrite(run, Level(run[0].thinning), clock)
 
-    def _rewrite(self, run: Run, level: Level, now_s: float, *, merge: bool = False) -> Run:
-        """Returns what stands for the run's sound files. A label or a damaged file only makes it begin again."""
+    def _rewrite(self, run: Run, level: Level, clock: _Clock, *, merge: bool = False) -> Run:
+        """Returns the segments that replace the run. It tries again if a label changes, or without a damaged file."""
         while run and not self._stopping.is_set():
+            is_aged = min(map(clock.age_s, run)) > self.max_age_s
             try:
-                new = self._rewriter.rewrite(run, level, now_s, merge=merge)
+                new = self._rewriter.rewrite(run, level, clock.steady_s, merge=merge, is_aged=is_aged)
             except UnreadableError as error:
                 note_damage(self._database, error.segment, error)
                 del self._segments[error.segment.id]

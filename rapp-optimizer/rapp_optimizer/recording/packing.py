@@ -7,6 +7,8 @@ fraction look random to a compressor.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,28 +16,31 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from rapp_optimizer.store.waiting_tables import WaitingTables
+
 # A row group is the least that is read, so one cell of a thousand costs a single group of each file.
 ROWS_PER_GROUP = 32_768
 # The place of a report among those of its cell that have the same time. The detector must meet them in that order.
 ORDER_COLUMN = "order"
-QUICKLY_COMPRESSED = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _MOST_DECIMAL_PLACES = 6
 _DIGITS_IN_32_BITS, _DIGITS_IN_A_FLOAT = 9, 15
 _PROBED_VALUES = 256
 
 
-def pack_alike(tables: Iterable[pa.Table]) -> tuple[pa.Schema, Iterator[pa.Table]]:
-    """The tables of one file need one schema, which is known only after the last. Until then they wait, compressed."""
-    waiting: list[pa.Buffer] = []
+@contextmanager
+def packed_alike(tables: Iterable[pa.Table], folder: Path) -> Iterator[tuple[pa.Schema, Iterator[pa.Table]]]:
+    """The tables of one file need one schema, which is known only after the last.
+
+    Until then they wait in `folder`.
+    """
     kinds: defaultdict[str, set[pa.DataType]] = defaultdict(set)
-    for packed in (_pack(table) for table in tables if len(table)):
-        with pa.ipc.new_stream(sink := pa.BufferOutputStream(), packed.schema, options=QUICKLY_COMPRESSED) as writer:
-            writer.write_table(packed)
-        waiting.append(sink.getvalue())
-        for field in packed.schema:
-            kinds[field.name].add(field.type)
-    schema = pa.schema([(name, _kind_that_holds(each)) for name, each in kinds.items()])
-    return schema, (_cast(pa.ipc.open_stream(buffer).read_next_batch(), schema) for buffer in waiting)
+    with closing(WaitingTables(folder)) as waiting:
+        for packed in (_pack(table) for table in tables if len(table)):
+            waiting.add(packed)
+            for field in packed.schema:
+                kinds[field.name].add(field.type)
+        schema = pa.schema([(name, _kind_that_holds(each)) for name, each in kinds.items()])
+        yield schema, (_cast(packed.to_batches()[0], schema) for packed in waiting.read_back())
 
 
 def write_packed(writer: pq.ParquetWriter, packed: pa.Table) -> None:

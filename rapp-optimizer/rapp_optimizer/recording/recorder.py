@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from contextlib import ExitStack
 
 import structlog
 from sqlalchemy.exc import DatabaseError
@@ -15,6 +16,7 @@ from rapp_optimizer.recording.stream_contents import StreamContents
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.faults import explain
 from rapp_optimizer.store.folder import DataFolder
+from rapp_optimizer.store.loose_files import new_file, swap_files
 from rapp_optimizer.store.tables.recordings import StreamRow
 from rapp_optimizer.summaries.store import SummaryStore
 
@@ -90,16 +92,20 @@ class Recorder:
         skip_reason: GapReason = "not_written" if self._overflowed else "not_received"
         stream, gaps = follow(self.xapp, stored, contents.advances, skip_reason)
         (reports, summaries), written_s = contents.joined(), time.time()
-        segment = write_segment(self._folder, self.xapp, table_of(reports), written_s) if reports else None
-        with self._database.writing() as session, self._folder.removed_on_failure(segment.file if segment else None):
-            if stream:
-                session.merge(stream)
-            session.add_all([segment, *gaps] if segment else gaps)
-            note_withheld(session, self.xapp, contents.advances)
-            self._summaries.add(session, summaries, written_s)
-            session.flush()
+        with ExitStack() as stack:
+            segments = []
+            if reports:
+                file = stack.enter_context(new_file(self._database, self._folder, "recordings"))
+                segments.append(write_segment(self._folder, self.xapp, table_of(reports), written_s, file))
+            with self._database.writing() as session:
+                if stream:
+                    session.merge(stream)
+                swap_files(session, [], [segment.file for segment in segments])
+                session.add_all([*segments, *gaps])
+                note_withheld(session, self.xapp, contents.advances)
+                self._summaries.add(session, summaries, written_s)
         self._overflowed &= not gaps
-        self.recorded_reports += segment.rows if segment else 0
+        self.recorded_reports += sum(segment.rows for segment in segments)
         self.lost_reports += sum(gap.lost_reports or 0 for gap in gaps)
 
     def _decoded(self, taken: list[tuple[xapp_pb2.ReportBatch, int]]) -> StreamContents:

@@ -5,8 +5,10 @@ at a time, so memory does not grow with the run.
 """
 
 import math
+import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,8 +26,8 @@ from rapp_optimizer.recording.spans import ReportKeys, SpanIndex
 from rapp_optimizer.recording.thinning import RULES, Level, Trouble
 from rapp_optimizer.recording.trouble import TroubleFinder
 from rapp_optimizer.store.database import Database
-from rapp_optimizer.store.folder import DataFolder, new_file_name
-from rapp_optimizer.store.loose_files import announce_file, remove_loose_files, swap_files
+from rapp_optimizer.store.folder import DataFolder
+from rapp_optimizer.store.loose_files import new_file, remove_loose_files, swap_files
 from rapp_optimizer.store.tables.recordings import GapRow, HorizonRow, SegmentRow
 
 # Smaller pieces save little more memory, and read each row group more often.
@@ -75,7 +77,9 @@ class Rewriter:
         self._labels = labels
         self._trouble = TroubleFinder(database, folder)
 
-    def rewrite(self, run: Run, level: Level, now_s: float, *, merge: bool = False) -> Run | None:
+    def rewrite(
+        self, run: Run, level: Level, now_s: float, *, merge: bool = False, is_aged: bool = False
+    ) -> Run | None:
         """Returns the segments that now stand for the run. Unless they are to `merge`, files that lose nothing stay.
 
         If the run's labels changed meanwhile, it is left as it was, and None is returned. A file that cannot be read
@@ -97,15 +101,19 @@ class Rewriter:
                         sieve.stamp(row, [count])
             return [row for row in rows if row]
 
-        new = self._write(run, counts, sieve)
-        for segment in new:
-            segment.trimmed = loses or any(each.trimmed for each in run)
-        with self._database.writing() as session:
-            is_safe = not loses or self._labels.get(session, now_s).checksums(*extent_s) == labels.checksums(*extent_s)
-            if is_safe:
-                _replace(session, run, new)
-                if loses:
-                    _note_removal(session, run, level)
+        with ExitStack() as stack:
+            new = []
+            if any(count.kept_by_cell for count in counts):
+                file = stack.enter_context(new_file(self._database, self._folder, "recordings"))
+                new.append(segment := self._write(file, run, counts, sieve))
+                segment.trimmed = loses or any(each.trimmed for each in run)
+            with self._database.writing() as session:
+                labels_now = self._labels.get(session, now_s)
+                if is_safe := not loses or labels_now.checksums(*extent_s) == labels.checksums(*extent_s):
+                    _replace(session, run, new)
+                    if loses:
+                        _note_gap(session, run[0].xapp, *extent_s)
+                        _move_horizons(session, run, [Level.WHOLE] if is_aged else range(Level.SAMPLE, level + 1))
         remove_loose_files(self._database, self._folder)
         return new if is_safe else None
 
@@ -115,15 +123,12 @@ class Rewriter:
             sieve.count(ReportKeys(batch), count)
         return count
 
-    def _write(self, run: Run, counts: Sequence[_Count], sieve: _Sieve) -> Run:
-        if not any(count.kept_by_cell for count in counts):
-            return []
-        announce_file(self._database, file := new_file_name("recordings"))
+    def _write(self, file: str, run: Run, counts: Sequence[_Count], sieve: _Sieve) -> SegmentRow:
         pieces = (self._read(run, piece, sieve) for piece in _pieces(counts))
         segment = write_segment(self._folder, run[0].xapp, pieces, max(each.written_s for each in run), file=file)
         pa.default_memory_pool().release_unused()
         sieve.stamp(segment, counts)
-        return [segment]
+        return segment
 
     def _read(self, run: Run, piece: dict[int, list[str]], sieve: _Sieve) -> pa.Table:
         tables = []
@@ -164,14 +169,16 @@ def _replace(session: Session, old: Run, new: Run) -> None:
     session.add_all(new)
 
 
-def _note_removal(session: Session, run: Run, level: Level) -> None:
-    """The oldest go first, so one growing gap for each xApp covers them all, and one time for each level."""
-    xapp, start_s, end_s = run[0].xapp, min(each.start_s for each in run), max(each.end_s for each in run)
+def _note_gap(session: Session, xapp: str, start_s: float, end_s: float) -> None:
+    """The oldest go first, so one growing gap for each xApp covers them all."""
     if gap := session.scalar(select(GapRow).where(GapRow.xapp == xapp, GapRow.reason == "retention")):
         gap.start_s, gap.end_s = min(gap.start_s, start_s), max(gap.end_s, end_s)
     else:
         session.add(GapRow(xapp=xapp, start_s=start_s, end_s=end_s, reason="retention"))
+
+
+def _move_horizons(session: Session, run: Run, levels: Iterable[int]) -> None:
     horizons_s = {row.thinning: row.written_s for row in session.scalars(select(HorizonRow))}
-    written_s = max(each.written_s for each in run)
-    for reached in range(Level.SAMPLE, level + 1):
-        session.merge(HorizonRow(thinning=reached, written_s=max(written_s, horizons_s.get(reached, -math.inf))))
+    written_s = min(max(each.written_s for each in run), time.time())
+    for level in map(int, levels):
+        session.merge(HorizonRow(thinning=level, written_s=max(written_s, horizons_s.get(level, -math.inf))))

@@ -12,11 +12,13 @@ import pyarrow.parquet as pq
 
 from jamwatch.api.conversions import Batch
 from jamwatch.api.precision import DECIMAL_PLACES, rounded_evidence
+from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_NAMES
 from jamwatch.logs.log import UNKNOWN, Log
 from jamwatch.sem.results import DECISION
-from rapp_optimizer.recording.packing import ORDER_COLUMN, pack_alike, parquet_options, unpack_column, write_packed
+from rapp_optimizer.recording.packing import ORDER_COLUMN, packed_alike, parquet_options, unpack_column, write_packed
 from rapp_optimizer.store.folder import DataFolder, new_file_name, require_known_format
+from rapp_optimizer.store.footers import verify_checksum
 from rapp_optimizer.store.tables.recordings import SegmentRow
 
 DECISION_COLUMNS = DECISION.names or ()
@@ -58,9 +60,11 @@ def write_segment(
     each table holds whole cells.
     """
     name = file or new_file_name("recordings")
-    schema, tables = pack_alike([reports] if isinstance(reports, pa.Table) else reports)
     rows, start_s, end_s = 0, math.inf, -math.inf
-    with folder.writing(name, schema, **parquet_options(schema)) as writer:
+    with (
+        packed_alike([reports] if isinstance(reports, pa.Table) else reports, folder.root) as (schema, tables),
+        folder.writing(name, schema, **parquet_options(schema)) as writer,
+    ):
         for table in tables:
             write_packed(writer, table)
             time_s = unpack_column(table["time"].combine_chunks(), pa.float64()).to_numpy()
@@ -87,16 +91,17 @@ def scan(
     for segment in segments:
         path = folder.root / segment.file
         try:
+            has_checksum = verify_checksum(path)
             with pq.ParquetFile(
                 path, read_dictionary=["cell"], pre_buffer=False, page_checksum_verification=True
             ) as file:
                 require_known_format(file.schema_arrow, path)
-                for group in _row_groups(file, wanted):
+                for group in (_groups_by_statistics if has_checksum else _groups_by_cells)(file, wanted):
                     if len(batch := _read_row_group(file, group, columns, wanted)):
                         yield batch
-        except (FileNotFoundError, PermissionError):
+        except (FileNotFoundError, PermissionError, InputError, MemoryError):
             raise
-        except (OSError, KeyError, UnicodeDecodeError, pa.ArrowInvalid) as error:
+        except (OSError, LookupError, ValueError, AttributeError, pa.ArrowException) as error:
             if isinstance(error, OSError) and error.errno not in (None, errno.EIO):
                 raise  # Too many open files, for example, which is no fault of this one.
             raise DamagedSegmentError(f"the recording {segment.file} is damaged: {error}") from None
@@ -113,8 +118,16 @@ class _Wanted:
         return cells is None or bisect_left(cells, first) < bisect_right(cells, last)
 
 
-def _row_groups(file: pq.ParquetFile, wanted: _Wanted) -> Iterator[int]:
-    """Those that may hold a wanted report, going by their statistics."""
+def _groups_by_cells(file: pq.ParquetFile, wanted: _Wanted) -> Iterator[int]:
+    """The row groups that have a wanted cell. Statistics are not safe to read from a footer that has no checksum."""
+    for group in range(file.num_row_groups):
+        cells = file.read_row_group(group, ["cell"], use_threads=False)["cell"].combine_chunks().dictionary.to_pylist()
+        if wanted.has_a_cell_between(min(cells), max(cells)):
+            yield group
+
+
+def _groups_by_statistics(file: pq.ParquetFile, wanted: _Wanted) -> Iterator[int]:
+    """The row groups that may hold a wanted report."""
     places = [file.schema.names.index(name) for name in ("time", "cell")]
     for group in range(file.num_row_groups):
         times, cells = (file.metadata.row_group(group).column(place).statistics for place in places)

@@ -7,9 +7,9 @@ import structlog
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from jamwatch.errors import InputError
 from jamwatch.summaries import Summaries, merge, summarise
-from rapp_optimizer.recording.segments import LOG_COLUMNS, DamagedSegmentError, log_of, scan, schema_of
+from rapp_optimizer.recording.damage import UnreadableError, read_checked
+from rapp_optimizer.recording.segments import LOG_COLUMNS, log_of, schema_of
 from rapp_optimizer.store.tables.recordings import SegmentRow
 from rapp_optimizer.store.tables.summaries import UnsummarisedRow
 from rapp_optimizer.summaries.store import SummaryStore
@@ -50,8 +50,8 @@ def summarise_old_segments(store: SummaryStore, for_s: float) -> bool:
 def _summaries_of(store: SummaryStore, segment: SegmentRow) -> Summaries:
     columns = [*LOG_COLUMNS, *_DECISION_COLUMNS]
     try:
-        batches = list(scan(store.folder, [segment], columns=columns))
-    except (FileNotFoundError, PermissionError, DamagedSegmentError, InputError) as error:
+        batches = list(read_checked(store.folder, segment, columns))
+    except UnreadableError as error:
         log.error("a recording cannot be read, so it gets no summaries", file=segment.file, cause=str(error))
         return merge([])
     table = pa.Table.from_batches(batches, schema_of(columns))

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rapp_optimizer.recording.packing import QUICKLY_COMPRESSED
 from rapp_optimizer.store.folder import DataFolder
+from rapp_optimizer.store.waiting_tables import QUICKLY_COMPRESSED
 
 ROWS_PER_PIECE = 50_000
 # The pieces' bounds are found from one time in this many.

@@ -1,4 +1,4 @@
-"""The data folder. A file is on disk before the database names it, so a crash leaves at most a stray file."""
+"""The data folder. A file is on disk before the database puts it to use; see `loose_files`."""
 
 import errno
 import fcntl
@@ -17,8 +17,9 @@ from sqlalchemy.orm import Session
 from jamwatch.errors import InputError
 from jamwatch.service.files import remove_partial_files, replacing
 from rapp_optimizer.settings import RappSettings
+from rapp_optimizer.store.footers import BLANK_CHECKSUM, fill_in_checksum
 from rapp_optimizer.store.tables.labels import UploadRow
-from rapp_optimizer.store.tables.recordings import SegmentRow
+from rapp_optimizer.store.tables.recordings import LooseFileRow, SegmentRow
 from rapp_optimizer.store.tables.summaries import SummaryPartRow
 
 # Version 2 added the decision `suspect`, and the channels `ul_rsrp` and `phr`.
@@ -33,6 +34,7 @@ class DataFolder:
         self.root = root
         self.reserve_bytes = reserve_bytes
         self.scratch = root / "scratch"
+        self.files_in_progress: set[str] = set()
 
     @classmethod
     def of(cls, settings: RappSettings) -> Self:
@@ -54,7 +56,8 @@ class DataFolder:
 
     def strays(self, session: Session) -> list[Path]:
         """Files that the database does not name. They are never removed: it may be the wrong database."""
-        named = {file for row in (SegmentRow, UploadRow, SummaryPartRow) for file in session.scalars(select(row.file))}
+        tables = SegmentRow, UploadRow, SummaryPartRow, LooseFileRow
+        named = {file for table in tables for file in session.scalars(select(table.file))}
         stored = (path for part in ("uploads", "recordings", "summaries") for path in (self.root / part).glob("*.*"))
         return [path for path in stored if path.relative_to(self.root).as_posix() not in named]
 
@@ -65,39 +68,30 @@ class DataFolder:
         if self.free_bytes() - size_bytes < self.reserve_bytes:
             raise OSError(errno.ENOSPC, f"the last {self.reserve_bytes >> 20:,} MiB are kept for labels and policies")
 
-    def write(self, part: str, table: pa.Table, **options: Any) -> str:
-        """Store a table under a new name, and return that name."""
-        name = new_file_name(part)
-        with self.writing(name, table.schema, **options) as writer:
-            writer.write_table(table)
-        return name
-
     @contextmanager
     def writing(self, name: str, schema: pa.Schema, **options: Any) -> Iterator[pq.ParquetWriter]:
         """The file appears, whole, when the block ends."""
         stamped = schema.with_metadata({**(schema.metadata or {}), _VERSION_KEY: FORMAT_VERSION})
-        with (
-            replacing(self.root / name) as partial,
-            pq.ParquetWriter(partial, stamped, compression="zstd", **options) as writer,
-        ):
-            yield writer
+        with replacing(self.root / name) as partial:
+            with pq.ParquetWriter(partial, stamped, compression="zstd", **options) as writer:
+                yield writer
+                writer.add_key_value_metadata(BLANK_CHECKSUM)
+            fill_in_checksum(partial)
+
+    def size_and_change_time(self, name: str) -> tuple[int, int]:
+        """In bytes and nanoseconds. Both are -1 if the file is missing."""
+        try:
+            found = (self.root / name).stat()
+        except OSError:
+            return -1, -1
+        return found.st_size, found.st_ctime_ns
 
     def remove(self, name: str) -> None:
         (self.root / name).unlink(missing_ok=True)
 
-    @contextmanager
-    def removed_on_failure(self, name: str | None) -> Iterator[None]:
-        """Goes inside the transaction that names the file: a commit that seems to fail may yet have happened."""
-        try:
-            yield
-        except BaseException:
-            if name:
-                self.remove(name)
-            raise
 
-
-def new_file_name(part: str) -> str:
-    return f"{part}/{uuid.uuid4().hex}.parquet"
+def new_file_name(part: str, suffix: str = ".parquet") -> str:
+    return f"{part}/{uuid.uuid4().hex}{suffix}"
 
 
 def require_known_format(schema: pa.Schema, path: Path | str) -> None:

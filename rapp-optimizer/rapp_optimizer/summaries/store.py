@@ -38,7 +38,7 @@ class SummaryStore:
     def __init__(self, database: Database, folder: DataFolder) -> None:
         self.database = database
         self.folder = folder
-        self._damaged: set[str] = set()
+        self._damaged: dict[str, tuple[int, int]] = {}  # by name, how the file looked then
 
     def add(self, session: Session, summaries: Summaries, written_s: float) -> None:
         """Call it in the transaction that stores the reports, so that a crash keeps both or neither."""
@@ -67,11 +67,11 @@ class SummaryStore:
                 return merge(found), failed
 
     def holdings(self) -> Holdings:
-        part = SummaryPartRow
+        part, damaged = SummaryPartRow, list(filter(self._is_still_damaged, self._damaged.copy()))
         with self.database.reading() as session:
             size_bytes = session.scalar(select(func.sum(part.size_bytes))) or 0
             minutes = session.scalars(select(part.first_minute).union(select(part.last_minute))).all()
-            listed = session.scalars(select(part.file).where(part.file.in_(self._damaged.copy()))).all()
+            listed = session.scalars(select(part.file).where(part.file.in_(damaged))).all()
         return Holdings(
             size_bytes=int(size_bytes),
             oldest_s=min(minutes) * MINUTE_S if minutes else None,
@@ -80,12 +80,16 @@ class SummaryStore:
         )
 
     def note_damage(self, name: str) -> None:
-        if name not in self._damaged:
+        if not self._is_still_damaged(name):
             log.error("some summaries are damaged, and are passed over", file=name)
-            self._damaged.add(name)
+            self._damaged[name] = self.folder.size_and_change_time(name)
 
     def is_damaged(self, part: SummaryPartRow) -> bool:
-        return name_of(part) in self._damaged
+        return self._is_still_damaged(name_of(part))
+
+    def _is_still_damaged(self, name: str) -> bool:
+        """A file that has changed since may have been restored, so it counts as sound until a read fails again."""
+        return name in self._damaged and self._damaged[name] == self.folder.size_and_change_time(name)
 
     def _parts(self, minutes: range) -> Sequence[SummaryPartRow]:
         part = SummaryPartRow

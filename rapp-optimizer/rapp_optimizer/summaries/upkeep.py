@@ -4,15 +4,16 @@ Every step writes its files first, and then swaps the rows in one transaction. S
 """
 
 import math
-import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import delete, select
 
 from jamwatch.summaries import Summaries, merge
-from rapp_optimizer.store.loose_files import announce_file, remove_loose_files, swap_files
+from rapp_optimizer.store.loose_files import new_file, remove_loose_files, swap_files
 from rapp_optimizer.store.tables.summaries import SummaryPartRow
 from rapp_optimizer.summaries.blocks import DAY_MINUTES, pack, unpack
 from rapp_optimizer.summaries.files import DamagedError, blamed_on, read_blocks, write_blocks
@@ -24,6 +25,13 @@ _MAX_FILES_A_DAY = 24
 _SETTLED_AFTER_S = 3600
 _PACKED_BYTES_AT_ONCE = 16 << 20
 _PARTS_AT_ONCE = 1000
+
+
+class _NewFile(NamedTuple):
+    blocks: Iterable[tuple[str, bytes]]
+    first_minute: int
+    last_minute: int
+    written_s: float
 
 
 class SummaryUpkeep:
@@ -70,8 +78,8 @@ class SummaryUpkeep:
         days = summaries.minute // DAY_MINUTES
         order = np.argsort(days, kind="stable")
         of_days = (summaries.take(rows) for rows in np.split(order, np.flatnonzero(np.diff(days[order])) + 1))
-        files = (self._filed(pack(day), day.minute.min(), day.minute.max(), written_s) for day in of_days if len(day))
-        self._replace(replacing, list(files))
+        files = (_NewFile(pack(day), day.minute.min(), day.minute.max(), written_s) for day in of_days if len(day))
+        self._replace(replacing, files)
 
     def _expire(self, now_s: float, max_bytes: float) -> None:
         parts, expired = self._files(), []
@@ -92,7 +100,7 @@ class SummaryUpkeep:
             self._store.note_damage(error.args[0])
             return
         first, last = min(part.first_minute for part in parts), max(part.last_minute for part in parts)
-        self._replace(parts, [self._filed(blocks, first, last, parts[-1].written_s)])
+        self._replace(parts, [_NewFile(blocks, first, last, parts[-1].written_s)])
 
     def _merged_blocks(self, day: int, names: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         files = {}
@@ -123,16 +131,15 @@ class SummaryUpkeep:
         with self._database.reading() as session:
             return session.scalars(select(part).where(part.file.is_not(None)).order_by(part.written_s, part.id)).all()
 
-    def _filed(
-        self, blocks: Iterable[tuple[str, bytes]], first_minute: int, last_minute: int, written_s: float
-    ) -> SummaryPartRow:
-        announce_file(self._database, name := f"summaries/{uuid.uuid4().hex}.arrow")
-        write_blocks(path := self._folder.root / name, blocks)
-        return part_row(first_minute, last_minute, written_s, path.stat().st_size, file=name)
-
-    def _replace(self, old: Sequence[SummaryPartRow], new: Sequence[SummaryPartRow]) -> None:
-        with self._database.writing() as session:
-            session.execute(delete(SummaryPartRow).where(SummaryPartRow.id.in_([part.id for part in old])))
-            session.add_all(new)
-            swap_files(session, *([part.file for part in parts if part.file] for parts in (old, new)))
+    def _replace(self, old: Sequence[SummaryPartRow], files: Iterable[_NewFile]) -> None:
+        with ExitStack() as stack:
+            new = []
+            for blocks, first_minute, last_minute, written_s in files:
+                name = stack.enter_context(new_file(self._database, self._folder, "summaries", ".arrow"))
+                write_blocks(path := self._folder.root / name, blocks)
+                new.append(part_row(first_minute, last_minute, written_s, path.stat().st_size, file=name))
+            with self._database.writing() as session:
+                session.execute(delete(SummaryPartRow).where(SummaryPartRow.id.in_([part.id for part in old])))
+                session.add_all(new)
+                swap_files(session, *([part.file for part in parts if part.file] for parts in (old, new)))
         remove_loose_files(self._database, self._folder)

@@ -42,7 +42,10 @@ class LooseFileRow(Row):
 
 
 class HorizonRow(Row):
-    """When the newest report was recorded that thinning to this level has removed. Level 0 is when recording began."""
+    """When the newest report was recorded that thinning to this level has removed for lack of room.
+
+    Level 0 is when recording began, or when the newest report was recorded that has been removed for its age.
+    """
 
     __tablename__ = "horizons"
 
