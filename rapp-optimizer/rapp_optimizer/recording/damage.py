@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import pyarrow as pa
 import structlog
@@ -85,5 +86,5 @@ class FileChecker:
                 session.execute(delete(GapRow).filter_by(reason="damaged", **_extent(row)))
 
 
-def _extent(segment: SegmentRow) -> dict[str, object]:
+def _extent(segment: SegmentRow) -> dict[str, Any]:
     return {"xapp": segment.xapp, "start_s": segment.start_s, "end_s": segment.end_s, "lost_reports": segment.rows}

@@ -78,7 +78,7 @@ class _Files:
 
     def kept_bytes(self, standing: Sequence[Span]) -> int:
         shares = np.where(self._is_counted, 0, self._estimated_shares(standing))
-        return round(self._size_bytes @ np.maximum(shares, self._counted_share))
+        return round(float(self._size_bytes @ np.maximum(shares, self._counted_share)))
 
     def estimated_bytes(self, spans: Sequence[Span]) -> float:
         return float(self._size_bytes @ self._estimated_shares(spans))

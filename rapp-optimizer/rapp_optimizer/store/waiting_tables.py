@@ -15,7 +15,7 @@ class WaitingTables:
     """Their file has no name, so it goes with this object or with the process."""
 
     def __init__(self, folder: Path) -> None:
-        self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=folder)  # noqa: SIM115
+        self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(folder))  # noqa: SIM115
         self._sizes_bytes: list[int] = []
 
     def add(self, table: pa.Table) -> None:
