@@ -34,7 +34,6 @@ _DTYPES = {"cell": "<i4", "minute": "<i8", "ues": "<i8", "lowest_snr_db": "<f4",
 _DTYPES |= dict.fromkeys(COUNTS, "<i8")
 # The number of a minute within this many of 1970 fits in 32 bits. That reaches to the year 6053.
 _FURTHEST_MINUTE = 2**31 - 1
-_REPORTS_HELD = 100_000
 _GOLDEN_RATIO_HASH = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -163,51 +162,6 @@ def merge(parts: Sequence[Summaries]) -> Summaries:
         for name, values in _combined(shared, np.flatnonzero(is_first[~is_alone])).items():
             getattr(merged, name)[..., places] = values
     return merged
-
-
-class Accumulator:
-    """Sums up a stream of batches, however small. It holds them for a while, so their arrays must not be reused."""
-
-    def __init__(self) -> None:
-        self._cell_index: dict[str, int] = {}
-        self._batches: list[tuple[NDArray[Any], ...]] = []
-        self._held_reports = 0
-        self._summaries = merge([])
-
-    def add(
-        self,
-        cell_names: Sequence[str],
-        cell: NDArray[np.int32],
-        time_s: NDArray[np.float64],
-        ue: NDArray[np.int64],
-        values: NDArray[np.float64],
-        decisions: Decisions,
-    ) -> None:
-        index = self._cell_index
-        renumbered = np.array([index.setdefault(name, len(index)) for name in cell_names], np.int32)[cell]
-        self._batches.append((renumbered, time_s, ue, values, decisions))
-        self._held_reports += len(time_s)
-        if self._held_reports >= _REPORTS_HELD:
-            self._sum_up()
-
-    def take(self) -> Summaries:
-        """Everything that was added since the last call."""
-        self._sum_up()
-        taken, self._summaries = self._summaries, merge([])
-        return taken
-
-    def _sum_up(self) -> None:
-        if self._batches:
-            cell, time_s, ue, values, decisions = zip(*self._batches, strict=True)
-            # NumPy is slow to join record arrays, so only the fields that count are joined.
-            decided = {
-                name: np.concatenate([batch[name] for batch in decisions])
-                for name in ("jammed", "suspect", "incident_opened_s")
-            }
-            join = np.concatenate
-            latest = summarise(list(self._cell_index), join(cell), join(time_s), join(ue), join(values), decided)
-            self._summaries = merge([self._summaries, latest])
-        self._cell_index, self._batches, self._held_reports = {}, [], 0
 
 
 def _combined(entries: Summaries, firsts: NDArray[np.intp]) -> dict[str, NDArray[Any]]:

@@ -235,6 +235,16 @@ def test_damage_is_passed_over_and_shown_as_a_gap_until_the_file_is_restored(sto
 
 
 @on_sqlite
+def test_a_file_that_lacks_reports_is_not_merged_as_if_it_were_whole(store):
+    age_s = time.time() % 3600 + 1800
+    short, _ = store.write(0, 10, age_s=age_s), store.write(10, 20, age_s=age_s)
+    with store.database.writing() as session:
+        session.get(SegmentRow, short.id).rows += 5
+    store.housekeeping.merge_small_segments()
+    assert store.gaps() == [("damaged", 0, 9, 25)]
+
+
+@on_sqlite
 @pytest.mark.parametrize("seed", range(2))
 def test_under_any_limits_labelled_time_stays_and_so_does_all_that_is_newer_than_its_horizon(store, seed):
     random, cells, file_s, files = np.random.default_rng(seed), ["a", "b", "c"], 400, 12

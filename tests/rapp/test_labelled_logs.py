@@ -108,7 +108,7 @@ async def test_a_short_label_on_every_cell_breaks_no_search_and_each_answer_says
         assert "13 of 101 logs" in (await api.post("/rollouts", {"parameters": {}}))["score"]["message"]
 
 
-async def test_coverage_says_what_it_has_yet_to_count_and_reads_nothing_twice_even_after_a_restart(tmp_path):
+async def test_coverage_says_what_it_has_yet_to_count_and_reads_nothing_twice_after_a_restart(tmp_path, monkeypatch):
     async with running_rapp(tmp_path) as rapp:
         record(rapp, 0, 8500)
         add_labels(rapp, [(400 * turn, 400 * turn + 10, "clean", "a") for turn in range(1, 21)])
@@ -116,8 +116,7 @@ async def test_coverage_says_what_it_has_yet_to_count_and_reads_nothing_twice_ev
         assert first["still_counting"] + first["clean_reports"] / 10 == 20
         await rapp.api.until("/coverage", lambda found: not found["still_counting"])
         await eventually((tmp_path / "coverage.json").exists)
-    for file in (tmp_path / "recordings").iterdir():
-        file.write_bytes(b"")
+    monkeypatch.delattr(LabelledLogs, "read")
     async with running_rapp(tmp_path) as rapp:
         again = await rapp.api.get("/coverage")
         assert (again["still_counting"], again["clean_reports"]) == (0, 200)

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from jamwatch.errors import InputError
 from jamwatch.logs.channels import CHANNEL_COUNT, CHANNEL_INDEX
 from jamwatch.sem.results import DECISION
-from jamwatch.summaries import COUNTS, Accumulator, Summaries, merge, summarise
+from jamwatch.summaries import COUNTS, Summaries, merge, summarise
 from rapp_optimizer.recording.recorder import Recorder
 from rapp_optimizer.recording.summarising import summarise_old_segments, unsummarised
 from rapp_optimizer.store.database import Database
@@ -99,15 +99,11 @@ def test_summaries_equal_sums_taken_report_by_report(seconds):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_stream_cut_anywhere_and_sent_in_parts_merges_into_the_whole(seed):
     columns, random = reports(seed), np.random.default_rng(seed)
-    accumulator, sent = Accumulator(), []
-    for rows in np.split(np.arange(3000), np.sort(random.integers(3000, size=40))):
-        accumulator.add(CELLS, *(column[rows] for column in columns))
-        if random.random() < 0.3:
-            sent.append(accumulator.take().to_bytes())
-    found, whole = merge([*map(Summaries.from_bytes, sent), accumulator.take()]), merge([summarise(CELLS, *columns)])
+    cuts = np.split(np.arange(3000), np.sort(random.integers(3000, size=40)))
+    sent = [summarise(CELLS, *(column[rows] for column in columns)).to_bytes() for rows in cuts]
+    found, whole = merge([*map(Summaries.from_bytes, sent)]), merge([summarise(CELLS, *columns)])
     assert_same(found, whole)
     np.testing.assert_allclose(found.mean("ul_snr"), whole.mean("ul_snr"), atol=1e-4)
-    assert len(accumulator.take()) == 0
 
 
 def test_malformed_summaries_are_refused():
@@ -127,7 +123,7 @@ def test_late_and_replayed_minutes_read_the_same_before_and_after_they_are_filed
     upkeep.run(T0 + DAY_S)
     assert_stored(store, *parts)
     held = store.holdings()
-    assert (held.days, len(files(store)), held.oldest_s) == (5, 5, -300)
+    assert (held.days, len(files(store))) == (5, 5)
     assert held.size_bytes == sum(path.stat().st_size for path in files(store))
     few = store.read(-61, 1, ["cell 7", "cell 20", "a cell that never was"])
     assert (few.cell_names, few.minute.tolist()) == (["cell 20", "cell 7"], [-2, -1, 0] * 2)

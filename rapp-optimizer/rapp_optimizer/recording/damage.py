@@ -31,11 +31,16 @@ class UnreadableError(Exception):
 def read_checked(
     folder: DataFolder, segment: SegmentRow, columns: Sequence[str] = SCHEMA.names, cells: Sequence[str] | None = None
 ) -> Iterator[pa.RecordBatch]:
-    """Tells a fault in this file from one in writing another."""
+    """Raises UnreadableError, so that a fault in this file is not mistaken for one in writing another."""
+    rows = 0
     try:
-        yield from scan(folder, [segment], columns, cells=cells)
+        for batch in scan(folder, [segment], columns, cells=cells):
+            rows += len(batch)
+            yield batch
     except (FileNotFoundError, PermissionError, DamagedSegmentError, InputError) as error:
         raise UnreadableError(segment, error) from None
+    if cells is None and rows != segment.rows:
+        raise UnreadableError(segment, f"it has {rows:,} reports, and should have {segment.rows:,}")
 
 
 def note_damage(database: Database, segment: SegmentRow, cause: Exception) -> None:
@@ -59,24 +64,22 @@ class FileChecker:
         """Returns whether any of their rows may have changed."""
         has_read = False
         for segment in segments:
-            size_bytes, _ = look = self._folder.size_and_change_time(segment.file)
+            look = self._folder.size_and_change_time(segment.file)
+            size_bytes = look[0]
             if segment.damaged_s is None and size_bytes == segment.size_bytes:
                 continue
             last_look, failed_s = self._failed.get(segment.file, (None, 0.0))
             if look != last_look or time.monotonic() - failed_s > _TRY_AGAIN_S:
                 has_read = True
                 try:
-                    self._read_whole(segment)
+                    for _ in read_checked(self._folder, segment):
+                        pass
                 except UnreadableError as error:
                     note_damage(self._database, segment, error)
                     self._failed[segment.file] = look, time.monotonic()
                 else:
                     self._note_sound(segment, size_bytes)
         return has_read
-
-    def _read_whole(self, segment: SegmentRow) -> None:
-        if (rows := sum(map(len, read_checked(self._folder, segment)))) != segment.rows:
-            raise UnreadableError(segment, f"it has {rows:,} reports, and should have {segment.rows:,}")
 
     def _note_sound(self, segment: SegmentRow, size_bytes: int) -> None:
         self._failed.pop(segment.file, None)

@@ -29,7 +29,6 @@ _LAST_MINUTE = 2**31 - 1
 @dataclass(frozen=True)
 class Holdings:
     size_bytes: int
-    oldest_s: float | None  # the start of the earliest minute, by the reports' own times
     days: int  # calendar days, in UTC, that have any summaries
     damaged: list[str]  # files that could not be read, and are passed over
 
@@ -74,7 +73,6 @@ class SummaryStore:
             listed = session.scalars(select(part.file).where(part.file.in_(damaged))).all()
         return Holdings(
             size_bytes=int(size_bytes),
-            oldest_s=min(minutes) * MINUTE_S if minutes else None,
             days=len({minute // DAY_MINUTES for minute in minutes}),
             damaged=sorted(map(str, listed)),
         )
