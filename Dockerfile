@@ -22,16 +22,20 @@ RUN jamwatch sim generate demo log6 --out /tmp/logs \
     && jamwatch tune /tmp/logs --out /tmp/results/policy.json \
     && chmod -R a+rX /tmp/kernels
 ARG SERVICE
+# The libraries' own tests go too, and ONNX Runtime's copy of itself for C programs.
 RUN if [ -n "$SERVICE" ]; then \
         /opt/installer/bin/python -m venv --without-pip --clear /opt/jamwatch \
         && /opt/installer/bin/pip --python /opt/jamwatch install --group "/src/pyproject.toml:$SERVICE" \
         && /opt/installer/bin/pip --python /opt/jamwatch install --no-deps /src; \
     fi \
-    && find /opt/jamwatch -type d -name tests -prune -exec rm -r {} +
+    && find /opt/jamwatch \( -type d -name tests -o -name "libonnxruntime.so*" \) -prune -exec rm -r {} +
 
 FROM runtime
+ARG SERVICE
 # LightGBM's wheel, in the `ml` extra, needs the system's OpenMP library.
-RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/* \
+RUN if [ -z "$SERVICE" ]; then \
+        apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*; \
+    fi \
     && useradd --uid 10001 --no-create-home jamwatch && install -d -o jamwatch /var/lib/jamwatch
 COPY --from=build /opt/jamwatch /opt/jamwatch
 COPY --from=build /tmp/kernels /opt/kernels
