@@ -15,7 +15,7 @@ from pathlib import Path
 import psycopg
 from sqlalchemy import delete
 
-from benchmarks import bench_recording
+from benchmarks import bench_detect, bench_recording, bench_retention
 from benchmarks.figures import Figure
 from benchmarks.fleet_year import requests
 from benchmarks.fleet_year.history import CELLS, History
@@ -116,4 +116,5 @@ def on_postgresql() -> list[Figure]:
 
 
 def measure() -> list[Figure]:
-    return [*bench_recording.measure(), *on_sqlite(), *on_postgresql()]
+    storage = [*bench_recording.measure(), *bench_retention.measure()]
+    return [*storage, *on_sqlite(), *on_postgresql(), *bench_detect.large_log_figures()]

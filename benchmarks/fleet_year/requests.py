@@ -10,7 +10,7 @@ import httpx
 from benchmarks.fleet_year.history import CELLS, DAY_S, YEAR_S, History
 from benchmarks.versions import RunningRapp
 
-PATIENCE_S = 90
+PATIENCE_S = 60
 HEAVY_CALLS = 40
 
 
@@ -45,9 +45,9 @@ def views(rapp: RunningRapp, history: History) -> dict[str, float]:
 
 def coverage(rapp: RunningRapp, history: History) -> dict[str, float]:
     """Right after a new label, once what was there before has been counted."""
-    with suppress(httpx.HTTPError):
-        while rapp.api.get("/coverage", timeout=PATIENCE_S).json().get("still_counting"):
-            time.sleep(1)
+    counts_in_the_background = "still_counting" in rapp.api.get("/openapi.json").text
+    while counts_in_the_background and rapp.api.get("/coverage").json()["still_counting"]:
+        time.sleep(2)
     label = {"start_s": history.end_s - 20, "end_s": history.end_s - 10, "label": "jammed", "cell": CELLS[1]}
     return {"label_s": seconds(rapp, "/labels", "POST", label), "coverage_s": seconds(rapp, "/coverage")}
 
