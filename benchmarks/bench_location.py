@@ -17,8 +17,8 @@ from e2_sim.scenarios.scenario import OAI_POWER_CONTROL, Scenario
 from e2_sim.scenarios.truth import JammerTruth
 from jamwatch.events.collector import collect
 from jamwatch.events.event import Event, find_events
+from jamwatch.events.quiet import quiet_cells
 from jamwatch.events.readings import located_at_s, readings
-from jamwatch.events.record import quiet_cells_of
 from jamwatch.location import LocalFrame, Reading, locate
 from jamwatch.logs.channels import CHANNEL_NAMES, PAPER_CHANNELS
 
@@ -92,12 +92,11 @@ def outcomes(world: World, seeds: Iterable[int]) -> list[Outcome]:
         positions = {each.cell: (each.latitude_deg, each.longitude_deg) for each in played.places}
         measurements, collector = collect(played.log, played.detection)
         events = find_events(measurements, positions)
-        with_quiet = list(zip(events, quiet_cells_of(events, collector.listening), strict=True))
         for truth in played.truths if events else ():
-            event, quiet = max(with_quiet, key=lambda pair: sum(truth.rise_db[cell] for cell in pair[0].cells))
+            event = max(events, key=lambda event: sum(truth.rise_db[cell] for cell in event.cells))
             # Under this rise, the event is only another jammer's.
             if max(truth.rise_db[cell] for cell in event.cells) >= 3:
-                heard = readings(event, positions, quiet, collector.noise)
+                heard = readings(event, positions, quiet_cells(event, collector.minutes), collector.minutes)
                 found.append(_outcome(played, truth, event, heard, layout_spacing_m(seed)))
     return found
 

@@ -11,7 +11,7 @@ from e2_sim.scenarios.truth import cell_places, jammer_truths
 from jamwatch.events.collector import collect
 from jamwatch.events.event import Event, find_events
 from jamwatch.events.measurements import unmeasured
-from jamwatch.events.record import event_records
+from jamwatch.events.record import event_record
 from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.sem.live import detect_log
 from tests.events.made_up import chance, hit, pulses
@@ -118,6 +118,6 @@ def test_a_simulated_town_has_an_event_for_each_jammer(name, shapes):
         assert TypeAdapter(Event).validate_json(TypeAdapter(Event).dump_json(event)) == event
         if event.signature.shape == "pulsed":
             assert (event.signature.period_s, event.signature.duty) == pytest.approx((40, 15 / 40), rel=0.1)
-    line = json.loads(json.dumps(next(event_records(events, positions, collector.listening)), allow_nan=False))
+    line = json.loads(json.dumps(event_record(events[0], positions, collector.minutes), allow_nan=False))
     assert (line["format_version"], line["cells"]) == (1, events[0].cells)
     assert line["region"]["features"][0]["properties"]["probability"] == 0.9

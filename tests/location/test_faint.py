@@ -9,7 +9,8 @@ from benchmarks.layouts import run
 from e2_sim.scenarios.catalogue import SCENARIOS
 from jamwatch.events.collector import collect
 from jamwatch.events.event import event_of, find_events
-from jamwatch.events.faint import NoiseMinutes
+from jamwatch.events.faint import faint_rises
+from jamwatch.events.minutes import CellMinutes
 from jamwatch.logs.channels import CHANNEL_INDEX, PAPER_CHANNELS
 from jamwatch.summaries import summarise
 
@@ -21,11 +22,12 @@ def played(name, **options):
 
 
 def rises(result, event, pieces=1):
-    noise = NoiseMinutes()
+    minutes = CellMinutes()
     for rows in np.array_split(np.arange(len(result.log)), pieces):
         log = result.log.take(rows)
-        noise.add(summarise(log.cell_names, log.cell, log.time_s, log.ue, log.values, result.detection.decisions[rows]))
-    return {cell: rise for cell, rise in noise.rises(event).items() if cell not in event.cells}
+        decisions = result.detection.decisions[rows]
+        minutes.add(summarise(log.cell_names, log.cell, log.time_s, log.ue, log.values, decisions))
+    return {cell: rise for cell, rise in faint_rises(event, minutes).items() if cell not in event.cells}
 
 
 @pytest.mark.parametrize("name", ["hunt", "hunt-ramp"])

@@ -18,7 +18,7 @@ from jamwatch.events.collector import SpellCollector, collect
 from jamwatch.events.event import find_events
 from jamwatch.events.measurements import Measurement
 from jamwatch.events.nearness import Positions
-from jamwatch.events.record import event_records
+from jamwatch.events.record import event_record
 from jamwatch.logs.arrow import from_indices, from_names, from_numbers, from_strings, to_numbers
 from jamwatch.logs.channels import CHANNEL_NAMES
 from jamwatch.logs.finding import EVENTS_SUFFIX, INCIDENTS_SUFFIX, RECORD_SUFFIXES, SUSPICIONS_SUFFIX, holds_decisions
@@ -135,7 +135,7 @@ class ResultWriter:
         spells = ({"format_version": SUSPICION_FORMAT_VERSION, **asdict(each)} for each in suspicions)
         self._write_lines(SUSPICIONS_SUFFIX, spells)
         events = find_events(measurements, positions)
-        self._write_lines(EVENTS_SUFFIX, event_records(events, positions, collector.listening, collector.noise))
+        self._write_lines(EVENTS_SUFFIX, (event_record(event, positions, collector.minutes) for event in events))
         for file in self._files.values():
             file.flush()  # A full disk must show before any of the files appears.
         counts = (self._rows, self._flagged_rows, self._suspect_rows, len(incidents), len(suspicions))

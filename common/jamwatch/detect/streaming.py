@@ -40,7 +40,7 @@ def detect_file(
         # The first piece tells how to start, and a short log that is refused leaves no folder behind.
         pieces = chain([next(pieces)], pieces)
         detector = OfflineDetector(parameters, rows, cells=rows if findings.ever(_MANY_CELLS) else _USUAL_CELLS)
-        collector, decided_rows = SpellCollector(keeps_noise=bool(positions)), 0
+        collector, decided_rows = SpellCollector(keeps_minutes=bool(positions)), 0
 
         def decide(log: Log) -> Decisions:
             nonlocal decided_rows

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jamwatch.events.faint import NoiseMinutes
 from jamwatch.events.measurements import Measurement
 from jamwatch.events.meter import SpellMeter
+from jamwatch.events.minutes import CellMinutes
 from jamwatch.events.spells import LOOK_BACK_S, Spell, spell_of, without_escalated
-from jamwatch.logs.channels import CHANNEL_INDEX
 from jamwatch.logs.log import Log
 from jamwatch.sem.results import Decisions, Detection, Incident, Suspicion
 from jamwatch.summaries import summarise
@@ -22,8 +21,6 @@ from jamwatch.summaries import summarise
 ROWS_AT_ONCE = 300_000
 # With the rows that wait, these take 160 MB. Past 5,000 reports a second, a spell's lead-in is shorter for it.
 MOST_ROWS_KEPT = 1_100_000
-_MINUTE_S = 60.0
-_SNR = CHANNEL_INDEX["ul_snr"]
 
 
 @dataclass(frozen=True)
@@ -39,11 +36,11 @@ class SpellCollector:
     """Call `add` with each piece and what the detector made of it, and then `finish`.
 
     Pieces come in time order. A cell or a UE keeps its number from piece to piece, and the lists of names may grow.
-    `noise` serves only to locate a source, so it is kept only on request.
+    `minutes` serve only to locate a source, so they are kept only on request.
     """
 
-    def __init__(self, *, keeps_noise: bool = False) -> None:
-        self.noise = NoiseMinutes() if keeps_noise else None
+    def __init__(self, *, keeps_minutes: bool = False) -> None:
+        self.minutes, self._keeps_minutes = CellMinutes(), keeps_minutes
         self._cell_names: list[str] = []
         self._cell_numbers: dict[str, int] = {}
         self._ue_names: list[str] = []
@@ -53,7 +50,6 @@ class SpellCollector:
         self._spells: dict[str, Spell] = {}
         self._meters: dict[str, SpellMeter] = {}
         self._done: list[Measurement] = []
-        self._listening_by_minute: dict[int, NDArray[np.uint8]] = {}
 
     def add(self, piece: Log, decisions: Decisions, found: Iterable[Incident | Suspicion] = ()) -> None:
         """`found` is what the detector opened and closed in this piece: its `take_incidents` and `take_suspicions`."""
@@ -64,9 +60,8 @@ class SpellCollector:
                 values = piece.values.astype(np.float32)
             flagged = decisions["jammed"] != 0
             self._pieces.append(_Piece(piece.time_s.copy(), piece.cell.copy(), piece.ue.copy(), values, flagged))
-            self._note_listening(piece, (decisions["judged"] != 0) & ~np.isnan(values[:, _SNR]))
-            if self.noise:
-                self.noise.add(summarise(piece.cell_names, piece.cell, piece.time_s, piece.ue, values, decisions))
+            if self._keeps_minutes:
+                self.minutes.add(summarise(piece.cell_names, piece.cell, piece.time_s, piece.ue, values, decisions))
             self._rows_waiting += len(piece)
         if self._rows_waiting >= ROWS_AT_ONCE:
             self._read(float(self._pieces[-1].time_s[-1]))
@@ -77,28 +72,10 @@ class SpellCollector:
         self._read(math.inf)
         return sorted(self._done, key=lambda each: (each.spell.declared_s, each.cell))
 
-    def listening(self, start_s: float, end_s: float) -> list[str]:
-        """The cells that would have heard an uplink jammer: they had an SNR, and were judged, about that time."""
-        heard = np.zeros(len(self._cell_names), bool)
-        last_s = min(end_s, start_s + LOOK_BACK_S)
-        for minute in range(int(start_s // _MINUTE_S), int(last_s // _MINUTE_S) + 1):
-            if (bits := self._listening_by_minute.get(minute)) is not None:
-                heard |= np.unpackbits(bits, count=len(heard)).astype(bool)
-        return [self._cell_names[cell] for cell in np.flatnonzero(heard)]
-
     def _note(self, found: Iterable[Incident | Suspicion]) -> None:
         for each in found:
             spell = spell_of(each)
             self._spells[spell.id] = spell
-
-    def _note_listening(self, piece: Log, is_listening: NDArray[np.bool_]) -> None:
-        minute, cell = piece.time_s[is_listening] // _MINUTE_S, piece.cell[is_listening]
-        starts = np.flatnonzero(np.diff(minute, prepend=-math.inf))
-        for start, cells in zip(starts, np.split(cell, starts[1:]), strict=False):
-            before = self._listening_by_minute.get(int(minute[start]), np.zeros(1, np.uint8))
-            heard = np.unpackbits(before, count=len(piece.cell_names))
-            heard[cells] = 1
-            self._listening_by_minute[int(minute[start])] = np.packbits(heard)
 
     def _read(self, now_s: float) -> None:
         """Hand the waiting reports to the meters, and finish the spells whose windows are over."""
@@ -146,6 +123,6 @@ class SpellCollector:
 
 def collect(log: Log, detection: Detection) -> tuple[list[Measurement], SpellCollector]:
     """For a log that is in memory whole."""
-    collector, order = SpellCollector(keeps_noise=True), log.time_order()
+    collector, order = SpellCollector(keeps_minutes=True), log.time_order()
     collector.add(log.take(order), detection.decisions[order], [*detection.incidents, *detection.suspicions])
     return collector.finish(), collector

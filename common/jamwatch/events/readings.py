@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from jamwatch.events.event import Event
-from jamwatch.events.faint import NoiseMinutes
+from jamwatch.events.faint import faint_rises
+from jamwatch.events.minutes import CellMinutes
 from jamwatch.events.nearness import Positions
 from jamwatch.location.readings import Bound, Reading
 
@@ -13,19 +14,13 @@ from jamwatch.location.readings import Bound, Reading
 NOTICED_DB, LEAST_NOTICED_DB = 5.0, 3.0
 
 
-def readings(
-    event: Event, positions: Positions, quiet_cells: Iterable[str] = (), noise: NoiseMinutes | None = None
-) -> list[Reading]:
-    """`quiet_cells` had UEs with an uplink SNR at the time, and were in no other event. The event's own may be listed.
-
-    With `noise`, a quiet cell's faint rise is measured. A source that moves is placed at `located_at_s`.
-    """
+def readings(event: Event, positions: Positions, quiet_cells: Iterable[str], minutes: CellMinutes) -> list[Reading]:
+    """`quiet_cells` heard nothing, though they could have. A source that moves is placed at `located_at_s`."""
     rises: dict[str, tuple[float, Bound]] = dict.fromkeys(quiet_cells, (NOTICED_DB, "at_most"))
-    for cell, (faint_db, bound) in (noise.rises(event) if noise else {}).items():
+    for cell, (faint_db, bound) in faint_rises(event, minutes).items():
         if cell in rises and (bound == "measured" or faint_db < NOTICED_DB):
             rises[cell] = faint_db, bound
     for impact in event.signature.cells:
-        rises.pop(impact.cell, None)
         # Links that broke say nothing of the uplink if the other cells show a jammer on the downlink.
         rise_db = None if impact.rise_is_bound and event.signature.link == "downlink" else impact.uplink_rise_db
         if rise_db is not None and (rise_db >= LEAST_NOTICED_DB or impact.link in ("downlink", "unknown")):

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from jamwatch.api.on_call import CellDetails
+from jamwatch.api.on_call import CellDetails, positions_of
 from jamwatch.events.event import Event
 from jamwatch.events.likeness import rank_alike
 from jamwatch.events.recurrence import find_pattern
@@ -29,7 +29,7 @@ from rapp_optimizer.events.models import (
     LikelyRegion,
     Source,
 )
-from rapp_optimizer.events.whereabouts import Whereabouts, positions_in, whereabouts_of
+from rapp_optimizer.events.whereabouts import Whereabouts, whereabouts_of
 from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.store.database import Database
 from rapp_optimizer.store.tables.events import EventRow, SpellRow
@@ -86,7 +86,7 @@ class Events:
             shown = in_brief(session, [row, *(each for each, _ in alike[:MOST_ALIKE_LISTED])], self._directory)
         event = event_from(row.id, spells)
         cells = self._cells(event, spells)
-        whereabouts = whereabouts_of(event, positions_in(self._directory), self._summaries)
+        whereabouts = whereabouts_of(event, positions_of(self._directory.all()), self._summaries)
         source, location = _source(whereabouts), whereabouts.location
         pattern = find_pattern([row.start_s, *(each.start_s for each, _ in alike)], zone)
         in_full = EventInFull(

@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Callable
 
+from jamwatch.api.on_call import positions_of
 from rapp_optimizer.events.collector import SpellCollector
 from rapp_optimizer.events.grouper import SpellGrouper
 from rapp_optimizer.events.measurer import SpellMeasurer
-from rapp_optimizer.events.whereabouts import positions_in
 from rapp_optimizer.fleet.directory import CellDirectory
 from rapp_optimizer.recording.archive import Archive
 from rapp_optimizer.store.database import Database
@@ -19,7 +19,7 @@ _REST_PER_CPU_S = 3
 class EventTracker:
     def __init__(self, database: Database, archive: Archive, directory: CellDirectory) -> None:
         self._collector = SpellCollector(database, archive)
-        self._grouper = SpellGrouper(database, lambda: positions_in(directory))
+        self._grouper = SpellGrouper(database, lambda: positions_of(directory.all()))
         self._measurer = SpellMeasurer(database, archive)
         self._forming, self._measuring = threading.Lock(), threading.Lock()
         self._rest_until_s: dict[Callable[[], object], float] = {}
