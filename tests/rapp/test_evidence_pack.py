@@ -10,6 +10,8 @@ from rapp_optimizer.events import extract
 from tests.support.rapp import running_rapp
 from tests.support.town import Town
 
+MARKUP = '"></title><script>'
+
 
 async def pack_and_csv(rapp, event, folder):
     pack = (await rapp.api.get(f"/events/{event['id']}/pack", zone="Europe/Madrid")).decode()
@@ -22,10 +24,12 @@ async def pack_and_csv(rapp, event, folder):
 async def test_the_pack_stands_alone_and_its_reports_read_back(tmp_path):
     town = Town()
     async with running_rapp(tmp_path / "rapp") as rapp:
-        await town.place(rapp)
+        await town.place(rapp, **{cell: MARKUP + cell for cell in town.log.cell_names})
         (event,) = await town.play(rapp)
+        await rapp.api.put(f"/events/{event['id']}/verdict", {"verdict": "confirmed", "note": MARKUP, "author": MARKUP})
         pack, path = await pack_and_csv(rapp, event, tmp_path)
     assert "<script" not in pack and not re.search(r'(src|href)="(?!data:)|url\(|@import', pack)
+    assert "&lt;/title&gt;&lt;script&gt;" in pack
     assert 'class="region' in pack and "tested only in simulation" in pack and "left out" not in pack
     log = read_log(path)
     assert len(log.cell_names) == event["cell_count"]

@@ -23,7 +23,7 @@ _CONTEXT_S = 600.0
 # A backlog, such as the incidents of an earlier release, gets this much of each step.
 _STEP_CPU_S = 0.1
 _IDS_PER_STATEMENT = 10_000
-# No spell has this id, and no event keeps it past its transaction.
+# A stand-in for the id of an event that is being formed. It is replaced within the transaction.
 _UNNAMED = -1
 
 

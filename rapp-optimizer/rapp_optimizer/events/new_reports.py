@@ -68,7 +68,7 @@ class RecordingFollower:
             self._written_s[segment.xapp] = segment.written_s
 
     def _is_new(self, segment: SegmentRow) -> bool:
-        """A rewritten file keeps its time of writing. If the clock has been set back, that tells nothing."""
+        """A merged file keeps the time of writing of its parts. After a clock is set back, every file counts as new."""
         seen_s = self._written_s.get(segment.xapp)
         return seen_s is None or segment.written_s > seen_s or seen_s > time.time()
 

@@ -14,19 +14,21 @@ from rapp_optimizer.store.tables.events import SpellRow
 
 STORED_MEASUREMENT = TypeAdapter(Measurement)
 _LONGEST_SOUGHT_S = 86_400
+# Adding 0 hides the column's index. The database would otherwise walk all of it, and not a far more selective one.
+_UNINDEXED_START_S = SpellRow.start_s + 0
 
 
 def spells_about(start_s: float, end_s: float) -> Select[SpellRow]:
     """Those that overlap a time. To keep the search short, one that began over a day before counts only if open."""
     begun = select(SpellRow.id).where(SpellRow.start_s.between(start_s - _LONGEST_SOUGHT_S, end_s))
-    still_open = select(SpellRow.id).filter_by(is_open=True).where(SpellRow.start_s + 0 <= end_s)
+    still_open = select(SpellRow.id).filter_by(is_open=True).where(end_s >= _UNINDEXED_START_S)
     return select(SpellRow).where(SpellRow.id.in_(begun.where(SpellRow.last_s >= start_s).union(still_open)))
 
 
 def latest_with(changes: InstrumentedAttribute[int], count: int) -> Select[SpellRow]:
-    """Adding 0 to a column keeps the database from walking that column's index over every spell, here and above."""
-    latest = select(SpellRow.id).where(changes > 0).order_by((SpellRow.start_s + 0).desc()).limit(count)
-    return select(SpellRow).where(SpellRow.id.in_(latest)).order_by((SpellRow.start_s + 0).desc())
+    """The latest spells whose count of `changes` is not 0."""
+    latest = select(SpellRow.id).where(changes > 0).order_by(_UNINDEXED_START_S.desc()).limit(count)
+    return select(SpellRow).where(SpellRow.id.in_(latest)).order_by(_UNINDEXED_START_S.desc())
 
 
 def spell_in(row: SpellRow) -> Spell:

@@ -80,6 +80,6 @@ class FlagHistory:
     @staticmethod
     def _note(scores: dict[int, float], second: int, score: float) -> None:
         scores[second] = max(score, scores.get(second, 0.0))
-        # After a clock is set back, the entries that came first are ahead of this one.
+        # After a clock is set back, the oldest entries have later times than this one, so distance counts both ways.
         while abs(second - (oldest := next(iter(scores)))) > KEPT_S:
             del scores[oldest]

@@ -41,7 +41,7 @@ class Page:
 
     @property
     def acknowledgement(self) -> Acknowledgement | None:
-        """A cell that somebody took during a silence, before it joined, does not speak for the others."""
+        """None unless every open incident is taken: one may have been taken alone, while its cell was silenced."""
         is_taken = all(self._records[name].acknowledgement for name in self.jammed.values())
         return self.leading.acknowledgement if is_taken else None
 
@@ -72,7 +72,7 @@ class Page:
 
 
 def first_cell_of(page_id: str) -> str:
-    """It is read from the id, since the first incident's record may be gone."""
+    """A page's id begins with its first cell. The first incident's record may be gone, so it is read from there."""
     return page_id.rpartition("-")[0]
 
 
@@ -82,5 +82,5 @@ def page_id_of(record: IncidentRecord) -> str | None:
 
 
 def oldest_first(records: Iterable[IncidentRecord]) -> list[IncidentRecord]:
-    """Of those that opened together, the one that began its page comes first."""
+    """If several opened at the same time, the one that gave its page the id comes first."""
     return sorted(records, key=lambda record: (record.incident.opened_s, page_id_of(record) != record.incident.id))

@@ -34,8 +34,8 @@ class _Timers:
     updates_sent: int = 0
     update_due_s: float = math.inf
     comparison_due_s: float = -math.inf
-    last_end_s: float | None = None  # on the reports' clock; `ends_settle_s` is counted from when it was noticed
-    ends_settle_s: float = math.inf
+    last_end_s: float | None = None  # the latest end of one of its cells, but by the reports' clock
+    ends_settle_s: float = math.inf  # by then, the other cells of the same jammer should have ended too
 
 
 class Pages:
@@ -128,7 +128,7 @@ class Pages:
     def _close_if_over(self, page: Page) -> None:
         if not page.jammed:
             if _has_unnamed_cells(page):
-                self._update(page)  # PagerDuty's resolution has no text, so they would never be named there.
+                self._update(page)  # PagerDuty shows no text for an end, so these cells are named first.
             self._tell(page_notice(page, "incident.closed"), per_cell=False)
             self._forget(page)
 
@@ -142,7 +142,7 @@ class Pages:
         if page.ended:
             if timers.last_end_s != page.last_end_s:
                 timers.last_end_s, timers.ends_settle_s = page.last_end_s, now_s + ENDS_TOGETHER_S
-            # Reports tell sooner where they come faster than real time. The timer covers cells that have gone quiet.
+            # In a fast replay the reports show this before the timer runs out. The timer is for cells with no reports.
             if self._same_jammer.is_hit_after_the_others_ended(page):
                 timers.ends_settle_s = now_s
             if now_s >= timers.ends_settle_s and has_stopped(page):
