@@ -5,7 +5,7 @@ from e2_sim.scenarios.generator import generate
 from tests.console.steps import PHONE, card, fits_the_screen, go_to, press
 from tests.support.network import Network
 from tests.support.rapp import running_rapp
-from tests.support.town import Town, settled
+from tests.support.town import Town
 
 MARKUP = '</title><img src=x onerror="alert(1)">'
 
@@ -21,8 +21,9 @@ async def test_a_page_leads_to_its_event_where_one_press_takes_every_cell(tmp_pa
         await page.expect(card(page, "Where to look")).to_contain_text("No region")
         await press(page, "Acknowledge")
         await page.expect(page.get_by_text("Acknowledged by operator")).to_be_visible()
-        taken = [each for each in await network.api.get("/incidents") if each["acknowledged_by"]]
-        assert len(taken) >= event["unacknowledged"]
+        await network.api.until(
+            "/incidents", lambda found: sum(bool(each["acknowledged_by"]) for each in found) >= event["unacknowledged"]
+        )
 
 
 async def test_the_region_is_drawn_on_a_phone_and_in_the_pack_and_names_and_notes_stay_text(tmp_path, page):
@@ -38,7 +39,8 @@ async def test_the_region_is_drawn_on_a_phone_and_in_the_pack_and_names_and_note
         await page.get_by_label("Note").fill(MARKUP)
         await press(page, "Confirm all")
         await page.expect(card(page, "Verdict")).to_contain_text(MARKUP)
-        assert [(event["verdict"], event["unjudged"]) for event in await settled(rapp)] == [("confirmed", 0)]
+        (event,) = await rapp.api.until("/events", lambda found: not any(each["unjudged"] for each in found))
+        assert event["verdict"] == "confirmed"
         await page.get_by_label("Time zone").select_option("UTC")
         await page.expect(page.locator(".switching")).to_contain_text("UTC")
         assert await fits_the_screen(page) and not await page.locator("main img").count()
