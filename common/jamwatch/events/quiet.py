@@ -34,7 +34,7 @@ def quiet_cells(event: Event, minutes: CellMinutes) -> list[str]:
     kept_reporting = table.snr_reports[:, 1:] > full_minute[:, None] * (1 - on_share / 2)
     was_listening = kept_reporting[:, on_share >= on_share.max() / 2].any(axis=1)
     is_quiet = had_levels & was_listening & ~table.in_trouble[:, 1:].any(axis=1)
-    return sorted({table.cells[cell] for cell in np.flatnonzero(is_quiet)} - set(event.cells))
+    return sorted({table.cells[cell] for cell in np.flatnonzero(is_quiet).tolist()} - set(event.cells))
 
 
 def _reports_in_a_full_minute(reports: Floats) -> Floats:
