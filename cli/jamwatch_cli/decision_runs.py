@@ -62,13 +62,10 @@ class DecisionRun:
 
 
 def _read_positions(path: Path) -> Positions:
+    from jamwatch.api.on_call import positions_of
     from rapp_optimizer.fleet.directory_file import read_details
 
-    positions = {
-        each.cell: (each.latitude_deg, each.longitude_deg)
-        for each in read_details(path, lambda cell: None)[0]
-        if each.latitude_deg is not None and each.longitude_deg is not None
-    }
+    positions = positions_of(read_details(path, lambda cell: None)[0])
     if not positions:
         raise InputError(f"{path}: no cell has coordinates; give the columns cell, latitude and longitude")
     return positions
