@@ -35,6 +35,9 @@ def test_each_group_has_what_its_service_imports(library):
     graph = library("grimp").build_graph(
         *PACKAGES, include_external_packages=True, exclude_type_checking_imports=True, cache_dir=None
     )
+    for module in graph.modules.copy():
+        if parent := module.rpartition(".")[0]:  # To import a module is to run its package's __init__.py too.
+            graph.add_import(importer=module, imported=parent)
     providers = metadata.packages_distributions()
     for group, package in {"xapp": "xapp_sem", "rapp": "rapp_optimizer", "sim": "e2_sim"}.items():
         installed = with_their_dependencies(members(group))
