@@ -13,6 +13,9 @@ settings.load_profile("seeded")
 # As in the product. On standard output, a service's log would mix into that of a command under test.
 structlog.configure(logger_factory=structlog.PrintLoggerFactory(sys.__stderr__))
 
+# Some tests load ONNX Runtime themselves, before the product can turn its telemetry off.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 pytest_plugins = ["tests.support.browser"]
 
 ROOT = Path(__file__).parents[1]
