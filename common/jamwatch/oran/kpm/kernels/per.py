@@ -5,21 +5,13 @@ with the same fields, for indications. So each piece of the layout is written on
 compiles nothing. Positions count bits.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
 
-from numba.extending import register_jitable
-
+from jamwatch.compiled import helper
 from jamwatch.oran.e2ap import FRAGMENT_BYTES
 from jamwatch.oran.kpm.kernels.refusals import Refusal
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def portable(function: Function) -> Function:
-    # Python never calls the compiled form, and leaving out its wrappers shortens the first start.
-    return cast(Function, register_jitable(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+portable = helper()
 
 
 @dataclass
