@@ -76,12 +76,12 @@ def test_a_restored_cell_goes_on_as_the_original(seed, cut):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda saved: saved.pop("tracks"), "lacks tracks"),
-        (lambda saved: saved.update(format_version=np.array([4])), r"format \[4\]"),
+        (lambda saved: saved.pop("histories"), "lacks histories"),
+        (lambda saved: saved.update(format_version=np.array([5])), r"format \[5\]"),
         (lambda saved: saved.update(format_version=np.array([1])), "format 1 is damaged"),
-        (lambda saved: saved["ues"]["place"].fill(200), "impossible values"),
-        (lambda saved: saved.update(runs=saved["runs"][1:]), "runs of the wrong type or size"),
-        (lambda saved: saved["watches"]["opened_s"].fill(np.nan), "impossible values"),
+        (lambda saved: saved["ues"]["memory_index"].fill(200), "impossible values"),
+        (lambda saved: saved.update(ue_flags=saved["ue_flags"][1:]), "ue_flags of the wrong type or size"),
+        (lambda saved: saved["alerts"]["opened_s"].fill(np.nan), "impossible values"),
     ],
 )
 def test_damaged_state_is_refused_and_changes_nothing(damage, cause):

@@ -1,4 +1,4 @@
-"""Cells that were saved in formats 1 and 2 go on with their baselines and their incident.
+"""Cells that were saved in formats 1 to 3 go on with their baselines and their incident.
 
 The samples are of three UEs with radio, downlink and traffic channels: after 200 clean seconds, and 20 s into a jam.
 """
@@ -13,7 +13,7 @@ from jamwatch.sem.live import LiveDetector
 from tests.support.timeline import DOWNLINK, RADIO, START_S, TRAFFIC, Timeline
 
 
-@pytest.fixture(params=["v1", "v2"])
+@pytest.fixture(params=["v1", "v2", "v3"])
 def restored(request):
     def restore(name):
         detector, sample = LiveDetector(), Path(__file__).parents[1] / "samples" / f"cell-{name}-{request.param}.npz"

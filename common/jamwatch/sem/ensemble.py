@@ -9,7 +9,7 @@ MASK_BITS = {"union": UNION, "weighted": WEIGHTED, "hybrid": HYBRID}
 
 MAD_PER_SIGMA = 0.6745
 COUNT_SIGMAS = 3.0
-# 0.1 + 0.7 is a hair under 0.8 in binary, and a vote that equals its threshold must pass.
+# A vote that equals its threshold must pass, but in binary 0.1 + 0.7 is slightly under 0.8.
 _VOTE_SLACK = 1e-9
 
 
@@ -21,7 +21,7 @@ def modified_z(deviation: float, mad: float) -> float:
 
 @compiled
 def count_stepped(step: float, count_sigma: float, count_threshold: float) -> bool:
-    """Whether a step of the RSRP count exceeds both its usual spread and the least threshold."""
+    """Whether a step of the RSRP count exceeds both three sigmas of the count and the fixed threshold."""
     return step > max(COUNT_SIGMAS * count_sigma, count_threshold)
 
 

@@ -11,7 +11,7 @@ DECISION = np.dtype(
         ("incident_opened_s", "f8"),  # of the cell's open incident, else NaN; see `incident_id`
         ("vote", "f4"),
         ("score", "f4"),  # the baseline detector's evidence; it fires above 1
-        ("signs", "u4"),  # bit i is set if channel i moved the harmful way
+        ("signs", "u4"),  # bit i is set if channel i got worse
         ("jammed", "u1"),
         ("sem_jammed", "u1"),  # differs from `jammed` only while a learned model decides
         ("detectors", "u1"),  # bits of ensemble.BASELINE, COUNT and ABRUPT
@@ -57,7 +57,7 @@ class Incident:
 
 @dataclass(frozen=True)
 class Suspicion:
-    """A spell in which a cell is suspect. `reason` names what was seen, and the causes that could not be told apart."""
+    """One suspect spell of a cell. `reason` names what was seen, and the causes that could not be told apart."""
 
     cell: str
     since_s: float
@@ -83,7 +83,7 @@ class CellStatus:
 
 @dataclass(frozen=True)
 class Trace:
-    """Per row and channel: the baseline, and the level past which the channel is a sign. NaN where there is none."""
+    """For each row and channel: the baseline, and the level past which the channel is degraded. NaN if unknown."""
 
     baseline: NDArray[np.float32]
     threshold: NDArray[np.float32]

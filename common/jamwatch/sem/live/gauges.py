@@ -20,15 +20,20 @@ from jamwatch.logs.channels import (
     Channel,
     Role,
 )
-from jamwatch.sem.live.records import Cell, Reading, Records, Settings, Ue
+from jamwatch.sem.live.records.cell import Cell
+from jamwatch.sem.live.records.layout import Records
+from jamwatch.sem.live.records.report import Reading
+from jamwatch.sem.live.records.settings import Settings
+from jamwatch.sem.live.records.ue import Ue
 
 Values = NDArray[np.float64]
 
-# As plain numbers, for the kernels.
+# The roles as plain numbers, for the kernels. A throughput channel's gauge is its efficiency: bits per PRB.
 QUALITY, HEADROOM, MCS, ERRORS, EFFICIENCY = map(
     int, (Role.QUALITY, Role.HEADROOM, Role.MCS, Role.ERRORS, Role.THROUGHPUT)
 )
 LINKS = (UPLINK, DOWNLINK)
+# Indices into a UE's links. UPLINK and DOWNLINK are bits.
 UP, DOWN = range(2)
 
 
@@ -52,6 +57,7 @@ DB_PER_UNIT = np.array([gauge.db_per_unit for gauge in GAUGES])
 AT_0_DB = np.array([math.nan if gauge.at_0_db is None else gauge.at_0_db for gauge in GAUGES]) * DB_PER_UNIT
 LOWEST_DB = np.array([gauge.lowest for gauge in GAUGES]) * DB_PER_UNIT
 EFFICIENCY_GAUGE = np.flatnonzero(ROLE == EFFICIENCY)
+# The channel of each link's throughput, PRBs and BLER, and that of the RSRP count.
 KBPS, PRBS, BLER = map(_id_by_link, (Role.THROUGHPUT, Role.PRBS, Role.ERRORS))
 COUNT = _channels(UPLINK, Role.COUNT)[0].id
 # A small loss of bits per PRB, in dB, times this is the loss of SINR that would cause it.
@@ -83,7 +89,7 @@ def sanitise(values: Values, row: int, clean: Values) -> int:
 
 @inlined
 def is_measured(role: int) -> bool:
-    """Whether a gauge is a measurement, and not the scheduler's answer to the link."""
+    """Whether a gauge is measured by a receiver. The others show how the scheduler responds to the link."""
     return role in (QUALITY, HEADROOM)
 
 
@@ -94,7 +100,7 @@ def _db(ratio: float) -> float:
 
 @inlined
 def is_reported(cell: Cell, gauge: int) -> bool:
-    """Whether the cell's source has this gauge's channel. Most have few, and the kernel leaves the rest alone."""
+    """Whether the cell's source has this gauge's channel. Most sources have few, and skipping the rest saves time."""
     return bool(cell.channels >> CHANNEL_OF[gauge] & 1)
 
 
@@ -106,6 +112,7 @@ def is_frozen(ue: Ue, now_s: float, for_s: float) -> bool:
 
 @inlined
 def _best_power_db(report: Values, channels: NDArray[np.intp]) -> float:
+    """The value of the last of these channels that the report has. They are in rising order of preference."""
     power_db = math.nan
     for channel in channels:
         power_db = power_db if math.isnan(report[channel]) else float(report[channel])
@@ -114,15 +121,15 @@ def _best_power_db(report: Values, channels: NDArray[np.intp]) -> float:
 
 @inlined
 def _note_power(ue: Ue, report: Values, now_s: float, settings: Settings) -> bool:
-    """A report that lacks a signal power leaves the last one standing for a time. Return whether one came or went."""
-    lacked = math.isnan(ue.uplink_power_db), math.isnan(ue.downlink_power_db)
+    """Keep each link's latest signal power until it is stale. Return whether either became known or unknown."""
+    was_unknown = math.isnan(ue.uplink_power_db), math.isnan(ue.downlink_power_db)
     uplink_db, downlink_db = _best_power_db(report, _UPLINK_POWER), _best_power_db(report, _DOWNLINK_POWER)
-    # A jammer takes the power's reports away with the rest.
+    # A flagged UE keeps its signal power however old it is, since a jammer also stops that from being reported.
     if not math.isnan(uplink_db) or (now_s - ue.uplink_power_s > settings.stale_s and not ue.is_flagged):
         ue.uplink_power_db, ue.uplink_power_s = uplink_db, now_s
     if not math.isnan(downlink_db) or (now_s - ue.downlink_power_s > settings.stale_s and not ue.is_flagged):
         ue.downlink_power_db, ue.downlink_power_s = downlink_db, now_s
-    return lacked != (math.isnan(ue.uplink_power_db), math.isnan(ue.downlink_power_db))
+    return was_unknown != (math.isnan(ue.uplink_power_db), math.isnan(ue.downlink_power_db))
 
 
 @inlined
@@ -135,7 +142,7 @@ def _read_efficiency(reading: Reading, kbps: float, prbs: float, settings: Setti
         if prbs % 1 == 0:
             reading.rounding_db = SINR_DB_PER_RATE_DB * _db(prbs / max(prbs - 1, 0.5))
     elif prbs == 0 and kbps >= settings.idle_kbps:
-        # Traffic on less than one PRB shows how good the link is at least, and never that it is poor.
+        # The gNB has rounded the PRBs down to 0. That gives a lower bound on the efficiency, and cannot show a loss.
         reading.db, reading.load_db, reading.rounding_db = SINR_DB_PER_RATE_DB * _db(kbps), 0.0, math.inf
     reading.is_coarse = reading.rounding_db > settings.collapse_db
 
@@ -145,19 +152,22 @@ def _read_link(ue: Ue, link: int, report: Values, settings: Settings, readings: 
     kbps, bler = report[KBPS[link]], report[BLER[link]]
     has_load, is_idle = kbps >= 0, kbps < settings.idle_kbps
     has_rsrp, has_received_power = not math.isnan(ue.downlink_power_db), not math.isnan(ue.uplink_power_db)
-    spreading_db = settings.spreading * _db(max(kbps, settings.idle_kbps)) if link == UP and has_load else math.nan
+    spreading_db = (
+        settings.upload_spreading_ratio * _db(max(kbps, settings.idle_kbps)) if link == UP and has_load else math.nan
+    )
     for gauge in range(FIRST_GAUGE[link], FIRST_GAUGE[link + 1]):
         reading, role, value = readings[gauge], ROLE[gauge], report[CHANNEL_OF[gauge]]
         reading.db, reading.sigma_db, reading.z = value * DB_PER_UNIT[gauge], math.nan, 0
         if math.isnan(value):
             continue
-        # Path loss is much the same both ways, so either link's power stands in for the other's. But power control
-        # keeps the received power steady, so that can explain a loss on the downlink and never rule one out.
-        by_received = has_received_power and role != HEADROOM and (link == UP or not has_rsrp)
-        reading.power_db = ue.uplink_power_db if by_received else ue.downlink_power_db
-        reading.has_power = has_rsrp or (by_received and link == UP)
-        # The received power is per subcarrier, so it shows the spreading itself.
-        reading.load_db = math.nan if by_received else spreading_db
+        # Path loss is much the same both ways, so either link's signal power can stand in for the other's. But power
+        # control keeps the uplink's received power steady. So a fall of it explains a downlink loss, but a steady value
+        # does not show that the UE has stayed in place.
+        uses_received_power = has_received_power and role != HEADROOM and (link == UP or not has_rsrp)
+        reading.power_db = ue.uplink_power_db if uses_received_power else ue.downlink_power_db
+        reading.has_power = has_rsrp or (uses_received_power and link == UP)
+        # The received power is per subcarrier, so it already falls when a wide grant spreads the power.
+        reading.load_db = math.nan if uses_received_power else spreading_db
         reading.rounding_db, reading.is_coarse, reading.has_load = 0.0, False, has_load
         reading.may_be_idle = role == MCS and not has_load and bler < settings.target_bler
         reading.is_learnable = is_measured(role) or not is_idle
@@ -166,7 +176,7 @@ def _read_link(ue: Ue, link: int, report: Values, settings: Settings, readings: 
         elif role == ERRORS and not has_load:
             reading.db = max(value, settings.target_bler) * DB_PER_UNIT[gauge]
         elif role == ERRORS and is_idle and value < 0.5:
-            # A link with no traffic has no errors, unless errors are why nothing gets through.
+            # The BLER of an idle link means nothing, unless it is so high that errors are why nothing gets through.
             reading.db = math.nan
         elif role == MCS and is_idle:
             reading.db = math.nan
@@ -187,7 +197,7 @@ def _note_change(ue: Ue, report: Values, now_s: float) -> None:
 def read(ue: Ue, report: Values, now_s: float, settings: Settings, readings: Records) -> bool:
     """Fill in a reading for each gauge. Return whether their signal power is now from another channel than before."""
     _note_change(ue, report, now_s)
-    # Of a report that has been repeated for long, only a zero count is news.
+    # Values that have been repeated for long are stale. A zero RSRP count is kept: it shows that the UE is not heard.
     if is_frozen(ue, now_s, settings.stale_s) and report[COUNT] != 0:
         report[:] = math.nan
     has_new_power = _note_power(ue, report, now_s, settings)

@@ -1,18 +1,23 @@
-"""Finds a UE's slot: a chained hash table whose slots are reused once their UEs expire.
+"""Finds a UE's slot in the detector's arrays, with a chained hash table. Slots are reused once their UEs expire.
 
-Links and owners (cells) hold an index plus one, so that zeroed memory is an empty table.
+`buckets` and `Ue.next` hold a slot plus one, and `owners` holds each slot's cell index plus one. So 0 means none, and
+zeroed memory is an empty table.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from jamwatch.compiled import inlined, kernel
-from jamwatch.sem.live.records import Cell, Records, Settings, Table, Ue
+from jamwatch.sem.live.records.cell import Cell
+from jamwatch.sem.live.records.layout import Records
+from jamwatch.sem.live.records.settings import Settings
+from jamwatch.sem.live.records.ue import Ue, UeTable
+from jamwatch.sem.live.rounds import silence_s
 
 Indices = NDArray[np.int32]
 
 REFUSED = -1
-# Each arrival looks at this many slots for one to free, which keeps the table within a seventh of its live UEs.
+# Each new UE checks this many slots for expired UEs. That keeps the table at most a seventh larger than it must be.
 _SLOTS_SWEPT = 8
 
 
@@ -23,7 +28,7 @@ def _bucket(cell: int, key: int, buckets: int) -> int:
 
 
 @inlined
-def _free(table: Table, ues: Records, owners: Indices, buckets: Indices, cells: Records, slot: int) -> None:
+def _free(table: UeTable, ues: Records, owners: Indices, buckets: Indices, cells: Records, slot: int) -> None:
     ue, cell = ues[slot], owners[slot] - 1
     bucket = _bucket(cell, ue.key, len(buckets))
     if buckets[bucket] == slot + 1:
@@ -39,7 +44,7 @@ def _free(table: Table, ues: Records, owners: Indices, buckets: Indices, cells: 
 
 
 @inlined
-def _take(table: Table, ues: Records, owners: Indices, buckets: Indices, cells: Records, cell: int, key: int) -> int:
+def _take(table: UeTable, ues: Records, owners: Indices, buckets: Indices, cells: Records, cell: int, key: int) -> int:
     slot: int = table.free - 1
     if slot >= 0:
         table.free = ues[slot].next
@@ -56,8 +61,8 @@ def _take(table: Table, ues: Records, owners: Indices, buckets: Indices, cells: 
 @inlined
 def has_expired(ue: Ue, cell: Cell, settings: Settings) -> bool:
     # With slow reports, a UE is not forgotten between two of them.
-    expired: bool = max(cell.last_s, cell.ticked_s) - ue.last_s > max(settings.ue_expiry_s, 3 * cell.period_s)
-    return expired
+    expiry_s: float = max(settings.ue_expiry_s, silence_s(cell.period_s))
+    return max(cell.last_s, cell.ticked_s) - ue.last_s > expiry_s
 
 
 @inlined
@@ -70,7 +75,7 @@ def find_slot(ues: Records, owners: Indices, buckets: Indices, cell: int, key: i
 
 @inlined
 def admit(
-    table: Table,
+    table: UeTable,
     ues: Records,
     owners: Indices,
     buckets: Indices,
@@ -85,14 +90,14 @@ def admit(
         owner = owners[table.sweep] - 1
         if owner >= 0 and has_expired(ues[table.sweep], cells[owner], settings[owner]):
             _free(table, ues, owners, buckets, cells, table.sweep)
-    if cells[cell].slots >= table.most_per_cell or (table.free == 0 and table.used == len(owners)):
+    if cells[cell].slots >= table.max_per_cell or (table.free == 0 and table.used == len(owners)):
         table.refused += 1
         return REFUSED
     return _take(table, ues, owners, buckets, cells, cell, key)
 
 
 @kernel
-def exchange(
+def replace_cell_ues(
     tables: Records,
     ues: Records,
     owners: Indices,
@@ -103,7 +108,10 @@ def exchange(
     new_ues: Records,
     new_slots: NDArray[np.intp],
 ) -> None:
-    """Replace a cell's UEs with saved ones, for which the caller has made sure of room. No saved link is used."""
+    """Replace a cell's UEs with saved ones, and fill `new_slots`. The caller has made sure that there is room.
+
+    The saved `Ue.next` values belong to another table, and are overwritten.
+    """
     for slot in old_slots:
         _free(tables[0], ues, owners, buckets, cells, slot)
     for index in range(len(new_ues)):

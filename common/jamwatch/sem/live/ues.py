@@ -16,11 +16,14 @@ from jamwatch.sem.live.gauges import (
     Values,
     is_reported,
 )
-from jamwatch.sem.live.records import BORROWED, OWN, Cell, Link, Records, Settings, Ue
+from jamwatch.sem.live.records.cell import Cell
+from jamwatch.sem.live.records.layout import Records
+from jamwatch.sem.live.records.settings import Settings
+from jamwatch.sem.live.records.ue import BORROWED, OWN, Link, Ue
 from jamwatch.sem.live.residuals import learning
 from jamwatch.sem.live.residuals.loss import READY_REPORTS
 
-# A UE's first reports show it attaching, and are not learnt.
+# A UE's first reports are disturbed by its attaching, and are not learnt.
 ATTACHING_REPORTS = 2
 WARMUP_REPORTS = ATTACHING_REPORTS + READY_REPORTS
 
@@ -32,19 +35,20 @@ def is_borrowing(ue: Ue) -> bool:
 
 
 @inlined
-def forget_baselines(ue: Ue, tracks: Records, links: Records) -> None:
+def forget_baselines(ue: Ue, histories: Records, links: Records) -> None:
     ue.origin, ue.onset_s = OWN, -math.inf
-    ue.is_flagged = ue.is_in_step = ue.is_singled_out = False
+    ue.is_flagged = ue.has_joint_onset = ue.is_singled_out = False
     count.forget(ue)
     for gauge in range(GAUGE_COUNT):
-        learning.forget(tracks[gauge])
+        learning.forget(histories[gauge])
     for index in (UP, DOWN):
-        baseline.end_spell(links[index])
+        baseline.end_excursion(links[index])
         links[index].depth_db, links[index].others_prbs = 0, math.nan
 
 
 @inlined
-def start_afresh(ue: Ue, tracks: Records, links: Records, cell: Cell, now_s: float) -> None:
+def start_afresh(ue: Ue, histories: Records, links: Records, cell: Cell, now_s: float) -> None:
+    """Reset a slot for a UE that is new, has expired, or must be learnt anew."""
     ue.generation, ue.last_s, ue.changed_s = cell.generation, now_s - cell.period_s, -math.inf
     ue.round = ue.reports = 0
     ue.checksum = ue.uplink_power_db = ue.downlink_power_db = ue.previous_count = ue.older_count = math.nan
@@ -53,80 +57,84 @@ def start_afresh(ue: Ue, tracks: Records, links: Records, cell: Cell, now_s: flo
     ue.has_stuck_prbs = False
     for index in (UP, DOWN):
         links[index].previous_kbps = links[index].previous_prbs = 0
-    forget_baselines(ue, tracks, links)
+    forget_baselines(ue, histories, links)
 
 
 @inlined
-def skip(tracks: Records, links: Records, away_s: float) -> None:
-    """Count time in which the UE sent nothing. A link that left in a spell is taken to return in it."""
+def add_absence(histories: Records, links: Records, away_s: float) -> None:
+    """Count time in which the UE sent nothing. A link that had fired is taken to return with the same loss."""
     for index in (UP, DOWN):
         if not links[index].has_fired:
             for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
-                tracks[gauge].unseen_s += away_s
+                histories[gauge].unseen_s += away_s
 
 
 @inlined
 def _learn_link(
     index: int,
     link: Link,
-    tracks: Records,
+    histories: Records,
     cell: Cell,
     readings: Records,
     is_relearnt: bool,
-    step_s: float,
+    elapsed_s: float,
     settings: Settings,
 ) -> None:
-    # A step that fired may be a jammer, and so may a slope that the cell shares. Any other spell is movement.
-    may_be_jammed = (link.has_fired and (baseline.is_sudden(link, settings) or link.alone_s == 0)) or link.is_struck
-    if link.sum_s == 0:
-        cell_load.learn(link, readings[EFFICIENCY_GAUGE[index]], step_s, settings)
+    # A jammer must not widen the gauges' sigmas. It may be behind a step, or behind a ramp that other UEs share. Any
+    # other excursion is taken for movement, and does widen them.
+    is_sudden_or_shared = baseline.is_sudden(link, settings) or link.isolated_s == 0
+    may_be_jammed = (link.has_fired and is_sudden_or_shared) or link.has_harmful_step
+    if link.cusum_s == 0:
+        cell_load.learn(link, readings[EFFICIENCY_GAUGE[index]], elapsed_s, settings)
     for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
         if not is_reported(cell, gauge):
             continue
-        reading, track, role = readings[gauge], tracks[gauge], ROLE[gauge]
-        is_learnable = learning.can_learn(track, reading, settings)
-        if link.sum_s == 0 and is_learnable:
+        reading, history, role = readings[gauge], histories[gauge], ROLE[gauge]
+        is_learnable = learning.can_learn(history, reading, settings)
+        if link.cusum_s == 0 and is_learnable:
             if is_relearnt and reading.z > 0:
-                learning.start_from(track, reading)
-            learning.learn(track, reading, role, step_s, settings)
-        elif link.sum_s == 0:
-            track.unseen_s += step_s
+                learning.start_from(history, reading)
+            learning.learn(history, reading, role, elapsed_s, settings)
+        elif link.cusum_s == 0:
+            history.unseen_s += elapsed_s
         elif may_be_jammed:
-            learning.discard_movement(track)
-        elif is_learnable and track.reports > 0:
-            learning.learn_movement(track, reading, role, step_s, settings)
+            learning.discard_movement(history)
+        elif is_learnable and history.reports > 0:
+            learning.learn_movement(history, reading, role, elapsed_s, settings)
 
 
 @inlined
 def learn(
     ue: Ue,
-    tracks: Records,
+    histories: Records,
     links: Records,
     cell: Cell,
     readings: Records,
     report: Values,
-    step_s: float,
+    elapsed_s: float,
     settings: Settings,
 ) -> None:
+    """Learn the baselines of each link that is clean, or whose loss has lasted long enough to be its new level."""
     is_attached = ue.reports >= ATTACHING_REPORTS
     for index in (UP, DOWN):
         link = links[index]
-        # A spell that ends only because its baseline has gone stale leaves the link at its new level.
-        is_relearnt = link.alone_s >= settings.relearn_s or (link.sum_s == 0 and link.held_s > settings.stale_s)
-        if link.sum_s == 0 or is_relearnt:
-            baseline.end_spell(link)
+        # A link takes its present level as the baseline if it has long been the only one with a loss, or if its
+        # excursion ended only because the held baseline went stale.
+        is_relearnt = link.isolated_s >= settings.relearn_s or (link.cusum_s == 0 and link.held_s > settings.stale_s)
+        if link.cusum_s == 0 or is_relearnt:
+            baseline.end_excursion(link)
         if is_relearnt and index == UP:
             count.forget(ue)
-        # A jam on one link spoils the other's figures too.
+        # A jam on one link spoils the other's figures too, so neither is learnt.
         other = links[DOWN if index == UP else UP]
-        if is_attached and (is_relearnt or not (other.is_struck and other.is_firing)):
-            _learn_link(index, link, tracks, cell, readings, is_relearnt, step_s, settings)
+        if is_attached and (is_relearnt or not (other.has_harmful_step and other.is_firing)):
+            _learn_link(index, link, histories, cell, readings, is_relearnt, elapsed_s, settings)
     for gauge in range(GAUGE_COUNT):
         if not math.isnan(readings[gauge].db):
-            abrupt.remember(tracks[gauge], readings[gauge])
-    count.learn(ue, report[COUNT], is_attached and links[UP].sum_s == 0, step_s, settings)
+            abrupt.remember(histories[gauge], readings[gauge])
+    count.learn(ue, report[COUNT], is_attached and links[UP].cusum_s == 0, elapsed_s, settings)
 
-    is_clean = links[UP].sum_s == 0 and links[DOWN].sum_s == 0
+    is_clean = links[UP].cusum_s == 0 and links[DOWN].cusum_s == 0
     if is_clean:
-        ue.is_in_step, ue.is_singled_out, ue.onset_s = False, False, -math.inf
+        ue.has_joint_onset, ue.is_singled_out, ue.onset_s = False, False, -math.inf
     ue.reports = min(ue.reports + (is_clean or not is_attached), WARMUP_REPORTS)

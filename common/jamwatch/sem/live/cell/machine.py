@@ -3,7 +3,8 @@
 import numpy as np
 
 from jamwatch.compiled import inlined
-from jamwatch.sem.live.records import Records, Watch
+from jamwatch.sem.live.records.cell import Alert
+from jamwatch.sem.live.records.layout import Records
 
 CALM = 0
 SUSPECT = 1  # There is evidence short of an incident. It is shown and recorded, and pages nobody.
@@ -27,32 +28,32 @@ TRANSITIONS = np.array([[_MOVES[state].get(each, state) for each in range(ACCEPT
 
 
 @inlined
-def forget_evidence(watch: Watch) -> None:
-    watch.concern_s = watch.harm_s = watch.calm_s = watch.lead_votes = 0
-    watch.signs = watch.doubts = watch.uplink_votes = watch.downlink_votes = watch.affected = 0
+def forget_evidence(alert: Alert) -> None:
+    alert.concern_s = alert.harm_s = alert.calm_s = alert.main_channel_votes = 0
+    alert.degraded_channels = alert.doubts = alert.uplink_votes = alert.downlink_votes = alert.affected_ues = 0
 
 
 @inlined
-def _tell(watch: Watch, cell: int, ending: int, events: Records, written: int) -> int:
-    """Write an event, unless the caller gave no room, and return the number written."""
+def _write_event(alert: Alert, cell: int, ending: int, events: Records, written: int) -> int:
+    """Write an event if there is room for it, and return the number written so far. A search gives no room."""
     if written == len(events):
         return written
-    events[written] = watch
+    events[written] = alert
     events[written].cell, events[written].ending = cell, ending
     return written + 1
 
 
 @inlined
-def fire(watch: Watch, cell: int, trigger: int, now_s: float, events: Records, written: int) -> int:
-    """Move the cell by a trigger. Return the number of events written so far."""
-    state = TRANSITIONS[watch.state, trigger]
-    if state != watch.state:
-        if watch.state != CALM:
-            watch.closed_s = max(now_s - watch.offset_s, watch.opened_s)
-            written = _tell(watch, cell, trigger, events, written)
-        watch.state, watch.cause, watch.opened_s, watch.calm_s = state, trigger, now_s - watch.offset_s, 0
+def fire(alert: Alert, cell: int, trigger: int, now_s: float, events: Records, written: int) -> int:
+    """Change the cell's state as the trigger requires. Return the number of events written so far."""
+    state = TRANSITIONS[alert.state, trigger]
+    if state != alert.state:
+        if alert.state != CALM:
+            alert.closed_s = max(now_s - alert.offset_s, alert.opened_s)
+            written = _write_event(alert, cell, trigger, events, written)
+        alert.state, alert.cause, alert.opened_s, alert.calm_s = state, trigger, now_s - alert.offset_s, 0
         if state != CALM:
-            written = _tell(watch, cell, NONE, events, written)
+            written = _write_event(alert, cell, NONE, events, written)
     if state == CALM:
-        forget_evidence(watch)
+        forget_evidence(alert)
     return written

@@ -1,75 +1,67 @@
-"""Adds up a round's reports into its level, and into the story that an incident or a suspicion will tell."""
+"""Adds up a round's reports into the round's level, and into the reason of an incident or a suspect spell."""
 
 from jamwatch.compiled import inlined
 from jamwatch.logs.channels import DOWNLINK, UPLINK
 from jamwatch.sem.live.gauges import COUNT
-from jamwatch.sem.live.records import (
-    COLLAPSED,
-    HARMFUL,
-    IDLE,
-    IMPLAUSIBLE,
-    JUDGED,
-    NEW_UE,
-    STALLED,
-    Evidence,
-    Run,
-    Watch,
-)
-from jamwatch.sem.live.rounds import WHOLE
+from jamwatch.sem.live.records.cell import Alert
+from jamwatch.sem.live.records.report import COLLAPSED, HARMFUL, IDLE, IMPLAUSIBLE, JUDGED, NEW_UE, STALLED, Evidence
+from jamwatch.sem.live.records.ue import UeFlag
+from jamwatch.sem.live.rounds import QUORUM_WEIGHT
 
-# A round's level: a quorum of its UEs is none of these, in doubt or worse, flagged or worse, or harmed.
+# A round's level is the worst that holds for a quorum of its UEs: nothing, in doubt, flagged, or harmed.
 QUIET, DOUBTFUL, FLAGGED, HARMED = range(4)
 DOUBTS = STALLED | IMPLAUSIBLE
 
 
 @inlined
-def start_round(watch: Watch) -> None:
-    """A UE's verdict stands until its next report, so that a burst that straddles two rounds is not split."""
-    watch.round, watch.last_level, watch.level, watch.is_judged = watch.round + 1, watch.level, QUIET, False
-    watch.standing_flagged, watch.standing_flag_weight = watch.flagged, watch.flag_weight
-    watch.standing_harm_weight = watch.harm_weight
-    watch.flagged = watch.doubted = watch.active = 0
-    watch.flag_weight = watch.harm_weight = watch.doubt_weight = 0
+def start_round(alert: Alert) -> None:
+    """Begin a round. A UE's flag stands until its next report, so a burst that straddles two rounds is not split."""
+    alert.round, alert.previous_level, alert.level, alert.is_judged = alert.round + 1, alert.level, QUIET, False
+    alert.standing_flagged_ues, alert.standing_flag_weight = alert.flagged_ues, alert.flag_weight
+    alert.standing_harm_weight = alert.harm_weight
+    alert.flagged_ues = alert.doubted_ues = alert.active_ues = 0
+    alert.flag_weight = alert.harm_weight = alert.doubt_weight = 0
 
 
 @inlined
-def end_collapse(watch: Watch) -> None:
-    watch.collapse, watch.collapse_weight = watch.collapse + 1, 0
+def end_collapse(alert: Alert) -> None:
+    alert.collapse_number, alert.collapse_weight = alert.collapse_number + 1, 0
 
 
 @inlined
-def _replace_verdict(watch: Watch, run: Run, kind: int, weight: float, now_s: float) -> None:
-    is_known = not kind & NEW_UE
-    if is_known and run.round == watch.round - 1 and run.flag_weight > 0:
-        watch.standing_flagged = max(watch.standing_flagged - 1, 0)
-        watch.standing_flag_weight -= run.flag_weight
-        watch.standing_harm_weight -= run.harm_weight
-    run.round, run.flag_weight, run.harm_weight = watch.round, weight, weight * (kind & HARMFUL != 0)
-    if kind & JUDGED or not is_known:
-        if is_known and run.collapse == watch.collapse:
-            watch.collapse_weight -= run.collapse_weight
-        run.collapse, run.collapse_weight = watch.collapse, weight * (kind & COLLAPSED != 0)
-        if run.collapse_weight > 0:
-            watch.collapse_weight, watch.collapsed_s = watch.collapse_weight + run.collapse_weight, now_s
+def _replace_verdict(alert: Alert, ue_flag: UeFlag, facts: int, weight: float, now_s: float) -> None:
+    """Take the weights of the UE's previous report out of the cell's sums, and note those of this one."""
+    is_known = not facts & NEW_UE
+    if is_known and ue_flag.round == alert.round - 1 and ue_flag.flag_weight > 0:
+        alert.standing_flagged_ues = max(alert.standing_flagged_ues - 1, 0)
+        alert.standing_flag_weight -= ue_flag.flag_weight
+        alert.standing_harm_weight -= ue_flag.harm_weight
+    ue_flag.round, ue_flag.flag_weight, ue_flag.harm_weight = alert.round, weight, weight * (facts & HARMFUL != 0)
+    if facts & JUDGED or not is_known:
+        if is_known and ue_flag.collapse_number == alert.collapse_number:
+            alert.collapse_weight -= ue_flag.collapse_weight
+        ue_flag.collapse_number, ue_flag.collapse_weight = alert.collapse_number, weight * (facts & COLLAPSED != 0)
+        if ue_flag.collapse_weight > 0:
+            alert.collapse_weight, alert.collapsed_s = alert.collapse_weight + ue_flag.collapse_weight, now_s
 
 
 @inlined
-def count_report(watch: Watch, run: Run, evidence: Evidence, kind: int, is_flagged: bool) -> int:
+def count_report(alert: Alert, ue_flag: UeFlag, evidence: Evidence, facts: int, is_flagged: bool) -> int:
     """Count a report in its round, and return the level to which it raises the round."""
-    _replace_verdict(watch, run, kind, evidence.weight * is_flagged, evidence.time_s)
-    watch.is_judged |= kind & JUDGED != 0
-    watch.active += not kind & IDLE
-    if not (is_flagged or kind & DOUBTS):
+    _replace_verdict(alert, ue_flag, facts, evidence.weight * is_flagged, evidence.time_s)
+    alert.is_judged |= facts & JUDGED != 0
+    alert.active_ues += not facts & IDLE
+    if not (is_flagged or facts & DOUBTS):
         return QUIET
-    watch.flagged, watch.doubted = watch.flagged + is_flagged, watch.doubted + 1
-    watch.flag_weight += run.flag_weight
-    watch.harm_weight += run.harm_weight
-    watch.doubt_weight += evidence.weight
-    if run.harm_weight > 0 and watch.harm_weight + watch.standing_harm_weight >= WHOLE:
+    alert.flagged_ues, alert.doubted_ues = alert.flagged_ues + is_flagged, alert.doubted_ues + 1
+    alert.flag_weight += ue_flag.flag_weight
+    alert.harm_weight += ue_flag.harm_weight
+    alert.doubt_weight += evidence.weight
+    if ue_flag.harm_weight > 0 and alert.harm_weight + alert.standing_harm_weight >= QUORUM_WEIGHT:
         return HARMED
-    if is_flagged and watch.flag_weight + watch.standing_flag_weight >= WHOLE:
+    if is_flagged and alert.flag_weight + alert.standing_flag_weight >= QUORUM_WEIGHT:
         return FLAGGED
-    return DOUBTFUL if watch.doubt_weight >= WHOLE else QUIET
+    return DOUBTFUL if alert.doubt_weight >= QUORUM_WEIGHT else QUIET
 
 
 @inlined
@@ -78,22 +70,25 @@ def _vote(evidence: Evidence, link: int) -> int:
 
 
 @inlined
-def add_to_story(watch: Watch, evidence: Evidence, is_flagged: bool) -> None:
-    """Keep the channel that leads most reports (a running majority vote), as its latest report shows it."""
-    watch.total = watch.ues
-    watch.affected = min(max(watch.flagged + watch.standing_flagged, watch.doubted, watch.affected), watch.ues)
-    if not (is_flagged and evidence.signs):
-        watch.doubts |= evidence.kind & DOUBTS
-        if watch.signs == 0 and evidence.kind & IMPLAUSIBLE:
-            watch.lead = evidence.lead
+def add_to_reason(alert: Alert, evidence: Evidence, is_flagged: bool) -> None:
+    """Add a report to the cell's reason. The main channel is chosen by a running majority vote among the reports."""
+    alert.total_ues = alert.ues
+    alert.affected_ues = min(
+        max(alert.flagged_ues + alert.standing_flagged_ues, alert.doubted_ues, alert.affected_ues), alert.ues
+    )
+    if not (is_flagged and evidence.degraded_channels):
+        alert.doubts |= evidence.facts & DOUBTS
+        if alert.degraded_channels == 0 and evidence.facts & IMPLAUSIBLE:
+            alert.main_channel = evidence.main_channel
         return
-    watch.signs |= evidence.signs
-    watch.uplink_votes += _vote(evidence, UPLINK)
-    watch.downlink_votes += _vote(evidence, DOWNLINK)
-    # A bare count does not say which link failed, so any other lead outvotes it.
-    votes = 0.25 if evidence.lead == COUNT else 1.0
-    if evidence.lead != watch.lead and watch.lead_votes >= votes:
-        watch.lead_votes -= votes
+    alert.degraded_channels |= evidence.degraded_channels
+    alert.uplink_votes += _vote(evidence, UPLINK)
+    alert.downlink_votes += _vote(evidence, DOWNLINK)
+    # The RSRP count does not say which link failed, so any other channel outvotes it.
+    votes = 0.25 if evidence.main_channel == COUNT else 1.0
+    if evidence.main_channel != alert.main_channel and alert.main_channel_votes >= votes:
+        alert.main_channel_votes -= votes
         return
-    watch.lead_votes = votes + (watch.lead_votes if evidence.lead == watch.lead else 0)
-    watch.lead, watch.lead_fall, watch.power_change_db = evidence.lead, evidence.lead_fall, evidence.power_change_db
+    alert.main_channel_votes = votes + (alert.main_channel_votes if evidence.main_channel == alert.main_channel else 0)
+    alert.main_channel, alert.main_channel_fall = evidence.main_channel, evidence.main_channel_fall
+    alert.power_change_db = evidence.power_change_db

@@ -1,6 +1,6 @@
 """When a cell's triggers fire: as time passes, as a round ends, and as a report raises its round's level.
 
-Rounds that can show nothing, and silence, count neither for a jam nor against one.
+A silence, or a round that cannot be judged, adds no time towards an incident and none towards recovery.
 """
 
 import math
@@ -9,115 +9,123 @@ from jamwatch.compiled import inlined
 from jamwatch.sem.live.cell import machine, tally
 from jamwatch.sem.live.cell.machine import CALM, JAMMED, fire
 from jamwatch.sem.live.cell.tally import DOUBTFUL, FLAGGED, HARMED, QUIET
-from jamwatch.sem.live.records import STALLED, Evidence, Records, Settings, Watch
-from jamwatch.sem.live.rounds import LEAST_CROWD, WHOLE, silence_s
+from jamwatch.sem.live.records.cell import Alert
+from jamwatch.sem.live.records.layout import Records
+from jamwatch.sem.live.records.report import STALLED, Evidence
+from jamwatch.sem.live.records.settings import Settings
+from jamwatch.sem.live.rounds import MIN_GROUP_UES, QUORUM_WEIGHT, silence_s
 
 # Report times jitter, so five reports may add up to a little under five seconds.
-_NEARLY = 0.95
+_JITTER_ALLOWANCE = 0.95
 
 
 @inlined
 def _counted_s(round_s: float, settings: Settings) -> float:
-    """However slow the reports, one round is not sustained evidence."""
+    """The time that a round counts for. However slow the reports, it takes two rounds to open an incident."""
     return min(round_s, float(settings.incident_open_s) / 2)
 
 
 @inlined
-def pass_time(watch: Watch, cell: int, settings: Settings, now_s: float, events: Records, written: int) -> int:
-    """Apply what a silence shows. Events are dated by the last report, so it does not matter when this is called."""
-    quiet_s = silence_s(watch.period_s)
-    if watch.witnessed_s == math.inf and not watch.is_lost:
-        watch.witnessed_s = now_s  # Our own gap is over, and the wait for something to judge starts again.
-    # Reports that we lost ourselves, or that the subscription lost, say nothing about the air.
-    is_telling = watch.period_s > 0 and not (watch.is_excused or watch.is_lost)
-    if watch.collapse_weight > 1 - WHOLE and now_s > watch.collapsed_s + quiet_s:
-        # One odd report as a UE leaves or its traffic ends is not a collapse.
-        has_lasted = watch.harm_s >= 2 * _NEARLY * _counted_s(max(watch.period_s, 1.0), settings)
-        if is_telling and has_lasted and watch.collapse_weight >= WHOLE:
-            written = fire(watch, cell, machine.COLLAPSE, watch.collapsed_s + quiet_s, events, written)
-        tally.end_collapse(watch)
+def pass_time(alert: Alert, cell: int, settings: Settings, now_s: float, events: Records, written: int) -> int:
+    """Fire the triggers that a silence causes. They are dated from the last report, whenever this is called."""
+    silent_after_s = silence_s(alert.period_s)
+    if alert.last_evidence_s == math.inf and not alert.is_telemetry_lost:
+        alert.last_evidence_s = now_s  # Telemetry is back, so the wait for evidence starts again.
+    # A silence is no evidence if we dropped the reports ourselves, or if the subscription is gone.
+    is_silence_evidence = alert.period_s > 0 and not (alert.is_silence_excused or alert.is_telemetry_lost)
+    if alert.collapse_weight > 1 - QUORUM_WEIGHT and now_s > alert.collapsed_s + silent_after_s:
+        # The collapse must have lasted two rounds, since one outlier is usual as a UE leaves or its traffic ends.
+        has_lasted = alert.harm_s >= 2 * _JITTER_ALLOWANCE * _counted_s(max(alert.period_s, 1.0), settings)
+        if is_silence_evidence and has_lasted and alert.collapse_weight >= QUORUM_WEIGHT:
+            written = fire(alert, cell, machine.COLLAPSE, alert.collapsed_s + silent_after_s, events, written)
+        tally.end_collapse(alert)
 
-    silent_from_s = watch.last_s + quiet_s
-    if now_s <= silent_from_s or watch.ues == 0:
+    silent_from_s = alert.last_s + silent_after_s
+    if now_s <= silent_from_s or alert.ues == 0:
         return written
-    if watch.state == CALM and is_telling and watch.level > QUIET and watch.doubts & STALLED:
+    if alert.state == CALM and is_silence_evidence and alert.level > QUIET and alert.doubts & STALLED:
         # The gNB released the stalled UEs before the doubt had lasted long enough.
-        written = fire(watch, cell, machine.CONCERN, silent_from_s, events, written)
-    if watch.state == CALM:
-        machine.forget_evidence(watch)
-        if is_telling and watch.active >= LEAST_CROWD:
-            watch.affected, watch.total, watch.onset_s = watch.active, watch.ues, watch.last_s - watch.offset_s
-            written = fire(watch, cell, machine.VANISHING, silent_from_s, events, written)
-    watch.is_excused = True
-    watch.flagged = watch.standing_flagged = 0
-    watch.flag_weight = watch.harm_weight = 0
-    lapse_s = max(silent_from_s, watch.witnessed_s) + settings.unconfirmed_s
+        written = fire(alert, cell, machine.CONCERN, silent_from_s, events, written)
+    if alert.state == CALM:
+        machine.forget_evidence(alert)
+        if is_silence_evidence and alert.active_ues >= MIN_GROUP_UES:
+            alert.affected_ues, alert.total_ues = alert.active_ues, alert.ues
+            alert.onset_s = alert.last_s - alert.offset_s
+            written = fire(alert, cell, machine.VANISHING, silent_from_s, events, written)
+    alert.is_silence_excused = True
+    alert.flagged_ues = alert.standing_flagged_ues = 0
+    alert.flag_weight = alert.harm_weight = 0
+    lapse_s = max(silent_from_s, alert.last_evidence_s) + settings.unconfirmed_s
     if now_s > lapse_s:
-        written = fire(watch, cell, machine.LAPSE, lapse_s, events, written)
+        written = fire(alert, cell, machine.LAPSE, lapse_s, events, written)
     return written
 
 
 @inlined
-def _calm_needed_s(watch: Watch, settings: Settings) -> float:
-    """A pulsed jammer's incident must outlast its pauses."""
-    return max(float(settings.incident_close_s), 1.25 * watch.longest_pause_s)
+def _calm_needed_s(alert: Alert, settings: Settings) -> float:
+    """The clean time that ends a state. It is longer than a pulsed jammer's pauses, so that they make one incident."""
+    return max(float(settings.incident_close_s), 1.25 * alert.longest_pause_s)
 
 
 @inlined
-def end_round(watch: Watch, cell: int, settings: Settings, now_s: float, events: Records, written: int) -> int:
-    round_s, is_clean = watch.period_s, watch.is_judged and watch.level == QUIET
-    if watch.is_judged or (watch.level > QUIET and watch.state != JAMMED):
-        watch.witnessed_s = max(watch.witnessed_s, watch.last_s)
+def end_round(alert: Alert, cell: int, settings: Settings, now_s: float, events: Records, written: int) -> int:
+    """Let evidence fade after a round that showed less, end the state if it is over, and begin the next round."""
+    round_s, is_clean = alert.period_s, alert.is_judged and alert.level == QUIET
+    if alert.is_judged or (alert.level > QUIET and alert.state != JAMMED):
+        alert.last_evidence_s = max(alert.last_evidence_s, alert.last_s)
     if is_clean:
-        watch.pause_s, watch.calm_s = watch.pause_s + round_s, watch.calm_s + round_s
-    if watch.is_judged and watch.level < HARMED:
-        # A pulsed jammer is clean between its pulses. A mild loss that is harmful now and then is only noisy.
-        watch.harm_s = max(watch.harm_s - round_s * (settings.least_duty if is_clean else 1.0), 0.0)
-    if watch.level == QUIET:
-        watch.concern_s = max(watch.concern_s - round_s * settings.least_duty, 0.0)
+        alert.pause_s, alert.calm_s = alert.pause_s + round_s, alert.calm_s + round_s
+    if alert.is_judged and alert.level < HARMED:
+        # Harm fades slowly in a clean round, which may be a pulsed jammer's pause. It fades fast in a round with a mild
+        # loss, since a mild loss that is harmful now and then is only noise.
+        alert.harm_s = max(alert.harm_s - round_s * (settings.evidence_decay_ratio if is_clean else 1.0), 0.0)
+    if alert.level == QUIET:
+        alert.concern_s = max(alert.concern_s - round_s * settings.evidence_decay_ratio, 0.0)
 
-    if watch.state == CALM:
-        if watch.concern_s == 0 and watch.harm_s == 0:
-            machine.forget_evidence(watch)
-    elif is_clean and watch.calm_s >= _calm_needed_s(watch, settings) - 1e-3:
-        written = fire(watch, cell, machine.RECOVERY, now_s, events, written)
-    elif watch.last_s - watch.witnessed_s > (settings.unconfirmed_s if watch.state == JAMMED else silence_s(round_s)):
-        written = fire(watch, cell, machine.LAPSE, now_s, events, written)
-    tally.start_round(watch)
+    max_wait_s = settings.unconfirmed_s if alert.state == JAMMED else silence_s(round_s)
+    if alert.state == CALM:
+        if alert.concern_s == 0 and alert.harm_s == 0:
+            machine.forget_evidence(alert)
+    elif is_clean and alert.calm_s >= _calm_needed_s(alert, settings) - 1e-3:
+        written = fire(alert, cell, machine.RECOVERY, now_s, events, written)
+    elif alert.last_s - alert.last_evidence_s > max_wait_s:
+        written = fire(alert, cell, machine.LAPSE, now_s, events, written)
+    tally.start_round(alert)
     return written
 
 
 @inlined
-def _end_pause(watch: Watch, settings: Settings) -> None:
-    is_pulsed = watch.pause_s <= 2 * settings.incident_close_s
-    watch.longest_pause_s, watch.pause_s = max(watch.longest_pause_s, watch.pause_s) if is_pulsed else 0, 0
+def _end_pause(alert: Alert, settings: Settings) -> None:
+    """Remember the pause that ends now, if it was short enough to be a pulsed jammer's."""
+    is_pulsed = alert.pause_s <= 2 * settings.incident_close_s
+    alert.longest_pause_s, alert.pause_s = max(alert.longest_pause_s, alert.pause_s) if is_pulsed else 0, 0
 
 
 @inlined
-def raise_level(watch: Watch, level: int, settings: Settings, evidence: Evidence, events: Records, written: int) -> int:
-    """Take the round to a graver level than it had."""
+def raise_level(alert: Alert, level: int, settings: Settings, evidence: Evidence, events: Records, written: int) -> int:
+    """Raise the round to a more severe level, count its time, and fire the trigger that this completes."""
     now_s, counted_s = evidence.time_s, _counted_s(evidence.round_s, settings)
-    if watch.level == QUIET:
-        if watch.state == CALM and watch.concern_s == 0 and watch.harm_s == 0:
-            watch.onset_s = now_s - watch.offset_s
+    if alert.level == QUIET:
+        if alert.state == CALM and alert.concern_s == 0 and alert.harm_s == 0:
+            alert.onset_s = now_s - alert.offset_s
         # Mild losses come and go on real links, so they have to last twice as long.
-        is_mild = level == FLAGGED and not watch.doubts & STALLED
-        watch.concern_s = min(watch.concern_s + counted_s / (2 if is_mild else 1), settings.incident_open_s)
+        is_mild = level == FLAGGED and not alert.doubts & STALLED
+        alert.concern_s = min(alert.concern_s + counted_s / (2 if is_mild else 1), settings.incident_open_s)
     # One stray flag does not start the wait for recovery again, unless this jammer comes in pulses.
     if (
         level == HARMED
-        or (level == FLAGGED and watch.longest_pause_s > 0)
-        or (watch.last_level > QUIET and level >= (FLAGGED if watch.state == JAMMED else DOUBTFUL))
+        or (level == FLAGGED and alert.longest_pause_s > 0)
+        or (alert.previous_level > QUIET and level >= (FLAGGED if alert.state == JAMMED else DOUBTFUL))
     ):
-        watch.calm_s = 0
+        alert.calm_s = 0
     if level >= FLAGGED:
-        _end_pause(watch, settings)
-    watch.level = level
+        _end_pause(alert, settings)
+    alert.level = level
     if level == HARMED:
-        watch.witnessed_s = now_s
-        watch.harm_s += counted_s
-        if watch.harm_s >= _NEARLY * settings.incident_open_s:
-            return fire(watch, evidence.cell, machine.HARM, now_s, events, written)
-    if watch.concern_s >= _NEARLY * settings.incident_open_s:
-        written = fire(watch, evidence.cell, machine.CONCERN, now_s, events, written)
+        alert.last_evidence_s = now_s
+        alert.harm_s += counted_s
+        if alert.harm_s >= _JITTER_ALLOWANCE * settings.incident_open_s:
+            return fire(alert, evidence.cell, machine.HARM, now_s, events, written)
+    if alert.concern_s >= _JITTER_ALLOWANCE * settings.incident_open_s:
+        written = fire(alert, evidence.cell, machine.CONCERN, now_s, events, written)
     return written

@@ -1,1 +1,1 @@
-"""Stage 3: SEM's three detectors, which flag reports, and what makes a flag a matter for paging or for doubt."""
+"""Stage 3: SEM's three detectors, which flag reports, and the tests of whether a flag counts towards a page."""

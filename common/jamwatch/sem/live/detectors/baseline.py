@@ -1,100 +1,105 @@
-"""The baseline detector: a sequential test (CUSUM) on each link of each UE.
+"""The baseline detector: a cumulative sum (CUSUM) of evidence on each link of each UE.
 
     score = sum over gauges of max(z - ignored_sigmas, 0) / z_threshold
-    sum   = max(sum + (score - bar) * seconds, 0)
+    cusum = max(cusum + (score - threshold) * seconds, 0)
 
-A gauge can only add to the score. While the sum is above zero the link is in a spell, and learns no level. It fires
-while the sum is 1 s or more and the score stays up. The bar is 1, and `staying_score` once the link has fired.
+The threshold is 1, and `sustain_score` once the link has fired. While the CUSUM is above zero the link is in an
+excursion, and learns no level. It fires while the CUSUM is 1 s or more and the score is above `sustain_score`.
 """
 
 import math
 
 from jamwatch.compiled import inlined
 from jamwatch.sem.live.gauges import EFFICIENCY, ERRORS, FIRST_GAUGE, MCS, ROLE
-from jamwatch.sem.live.records import Finding, Link, Records, Settings
+from jamwatch.sem.live.records.layout import Records
+from jamwatch.sem.live.records.report import Finding
+from jamwatch.sem.live.records.settings import Settings
+from jamwatch.sem.live.records.ue import Link
 from jamwatch.sem.live.residuals import loss
 
 FIRING_S = 1.0
 
 
 @inlined
-def end_spell(link: Link) -> None:
-    link.sum_s = link.held_s = link.alone_s = link.step_db = 0
-    link.has_fired = link.is_firing = link.is_struck = False
+def end_excursion(link: Link) -> None:
+    link.cusum_s = link.held_s = link.isolated_s = link.step_db = 0
+    link.has_fired = link.is_firing = link.has_harmful_step = False
 
 
 @inlined
-def full_sum_s(settings: Settings) -> float:
-    """The most evidence that is kept, which a clean lull uses up."""
-    return float(settings.staying_score * settings.lull_s)
+def max_cusum_s(settings: Settings) -> float:
+    """The CUSUM's upper limit, chosen so that `clean_gap_s` of clean reports bring it back to zero."""
+    return float(settings.sustain_score * settings.clean_gap_s)
 
 
 @inlined
 def find_score(
-    index: int, link: Link, tracks: Records, readings: Records, settings: Settings, finding: Finding
+    index: int, link: Link, histories: Records, readings: Records, settings: Settings, finding: Finding
 ) -> None:
     """Measure a link's gauges, and find its score and its loss."""
     finding.is_judged = finding.has_power = False
     finding.is_coarse = True
-    finding.score = finding.depth_db = finding.harm_db = finding.powered_harm_db = finding.beyond_upload_db = 0
+    finding.score = finding.depth_db = 0
+    finding.harm_db = finding.harm_at_steady_power_db = finding.harm_beyond_upload_db = 0
     scheduler_db = 0.0
     for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
         reading, role = readings[gauge], ROLE[gauge]
         if math.isnan(reading.db):
             continue
-        loss.measure(tracks[gauge], reading, role, link.held_s, settings)
+        loss.measure(histories[gauge], reading, role, link.held_s, settings)
         if math.isnan(reading.sigma_db):
             continue
-        # OAI lets an idle link's MCS decay. The link's gauges of quality come first, and may bear it out.
+        # OAI lets an idle link's MCS decay. So such a fall counts only if the link's measurements, which come earlier
+        # in this loop, show a loss too.
         if reading.may_be_idle and finding.score == 0:
             reading.z = reading.loss_db = reading.depth_db = 0
         finding.is_judged |= not reading.may_be_idle
         finding.is_coarse &= reading.is_coarse or reading.may_be_idle
-        finding.has_power |= loss.has_steady_power(tracks[gauge], reading, settings)
+        finding.has_power |= loss.has_steady_power(histories[gauge], reading, settings)
         finding.score += max(reading.z - settings.ignored_sigmas, 0.0) / settings.z_threshold
-        # The scheduler trades MCS for errors, so the link has lost their sum.
+        # The scheduler trades MCS against errors, so the link's loss is the sum of the two.
         scheduler_db += reading.depth_db if role in (MCS, ERRORS) else 0.0
         finding.depth_db = max(finding.depth_db, reading.depth_db, scheduler_db)
 
 
 @inlined
-def is_climbing(index: int, tracks: Records, readings: Records, settings: Settings) -> bool:
-    """Whether the link's rate has risen since the last report by more than it flickers."""
+def is_climbing(index: int, histories: Records, readings: Records, settings: Settings) -> bool:
+    """Whether the link's MCS or bits per PRB have risen since the previous report by more than their usual noise."""
     for gauge in range(FIRST_GAUGE[index], FIRST_GAUGE[index + 1]):
         is_rate = ROLE[gauge] == MCS or ROLE[gauge] == EFFICIENCY
-        if is_rate and readings[gauge].db - tracks[gauge].previous_db > 2 * settings.scheduler_floor_db:
+        if is_rate and readings[gauge].db - histories[gauge].previous_db > 2 * settings.scheduler_floor_db:
             return True
     return False
 
 
 @inlined
-def accumulate(link: Link, finding: Finding, is_harmful: bool, step_s: float, settings: Settings) -> None:
-    """Add a judged report to the test."""
-    excess = finding.score - (settings.staying_score if link.has_fired else 1.0)
-    # Real links have odd reports, so it takes two seconds of them to fire, unless the link has collapsed.
+def accumulate(link: Link, finding: Finding, is_harmful: bool, elapsed_s: float, settings: Settings) -> None:
+    """Add a judged report to the CUSUM, and note whether its loss came as a step."""
+    excess = finding.score - (settings.sustain_score if link.has_fired else 1.0)
+    # Real links have outliers, so it takes two seconds of reports to fire, unless the link has collapsed.
     if finding.depth_db < settings.collapse_db:
         excess = min(excess, FIRING_S / 2)
-    gain_s = excess * (min(step_s, 1.0) if excess > 0 else step_s)
-    link.sum_s = min(max(link.sum_s + gain_s, 0.0), full_sum_s(settings))
-    link.is_firing = link.sum_s >= FIRING_S and finding.score > settings.staying_score
+    gain_s = excess * (min(elapsed_s, 1.0) if excess > 0 else elapsed_s)
+    link.cusum_s = min(max(link.cusum_s + gain_s, 0.0), max_cusum_s(settings))
+    link.is_firing = link.cusum_s >= FIRING_S and finding.score > settings.sustain_score
     link.has_fired |= link.is_firing
 
-    if link.depth_db <= (1 - settings.step_share) * finding.depth_db and finding.score > settings.staying_score:
+    if link.depth_db <= (1 - settings.step_share) * finding.depth_db and finding.score > settings.sustain_score:
         link.step_db = max(link.step_db, finding.depth_db)
-        link.is_struck |= is_harmful
-    link.depth_db += min(2 * step_s / settings.recent_s, 0.5) * (finding.depth_db - link.depth_db)
+        link.has_harmful_step |= is_harmful
+    link.depth_db += min(2 * elapsed_s / settings.recent_s, 0.5) * (finding.depth_db - link.depth_db)
 
 
 @inlined
-def wait(link: Link, step_s: float, settings: Settings) -> None:
-    """Pass a report that shows nothing. A jam can stall the traffic that shows it, so the evidence fades slowly."""
-    link.sum_s = max(link.sum_s - (full_sum_s(settings) - FIRING_S) * step_s / settings.stall_s, 0.0)
-    link.is_firing &= link.sum_s >= FIRING_S
-    if link.sum_s == 0:
+def pass_unjudged(link: Link, elapsed_s: float, settings: Settings) -> None:
+    """Evidence fades only slowly in a report that cannot be judged, since a jam can stop the traffic that shows it."""
+    link.cusum_s = max(link.cusum_s - (max_cusum_s(settings) - FIRING_S) * elapsed_s / settings.stall_s, 0.0)
+    link.is_firing &= link.cusum_s >= FIRING_S
+    if link.cusum_s == 0:
         link.depth_db = 0
 
 
 @inlined
 def is_sudden(link: Link, settings: Settings) -> bool:
-    """A jammer is a step; movement is a slope."""
-    return link.is_struck or (link.step_db > 0 and link.step_db >= float(settings.step_share) * link.depth_db)
+    """Whether the loss came mostly as a step. A jammer switches on at once, while a moving UE fades gradually."""
+    return link.has_harmful_step or (link.step_db > 0 and link.step_db >= float(settings.step_share) * link.depth_db)

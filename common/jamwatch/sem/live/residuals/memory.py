@@ -1,7 +1,7 @@
-"""The cell's memory: copies of a few of its UEs, kept after they leave, from which a newcomer may start.
+"""The cell's memory: copies of a few of its UEs, kept after they leave, from which a new UE may start.
 
-A jammed UE drops and returns under a new id, and must not learn the jammer as its normal. So unless most UEs vouch
-for the cell, a newcomer takes over the baselines, and any spell, of the remembered UE that it most resembles.
+A jammed UE drops and returns under a new id, and must not learn the jammer as its normal level. So unless most of the
+cell's UEs are clean, a new UE takes over the baselines, and any excursion, of the remembered UE that it most resembles.
 """
 
 import math
@@ -10,24 +10,27 @@ from jamwatch.compiled import inlined
 from jamwatch.logs.channels import LINK_SPAN_DB
 from jamwatch.sem.live import rounds, ues
 from jamwatch.sem.live.gauges import GAUGE_COUNT, is_frozen, is_reported
-from jamwatch.sem.live.records import BORROWED, INHERITED, PROVISIONAL, Cell, Records, Settings, Ue
+from jamwatch.sem.live.records.cell import Cell
+from jamwatch.sem.live.records.layout import Records
+from jamwatch.sem.live.records.settings import Settings
+from jamwatch.sem.live.records.ue import BORROWED, INHERITED, PROVISIONAL, Ue
 
-PLACES = 8
-
-
-@inlined
-def _is_in_use(kept: Ue, cell: Cell) -> bool:
-    return kept.reports > 0 and kept.generation == cell.generation
+REMEMBERED_UES = 8
 
 
 @inlined
-def _has_missed_its_turn(kept: Ue, cell: Cell) -> bool:
-    return cell.last_s - kept.last_s > rounds.OVERDUE_PERIODS * cell.period_s
+def _is_in_use(remembered: Ue, cell: Cell) -> bool:
+    return remembered.reports > 0 and remembered.generation == cell.generation
 
 
 @inlined
-def _has_left(kept: Ue, cell: Cell, settings: Settings) -> bool:
-    return _has_missed_its_turn(kept, cell) or is_frozen(kept, cell.last_s, settings.recent_s)
+def _has_missed_its_turn(remembered: Ue, cell: Cell) -> bool:
+    return cell.last_s - remembered.last_s > rounds.OVERDUE_PERIODS * cell.period_s
+
+
+@inlined
+def _has_left(remembered: Ue, cell: Cell, settings: Settings) -> bool:
+    return _has_missed_its_turn(remembered, cell) or is_frozen(remembered, cell.last_s, settings.recent_s)
 
 
 @inlined
@@ -37,34 +40,37 @@ def _copy(source: Records, target: Records) -> None:
 
 
 @inlined
-def _distance_db(ue: Ue, readings: Records, kept: Ue, kept_tracks: Records) -> float:
-    """Signal power says where a UE is even under a jammer. Without it, the last reports are the best guide."""
-    for power_db in (ue.downlink_power_db - kept.downlink_power_db, ue.uplink_power_db - kept.uplink_power_db):
+def _distance_db(ue: Ue, readings: Records, remembered: Ue, remembered_histories: Records) -> float:
+    """How unlike two UEs are: by signal power, which a jammer does not change, or else by their latest readings."""
+    for power_db in (
+        ue.downlink_power_db - remembered.downlink_power_db,
+        ue.uplink_power_db - remembered.uplink_power_db,
+    ):
         if not math.isnan(power_db):
             return abs(power_db)
     total_db, gauges = 0.0, 0
     for gauge in range(GAUGE_COUNT):
-        difference_db = abs(readings[gauge].db - kept_tracks[gauge].previous_db)
+        difference_db = abs(readings[gauge].db - remembered_histories[gauge].previous_db)
         if not math.isnan(difference_db):
             total_db, gauges = total_db + difference_db, gauges + 1
     return total_db / max(gauges, 1)
 
 
 @inlined
-def _likeliest_place(
-    ue: Ue, readings: Records, cell: Cell, kept_ues: Records, kept_tracks: Records, settings: Settings
+def _best_match(
+    ue: Ue, readings: Records, cell: Cell, remembered_ues: Records, remembered_histories: Records, settings: Settings
 ) -> int:
-    """The place of the UE that this one most likely is, or else most resembles; -1 if the cell remembers none."""
-    best, least_db = -1, math.inf
-    for place in range(PLACES):
-        kept = kept_ues[place]
-        if _is_in_use(kept, cell):
-            # One that has only just left is far likelier than one that left long ago, or is still here.
-            away_s = cell.last_s - kept.last_s if _has_left(kept, cell, settings) else math.inf
-            distance_db = _distance_db(ue, readings, kept, kept_tracks[place])
+    """The index of the remembered UE that this one most likely is, or else most resembles; -1 if there is none."""
+    best, min_db = -1, math.inf
+    for memory_index in range(REMEMBERED_UES):
+        remembered = remembered_ues[memory_index]
+        if _is_in_use(remembered, cell):
+            # A UE that has only just left is a far likelier match than one that left long ago, or is still here.
+            away_s = cell.last_s - remembered.last_s if _has_left(remembered, cell, settings) else math.inf
+            distance_db = _distance_db(ue, readings, remembered, remembered_histories[memory_index])
             distance_db += min(settings.walk_db_per_s * away_s, LINK_SPAN_DB)
-            if distance_db < least_db:
-                best, least_db = place, distance_db
+            if distance_db < min_db:
+                best, min_db = memory_index, distance_db
     return best
 
 
@@ -74,82 +80,93 @@ def _has_baselines(ue: Ue) -> bool:
 
 
 @inlined
-def is_due_to_recall(ue: Ue, cell: Cell) -> bool:
+def needs_remembered_baselines(ue: Ue, cell: Cell) -> bool:
+    """Whether the UE has no baselines yet, and the cell is not known to be clean enough for it to learn its own."""
     if _has_baselines(ue):
         return False
-    return ue.origin == PROVISIONAL or 2 * cell.last_witnesses <= cell.last_ues or rounds.is_hit(cell)
+    are_most_clean = 2 * cell.previous_clean_ues > cell.previous_ues
+    return ue.origin == PROVISIONAL or not are_most_clean or rounds.is_quorum_flagged(cell)
 
 
 @inlined
 def recall(
     ue: Ue,
-    tracks: Records,
+    histories: Records,
     links: Records,
     readings: Records,
     cell: Cell,
-    kept_ues: Records,
-    kept_tracks: Records,
-    kept_links: Records,
+    remembered_ues: Records,
+    remembered_histories: Records,
+    remembered_links: Records,
     settings: Settings,
 ) -> None:
-    """Give a newcomer what the cell remembers of a UE like it."""
-    place = _likeliest_place(ue, readings, cell, kept_ues, kept_tracks, settings)
-    if place < 0:
+    """Give a new UE what the cell remembers of a UE like it."""
+    memory_index = _best_match(ue, readings, cell, remembered_ues, remembered_histories, settings)
+    if memory_index < 0:
         return
-    kept, is_first_report = kept_ues[place], ue.reports == 0
-    has_left = _has_left(kept, cell, settings)
-    if not (has_left or is_first_report or rounds.is_hit(cell)):
-        # Nobody has left and nothing is amiss, so this is simply one more UE.
+    remembered, is_first_report = remembered_ues[memory_index], ue.reports == 0
+    has_left = _has_left(remembered, cell, settings)
+    if not (has_left or is_first_report or rounds.is_quorum_flagged(cell)):
+        # No UE has left and the cell is not flagged, so this is simply one more UE.
         if ue.origin == PROVISIONAL:
-            ues.forget_baselines(ue, tracks, links)
+            ues.forget_baselines(ue, histories, links)
         return
 
-    _copy(kept_tracks[place], tracks)
-    _copy(kept_links[place], links)
+    _copy(remembered_histories[memory_index], histories)
+    _copy(remembered_links[memory_index], links)
     for gauge in range(GAUGE_COUNT):
-        tracks[gauge].settled_s = 0
-    ue.is_flagged, ue.is_in_step, ue.onset_s = kept.is_flagged, kept.is_in_step, kept.onset_s
-    is_the_same = has_left and not ues.is_borrowing(kept)
-    ue.origin, ue.place = PROVISIONAL if is_first_report else INHERITED if is_the_same else BORROWED, place
-    away_s = max(cell.last_s - kept.last_s - cell.period_s * (ue.reports + 1), 0.0)
+        histories[gauge].settled_s = 0
+    ue.is_flagged = remembered.is_flagged
+    ue.has_joint_onset, ue.onset_s = remembered.has_joint_onset, remembered.onset_s
+    may_be_same_phone = has_left and not ues.is_borrowing(remembered)
+    ue.origin = PROVISIONAL if is_first_report else INHERITED if may_be_same_phone else BORROWED
+    ue.memory_index = memory_index
+    away_s = max(cell.last_s - remembered.last_s - cell.period_s * (ue.reports + 1), 0.0)
     if has_left:
-        ues.skip(tracks, links, away_s)
+        ues.add_absence(histories, links, away_s)
         if not is_first_report:
-            kept.key, kept.last_s = ue.key, cell.last_s
+            remembered.key, remembered.last_s = ue.key, cell.last_s
     elif not is_first_report:
-        # It is another phone than the one remembered, and may be anywhere unless its signal power says where.
+        # The remembered UE is still here, so this is another phone and may be anywhere. Marking its gauges as long
+        # unseen gives them the widest allowance.
         for gauge in range(GAUGE_COUNT):
-            tracks[gauge].unseen_s += LINK_SPAN_DB / settings.walk_db_per_s
-    # Another phone, much later, may have been told to send its samples at another rate.
-    if kept.is_flagged or away_s < settings.ue_expiry_s:
-        ue.usual_count, ue.count_spread = kept.usual_count, kept.count_spread
+            histories[gauge].unseen_s += LINK_SPAN_DB / settings.walk_db_per_s
+    # The RSRP count is not taken from a clean UE that left long ago, since this one may send at another rate.
+    if remembered.is_flagged or away_s < settings.ue_expiry_s:
+        ue.usual_count, ue.count_spread = remembered.usual_count, remembered.count_spread
 
 
 @inlined
-def _place_for(ue: Ue, cell: Cell, kept_ues: Records) -> int:
-    """The UE's own place, else an empty one, else that of the UE that left longest ago; else -1."""
-    if kept_ues[ue.place].key == ue.key and _is_in_use(kept_ues[ue.place], cell):
-        return ue.place
+def _memory_index_for(ue: Ue, cell: Cell, remembered_ues: Records) -> int:
+    """Where to keep the UE's copy: its own index, an empty one, or that of the UE that left longest ago; else -1."""
+    if remembered_ues[ue.memory_index].key == ue.key and _is_in_use(remembered_ues[ue.memory_index], cell):
+        return ue.memory_index
     best, oldest_s = -1, math.inf
-    for place in range(PLACES):
-        kept = kept_ues[place]
-        if not _is_in_use(kept, cell):
-            return place
-        if kept.last_s < oldest_s and _has_missed_its_turn(kept, cell):
-            best, oldest_s = place, kept.last_s
+    for memory_index in range(REMEMBERED_UES):
+        remembered = remembered_ues[memory_index]
+        if not _is_in_use(remembered, cell):
+            return memory_index
+        if remembered.last_s < oldest_s and _has_missed_its_turn(remembered, cell):
+            best, oldest_s = memory_index, remembered.last_s
     return best
 
 
 @inlined
-def keep(
-    ue: Ue, tracks: Records, links: Records, cell: Cell, kept_ues: Records, kept_tracks: Records, kept_links: Records
+def remember(
+    ue: Ue,
+    histories: Records,
+    links: Records,
+    cell: Cell,
+    remembered_ues: Records,
+    remembered_histories: Records,
+    remembered_links: Records,
 ) -> None:
     """Copy a UE that has baselines to the cell's memory, since any report may be its last."""
-    place = _place_for(ue, cell, kept_ues) if _has_baselines(ue) else -1
-    if place >= 0:
-        ue.place = place
-        kept_ues[place] = ue
+    memory_index = _memory_index_for(ue, cell, remembered_ues) if _has_baselines(ue) else -1
+    if memory_index >= 0:
+        ue.memory_index = memory_index
+        remembered_ues[memory_index] = ue
         for gauge in range(GAUGE_COUNT):
             if is_reported(cell, gauge):
-                kept_tracks[place, gauge] = tracks[gauge]
-        _copy(links, kept_links[place])
+                remembered_histories[memory_index, gauge] = histories[gauge]
+        _copy(links, remembered_links[memory_index])
