@@ -1,6 +1,5 @@
 """From a grid to the candidates that can decide differently, each in its form nearest the current parameters."""
 
-import inspect
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import Any
@@ -17,8 +16,6 @@ OTHER_FIELDS = tuple(name for name in Parameters.model_fields if name not in RUL
 CHANGE_GROUPS = (RULE_FIELDS, *((name,) for name in OTHER_FIELDS))
 _DETECTOR_SETS = range(8)
 _THRESHOLD_OF = {ensemble.COUNT: "count_threshold", ensemble.ABRUPT: "abrupt_fraction"}
-# The detector's own equations, uncompiled: a few calls do not repay compiling.
-_vote, _masks = inspect.unwrap(ensemble.vote), inspect.unwrap(ensemble.masks)
 
 Rule = tuple[bool, ...]
 
@@ -106,7 +103,7 @@ def flag_rule(baseline: float, count: float, abrupt: float, theta: float, mask: 
 def _rule(baseline: float, count: float, abrupt: float, theta: float, mask: str) -> tuple[Rule, tuple[str, ...]]:
     """Whether each set of detectors raises a flag, and the other parameters that then matter."""
     rule = tuple(
-        bool(_masks(fired, _vote(fired, baseline, count, abrupt), theta) & ensemble.MASK_BITS[mask])
+        bool(ensemble.masks(fired, ensemble.vote(fired, baseline, count, abrupt), theta) & ensemble.MASK_BITS[mask])
         for fired in _DETECTOR_SETS
     )
     unused = [name for bit, name in _THRESHOLD_OF.items() if all(rule[i] == rule[i ^ bit] for i in _DETECTOR_SETS)]
