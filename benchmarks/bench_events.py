@@ -8,6 +8,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from benchmarks import event_fleets as fleets
 from benchmarks.bench_tuning_accuracy import DATA
 from benchmarks.event_scores import tally
 from benchmarks.figures import Figure, show
-from benchmarks.layouts import UNSEEN_SEEDS, run
+from benchmarks.layouts import run
 from e2_sim.scenarios.layouts import random_layout
 from jamwatch.events.collector import collect
 from jamwatch.events.event import find_events
@@ -24,6 +25,7 @@ from jamwatch.logs.reader import read_log
 from jamwatch.sem.live import detect_log
 
 LAYOUTS, HARDER_LAYOUTS = 200, 50
+FIRST_UNSEEN_SEED = 200_000
 KINDS = {"one jammer": {}, "two at once": {"jammers": 2}, "a moving one": {"moving": True}}
 # The pulsed transmitter is on for this long in each run of these groups.
 ON_S, SPLICED = 20.0, ("uplink-strong", "uplink-weak", "downlink-strong", "downlink-weak", "shifted")
@@ -78,6 +80,7 @@ def real_bursts() -> Iterator[dict[str, object]]:
     for path in sorted((DATA / "interference").glob("*/*.csv")):
         log = read_log(path)
         measured, scorer = collect(log, detect_log(log))[0], EventScorer(log)
+        signatures = [event.signature for event in find_events(measured)]
         times_s, noise = log.time_s[scorer.order], pd.read_csv(path).get("true_ul_noise_db")
         for first_s, last_s in zip(times_s[scorer.first], times_s[scorer.last], strict=True):
             found = [(each, b) for each in measured for b in each.bursts if b.on_s < last_s and b.off_s > first_s]
@@ -88,8 +91,12 @@ def real_bursts() -> Iterator[dict[str, object]]:
             # The reports around a switch have no label, so it is taken to lie halfway from the last clean one.
             start_s = (first_s + log.time_s[(log.label == 0) & (log.time_s < first_s)].max(initial=0)) / 2
             during = (log.time_s >= first_s) & (log.time_s <= last_s)
+            shown = [(each, s) for each in signatures for s in each.on_times_s if s[0] < last_s and s[1] > first_s]
             yield {
                 "group": path.parent.name,
+                "event": f"{path} {shown[0][0].on_times_s[0]}" if shown else None,
+                "typical_on_s": median(off_s - on_s for on_s, off_s in shown[0][0].on_times_s) if shown else None,
+                "shown_on_s": max(s[1] for _, s in shown) - min(s[0] for _, s in shown) if shown else None,
                 "is_right": best.link == true_link(path),
                 "on_s": max(burst.off_s for _, burst in found) - min(burst.on_s for _, burst in found),
                 "start_error_s": min(burst.on_s for _, burst in found) - start_s,
@@ -110,6 +117,10 @@ def real_figures() -> Iterator[Figure]:
         yield Figure(work, 100 * (errors_s <= WITHIN_S).mean(), "% with the time on within 2 s", True)
         yield Figure(work, errors_s.median(), "s median error of the time on", False, WITHIN_S)
         yield Figure(work, 100 * (rows.start_error_s.abs() <= WITHIN_S).mean(), "% with the start within 2 s", True)
+    shown, events = spliced.dropna(subset="event"), spliced.dropna(subset="event").drop_duplicates("event")
+    for work, on_s in ("bursts as their events show them", shown.shown_on_s), ("events", events.typical_on_s):
+        share = 100 * ((on_s - ON_S).abs() <= WITHIN_S).mean()
+        yield Figure(f"spliced runs: {len(on_s)} {work}", share, "% with the time on within 2 s", True)
     known = bursts.dropna(subset="true_db")
     bounds, exact = known[known.is_bound.astype(bool)], known[~known.is_bound.astype(bool)]
     errors_db = (exact.rise_db - exact.true_db).abs()
@@ -128,7 +139,7 @@ def speed_figures() -> Iterator[Figure]:
         yield Figure(f"grouping {len(spells):,} suspect spells of 1,000 cells", spent_ms, "ms a spell", False)
 
 
-def measure(first_seed: int = UNSEEN_SEEDS.start) -> list[Figure]:
+def measure(first_seed: int = FIRST_UNSEEN_SEED) -> list[Figure]:
     return [*layout_figures(first_seed), *(real_figures() if DATA.is_dir() else ()), *speed_figures()]
 
 

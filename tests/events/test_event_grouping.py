@@ -121,3 +121,16 @@ def test_a_simulated_town_has_an_event_for_each_jammer(name, shapes):
     line = json.loads(json.dumps(event_record(events[0], positions, collector.minutes), allow_nan=False))
     assert (line["format_version"], line["cells"]) == (1, events[0].cells)
     assert line["region"]["features"][0]["properties"]["probability"] == 0.9
+
+
+def test_the_other_pulses_tell_the_end_of_one_whose_links_stayed_down():
+    slow, longer, seen = hit("a", 160, 181, ends_broken=True), hit("a", 200, 230, ends_broken=True), hit("a", 240, 261)
+    (event,) = find_events([*pulses("a", 4), slow, longer, seen])
+    assert [off_s - on_s for on_s, off_s in event.signature.on_times_s] == [15, 15, 15, 15, 15, 30, 21]
+
+
+def test_a_weak_cell_that_began_softly_goes_to_the_ramp_and_not_to_the_switch():
+    weak = hit("weak", 10, 94, 5, "suspicion", step_db=0)
+    ramp = hit("ramp", 2, 94, 20, step_db=2, climb_db=13)
+    ramp = replace(ramp, bursts=(replace(ramp.bursts[0], off_step_db=20),))
+    assert sorted(cells([hit("switch", 10, 102, 30), ramp, weak])) == ["ramp weak", "switch"]

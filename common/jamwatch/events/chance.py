@@ -16,8 +16,8 @@ from jamwatch.events.measurements import Measurement
 from jamwatch.events.nearness import Nearness
 from jamwatch.events.timing import Schedule, blur_s, edges_of
 
-# A cell is kept if chance would bring fewer than this many that fit as well.
-MOST_BY_CHANCE = 0.02
+# A cell is kept if chance would bring fewer than this many that fit as well. A busy fleet has more ways to fit.
+MOST_BY_CHANCE, _MOST_WHERE_BUSY = 0.02, 0.01
 # Likewise for an event with no incident, in the surroundings.
 _MOST_EVENTS_BY_CHANCE = 0.002
 # The rate of chance spells is taken from this much time on each side.
@@ -36,9 +36,12 @@ _SUSPECTS_PER_INCIDENT = 3
 # A spell that matches no edge has only its looks and its nearness to go by, and either can be good by chance.
 _UNMATCHED_FACTOR = 5.0
 _STEP_CLASSES_DB = (2.5, 3.5, 4.5, 6.0)
-_STEADY_DB = 1.5
+# It takes this many spells between incidents to learn from them alone what chance looks like.
+_ENOUGH_TO_LEARN = 30
+# Traits go together, so a mix of them is taken to be this much commoner than their shares multiplied.
+_UNSEEN_FACTOR = 5.0
 
-_Kind = tuple[bool, int, bool]
+_Kind = tuple[bool, int, bool, bool]
 
 
 def without_chance(groups: list[Group], background: "Background", nearness: Nearness) -> Iterator[list[Measurement]]:
@@ -59,7 +62,8 @@ def without_chance(groups: list[Group], background: "Background", nearness: Near
             for cell, members in by_cell.items()
             if cell not in sure
         }
-        kept = {cell for cell, count in expected.items() if count <= MOST_BY_CHANCE}
+        most = _MOST_WHERE_BUSY if background.is_busy(first.on_s) else MOST_BY_CHANCE
+        kept = {cell for cell, count in expected.items() if count <= most}
         # Without an incident to mark the time, any of the spells around could have been the start of such a group.
         tries = background.rate(first) * 2 * _SURROUNDINGS_S if background.is_busy(first.on_s) else 0.0
         by_chance = tries * math.prod(expected[cell] for cell in sorted(kept))
@@ -75,9 +79,12 @@ def _expected(members: list[Measurement], schedule: Schedule, background: "Backg
     for member in members:
         agreement = schedule.agreement(edges_of(member))
         width_s = 4 * blur_s(member.report_period_s) + 2 * abs(agreement.shift_s)
-        in_step_s = 2 * len(schedule.on_spans_s) * width_s
+        in_step_s = max(len(schedule.edges), 2) * width_s
         chances_s = in_step_s if agreement.matched else _UNMATCHED_FACTOR * (on_s + _LENGTH_SPREAD_S)
-        further = min(width_s / _LENGTH_SPREAD_S, 1) ** max(len(agreement.matched) - 1 - len(agreement.unmatched), 0)
+        # Cells lose a moving source at many different times, and the more edges there are, the easier one is to match.
+        ends = len(schedule.between(member.off_s - _LENGTH_SPREAD_S, member.off_s + _LENGTH_SPREAD_S)) / 2
+        further_matches = max(len(agreement.matched) - 1 - len(agreement.unmatched), 0)
+        further = min(max(ends, 1) * width_s / _LENGTH_SPREAD_S, 1) ** further_matches
         occasion = member.off_s // _LENGTH_SPREAD_S
         by_occasion[occasion] = min(by_occasion.get(occasion, math.inf), background.rate(member) * chances_s * further)
     # Each further spell has to come back to the same cell.
@@ -86,11 +93,17 @@ def _expected(members: list[Measurement], schedule: Schedule, background: "Backg
 
 
 def _kind(measurement: Measurement) -> _Kind:
-    """How much it looks like a jammer's, in three ways: a rise of the noise, large steps, and a steady level."""
+    """How much it looks like a jammer's, in four ways: a rise of the noise, large steps, every UE hit, and the uplink
+    alone hit. A fade comes on slowly, is one UE's own, and costs both links the same.
+    """
     steps_db = [db for each in measurement.bursts for db in (each.on_step_db, each.off_step_db) if db is not None]
     step_db = sum(steps_db) / len(steps_db) if steps_db else 0.0
-    is_steady = measurement.swing is not None and measurement.swing.drift_db <= _STEADY_DB
-    return (measurement.uplink_rise_db or 0) >= LEAST_LOSS_DB, bisect_left(_STEP_CLASSES_DB, step_db), is_steady
+    return (
+        (measurement.uplink_rise_db or 0) >= LEAST_LOSS_DB,
+        bisect_left(_STEP_CLASSES_DB, step_db),
+        measurement.ues_hit_count == measurement.ues_seen_count > 1,
+        measurement.link == "uplink",
+    )
 
 
 class Background:
@@ -110,26 +123,41 @@ class Background:
         for each in groups:
             if each.has_incident:
                 incidents.add_span(each.start_s - _NEAR_INCIDENT_S, each.end_s + _NEAR_INCIDENT_S)
-        starts_s = (at_s for each in self._starts_s.values() for at_s in each)
-        self._apart_s = sorted(at_s for at_s in starts_s if not incidents.on_time_s(at_s, at_s + 1))
+        self._apart_s = {
+            kind: [at_s for at_s in starts_s if not incidents.on_time_s(at_s, at_s + 1)]
+            for kind, starts_s in self._starts_s.items()
+        }
 
     def is_busy(self, at_s: float) -> bool:
         """Whether cells often turn suspect about that time: between incidents, or far more often than they open."""
         apart, suspect, incidents = (
-            _count(lists_s, at_s - _SURROUNDINGS_S, at_s + _SURROUNDINGS_S)
-            for lists_s in ([self._apart_s], list(self._starts_s.values()), [self._incident_starts_s])
+            sum(_count_around(starts_s, at_s) for starts_s in lists_s)
+            for lists_s in (self._apart_s.values(), self._starts_s.values(), [self._incident_starts_s])
         )
         return apart >= _MANY or suspect >= _SUSPECTS_PER_INCIDENT * (incidents + _MANY)
 
     def rate(self, like: Measurement) -> float:
         """Spells a second, about that time, that look at least as much like a jammer's."""
-        kind = _kind(like)
-        alike = [starts_s for other, starts_s in self._starts_s.items() if all(map(operator.ge, other, kind))]
+        every, apart = (
+            {kind: _count_around(starts_s, like.on_s) for kind, starts_s in by_kind.items()}
+            for by_kind in (self._starts_s, self._apart_s)
+        )
+        share = _share_as_alike(_kind(like), apart if sum(apart.values()) >= _ENOUGH_TO_LEARN else every)
         start_s = max(like.on_s - _SURROUNDINGS_S, self._first_s)
         end_s = min(like.on_s + _SURROUNDINGS_S, self._last_s)
-        # One more is counted, since a kind that has not been seen yet is rare but not impossible.
-        return (_count(alike, start_s, end_s) + 1) / max(end_s - start_s, _SHORTEST_SURROUNDINGS_S)
+        return share * (sum(every.values()) + 1) / max(end_s - start_s, _SHORTEST_SURROUNDINGS_S)
 
 
-def _count(lists_s: list[list[float]], start_s: float, end_s: float) -> int:
-    return sum(bisect_right(each, end_s) - bisect_left(each, start_s) for each in lists_s)
+def _share_as_alike(kind: _Kind, counts: dict[_Kind, int]) -> float:
+    """A kind that has not been seen is rare but not impossible. It is the rarer, the more of its traits are rare."""
+    total = sum(counts.values()) + 1
+    alike = sum(count for other, count in counts.items() if all(map(operator.ge, other, kind)))
+    by_trait = [
+        (sum(count for other, count in counts.items() if other[trait] >= level) + 1) / total
+        for trait, level in enumerate(kind)
+    ]
+    return (alike + min(_UNSEEN_FACTOR * total * math.prod(by_trait), 1)) / total
+
+
+def _count_around(starts_s: list[float], at_s: float) -> int:
+    return bisect_right(starts_s, at_s + _SURROUNDINGS_S) - bisect_left(starts_s, at_s - _SURROUNDINGS_S)

@@ -1,8 +1,9 @@
 """What an event looks like: its link, its shape in time, its strength at each cell, and what it cost."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import fmean, median
 from typing import Literal
 
@@ -11,7 +12,7 @@ from jamwatch.events.losses import LEAST_LOSS_DB
 from jamwatch.events.measurements import Measurement, RiseBasis, Throughput
 from jamwatch.events.meter import MOST_UES_NAMED
 from jamwatch.events.motion import motion_of
-from jamwatch.events.timing import Schedule
+from jamwatch.events.timing import RECOVERY_S, Schedule
 from jamwatch.sem.results import Direction
 
 Shape = Literal["constant", "pulsed", "ramping"]
@@ -20,6 +21,9 @@ Shape = Literal["constant", "pulsed", "ramping"]
 _TIMING_CELLS = 10
 # A shorter pause is a dip in the measurement, unless the jammer is pulsed that fast.
 _DIP_S, _DIP_SHARE = 4.5, 0.25
+# Pulses have one length if at least this many were seen to end, and most are within this of their median.
+_LEAST_PULSES, _SAME_LENGTH_S = 3, 2.0
+_SAME_END_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ def signature_of(members: Sequence[Measurement]) -> Signature:
     ranked = [by_cell[each.cell] for each in cells]
     moving = len(ranked) > 1 and motion_of(members).is_moving
     on_times_s = _without_dips(_all_bursts(members).on_spans_s if moving else _on_times_s(ranked))
+    on_times_s = on_times_s if moving else _without_recoveries(on_times_s, members)
     # Link adaptation swings by itself, so only levels that a receiver measured show that the source moves.
     has_levels = any(max(each.uplink_rise_db or 0, each.downlink_loss_db or 0) >= LEAST_LOSS_DB for each in cells)
     periods_s = [later[0] - earlier[0] for earlier, later in pairwise(on_times_s)]
@@ -152,6 +157,26 @@ def _without_dips(spans_s: list[tuple[float, float]]) -> list[tuple[float, float
         else:
             joined.append((on_s, off_s))
     return joined
+
+
+def _without_recoveries(
+    spans_s: list[tuple[float, float]], members: Sequence[Measurement]
+) -> list[tuple[float, float]]:
+    """A link that is down reports nothing, so it hides the end of a pulse. Pulses of one length tell where that was."""
+    seen_s = sorted(burst.off_s for each in members for burst in each.bursts if not burst.ends_broken)
+    is_seen = [
+        bisect_left(seen_s, off_s - _SAME_END_S) < bisect_left(seen_s, off_s + _SAME_END_S) for _, off_s in spans_s
+    ]
+    lengths_s = [off_s - on_s for on_s, off_s in compress(spans_s, is_seen)]
+    if len(lengths_s) < _LEAST_PULSES:
+        return spans_s
+    usual_s = median(lengths_s)
+    if fmean(abs(each_s - usual_s) <= _SAME_LENGTH_S for each_s in lengths_s) < 0.75:
+        return spans_s
+    return [
+        (on_s, on_s + usual_s if not seen and 0 < off_s - on_s - usual_s <= RECOVERY_S else off_s)
+        for (on_s, off_s), seen in zip(spans_s, is_seen, strict=True)
+    ]
 
 
 def _impact(spells: list[Measurement]) -> CellImpact:

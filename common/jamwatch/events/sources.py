@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from jamwatch.events.groups import Group, TimeIndex, by_cell_of, strength_db
 from jamwatch.events.measurements import Measurement
 from jamwatch.events.nearness import Nearness
-from jamwatch.events.timing import RECOVERY_S, Edge, Schedule, around, edges_of
+from jamwatch.events.timing import CLOCK_ERROR_S, RECOVERY_S, Edge, Schedule, around, edges_of
 
 # What an edge says for a source of its own, if no other group has it. A soft one may be noise or a fade.
 _SHARP_WEIGHT, _SOFT_WEIGHT = 1.0, 0.4
@@ -25,7 +25,15 @@ _MOST_SAMPLES = 500
 # How much the mean fit of all a cell's spells counts beside that of the one.
 _CELL_WEIGHT = 3
 # A spell leaves the group that it switched with only for one that fits this much better.
-_BETTER_BY = 0.15
+_BETTER_BY = 0.05
+# How much a spell's edges, and the way that it began, count beside its level.
+_EDGES_WEIGHT, _ONSET_WEIGHT = 0.4, 0.3
+# A soft end says more than a soft start, since every cell loses a ramp at the same time.
+_SOFT_END_WEIGHT = 0.7
+# A source that began with a step of this size is no ramp, even if a second jammer makes some of its cells climb.
+_NO_RAMP_STEP_DB = 8.0
+# This many suspect cells that switch together can explain an incident.
+_CELLS_TO_EXPLAIN = 3
 
 
 def sources_among(groups: list[Group], nearness: Nearness) -> list[Group]:
@@ -60,7 +68,7 @@ def sources_among(groups: list[Group], nearness: Nearness) -> list[Group]:
     for needs_two in (True, False):
         for each in reversed(order):
             others = [other for other in near[each] if other not in explained_by]
-            others = [other for other in others if other.has_incident or not each.has_incident]
+            others = [other for other in others if _can_explain(other, each)]
             if each in explained_by or len(others) <= needs_two or (needs_two and not _overrides_two(each, others)):
                 continue
             if _is_explained(each, edges[each], others) and not (
@@ -97,6 +105,10 @@ def sources_among(groups: list[Group], nearness: Nearness) -> list[Group]:
 
 def _is_sharp(edge: Edge) -> bool:
     return edge.is_sharp
+
+
+def _can_explain(other: Group, group: Group) -> bool:
+    return other.has_incident or not group.has_incident or len(other.strength_by_cell) >= _CELLS_TO_EXPLAIN
 
 
 def _is_explained(group: Group, edges: list[Edge], others: list[Group]) -> bool:
@@ -147,13 +159,41 @@ def _best_hosts(spells: list[Measurement], hosts: list[Group], own: Group) -> li
     cell_fit: dict[Group, float] = defaultdict(float)
     for spell in spells:
         at_once = [hosts[n] for n in np.flatnonzero((starts_s <= spell.off_s) & (ends_s >= spell.on_s))] or hosts[:1]
-        fits.append({host: _fit(spell, host.schedule) + _BETTER_BY * (host is own) for host in at_once})
+        fits.append({host: _fit(spell, host) + _BETTER_BY * (host is own) for host in at_once})
         for host, fit in fits[-1].items():
             cell_fit[host] += _CELL_WEIGHT * fit / len(spells)
     return [max(each.items(), key=lambda pair: pair[1] + cell_fit[pair[0]])[0] for each in fits]
 
 
-def _fit(member: Measurement, schedule: Schedule) -> float:
+def _fit(member: Measurement, source: Group) -> float:
+    """Two jammers that are on for much the same time fit a level alike, so the edges and the onset count too."""
+    edges_fit, onset_fit = _edges_fit(member, source.schedule), _onset_fit(member, source)
+    return _level_fit(member, source.schedule) + _EDGES_WEIGHT * edges_fit + _ONSET_WEIGHT * onset_fit
+
+
+def _edges_fit(member: Measurement, schedule: Schedule) -> float:
+    """From 0 to 1. An edge counts fully at the source's own time, and not at all once no clock error explains it."""
+    edges, total = edges_of(member), 0.0
+    for edge in edges:
+        if other := schedule.find(edge, 0.0, CLOCK_ERROR_S):
+            blurs_s = edge.late_s - edge.time_s + other.late_s - other.time_s
+            apart_s = max(other.early_s - edge.late_s, edge.early_s - other.late_s, -blurs_s) + blurs_s
+            weight = _SHARP_WEIGHT if edge.is_sharp else _SOFT_WEIGHT if edge.is_on else _SOFT_END_WEIGHT
+            total += weight * (1 - apart_s / (CLOCK_ERROR_S + blurs_s))
+    return total / max(len(edges), 1)
+
+
+def _onset_fit(member: Measurement, source: Group) -> float:
+    """From 0 to 1. A switch brings a cell's whole loss in one step, and a ramp brings hardly any of it so."""
+    if (step_db := member.bursts[0].on_step_db) is None:
+        return 0.0
+    stepped_share = min(max(step_db / strength_db(member), 0.0), 1.0)
+    began_softly = (source.members[0].bursts[0].on_step_db or 0.0) < _NO_RAMP_STEP_DB
+    is_ramping = began_softly and any(on_s <= member.on_s <= off_s for on_s, off_s in source.ramps_s)
+    return 1 - stepped_share if is_ramping else stepped_share
+
+
+def _level_fit(member: Measurement, schedule: Schedule) -> float:
     """The correlation between a cell's level and a source's being on."""
     start_s, end_s = member.on_s - _MARGIN_S, member.off_s + _MARGIN_S * (member.bursts[-1].off_step_db is not None)
     time_s = np.linspace(start_s, end_s, min(int(end_s - start_s) + 2, _MOST_SAMPLES))
