@@ -30,7 +30,7 @@ from tests.support.postgresql import find_programs, postgresql_server
 # By the key of its measurement: the work, its unit and its target.
 WORK = {
     "upgrade_s": ("upgrade, until the API answers", "s", None),
-    "catch_up_s": ("upgrade, until all is summarised and merged", "s", None),
+    "catch_up_s": ("upgrade, until all is summarised, merged and in events", "s", None),
     "housekeeping_s": ("housekeeping after a label, 10,000 verdicts", "s", 2),
     "label_s": ("a new label", "s", None),
     "coverage_s": ("coverage after it, 10,000 labels", "s", 0.3),
@@ -49,7 +49,7 @@ Settings = dict[str, object]
 
 def through_the_api(version: Version, history: History, settings: Settings, *arguments: str) -> dict[str, float]:
     """Each group of requests gets a new process, since the released version goes on with those that were given up."""
-    groups = (requests.export, requests.views, requests.coverage)
+    groups = (requests.coverage, requests.export, requests.views)
     figures: dict[str, float] = {}
     for group in (*groups, requests.search_after_a_label_on_every_cell, requests.urgent_beside_heavy):
         with version.rapp(*arguments, auto_search_labels=0, **settings) as rapp:
