@@ -1,5 +1,6 @@
 """`jamwatch rapp`: the service, and a command for each action of its API."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -42,6 +43,9 @@ def rapp(
     if context.invoked_subcommand:
         context.obj = Remote(url, token_file, author, as_json, options)
         return
+
+    # Arrow's own allocator keeps what each thread has freed, which adds about 100 MiB to an export.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
     import asyncio
 
