@@ -76,7 +76,7 @@ def fill_in_the_summaries(history: History, root: Path, database_url: str | None
 
 def of_this_version(history: History, settings: Settings) -> dict[str, float]:
     began_s = time.perf_counter()
-    with CURRENT.rapp("--no-housekeeping", **settings):
+    with CURRENT.rapp("--no-housekeeping", auto_search_labels=0, **settings):
         figures = {"upgrade_s": time.perf_counter() - began_s}
     figures["catch_up_s"] = float(CURRENT.run("housekeep.py", "--catch-up", **settings).split()[-1])
     fill_in_the_summaries(history, Path(str(settings["data_dir"])), settings.get("database_url"))
