@@ -27,7 +27,6 @@ if "--catch-up" in sys.argv:
     before = None
     while before != (before := stored()):
         parts.housekeeping.run()
-    parts.event_tracker.catch_up()
 else:
     start_s = time.time() - 90_000
     parts.labels.add([LabelDraft(start_s=start_s, end_s=start_s + 10, label="clean", cell="cell-0007")])
