@@ -57,11 +57,16 @@ def through_the_api(version: Version, history: History, settings: Settings, *arg
     return figures
 
 
+def housekeeping_s(version: Version, *arguments: str, **options: object) -> float:
+    """The figure comes last, after any lines of the log."""
+    return float(version.run("housekeep.py", *arguments, **options).split()[-1])
+
+
 def of_the_released_version(history: History, settings: Settings) -> dict[str, float]:
     # Its housekeeping would take all the time that the requests need.
     figures = through_the_api(released(), history, settings, "--no-housekeeping") | {"housekeeping_s": math.inf}
     with suppress(subprocess.TimeoutExpired):
-        figures["housekeeping_s"] = float(released().run("housekeep.py", timeout_s=requests.PATIENCE_S, **settings))
+        figures["housekeeping_s"] = housekeeping_s(released(), timeout_s=requests.PATIENCE_S, **settings)
     return figures
 
 
@@ -78,9 +83,9 @@ def of_this_version(history: History, settings: Settings) -> dict[str, float]:
     began_s = time.perf_counter()
     with CURRENT.rapp("--no-housekeeping", auto_search_labels=0, **settings):
         figures = {"upgrade_s": time.perf_counter() - began_s}
-    figures["catch_up_s"] = float(CURRENT.run("housekeep.py", "--catch-up", **settings).split()[-1])
+    figures["catch_up_s"] = housekeeping_s(CURRENT, "--catch-up", **settings)
     fill_in_the_summaries(history, Path(str(settings["data_dir"])), settings.get("database_url"))
-    figures["housekeeping_s"] = float(CURRENT.run("housekeep.py", **settings).split()[-1])
+    figures["housekeeping_s"] = housekeeping_s(CURRENT, **settings)
     # Putting a year's old incidents into events is done once, and would add 20 minutes to this benchmark.
     return figures | through_the_api(CURRENT, history, settings, "--no-events")
 
