@@ -6,11 +6,8 @@ The plain version is ../shared/tools/paper_baseline.py, which is not part of the
 """
 
 import gzip
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -100,16 +97,7 @@ def made_log(path: Path, rows: int, shape: tuple[int, int] = LAB) -> Path:
 
 def run(*command: object, version: Version = CURRENT, repeats: int = 1) -> Run:
     """The fastest of several runs."""
-    runs = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, env=version.environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
-        runs.append(Run(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return min(runs)
+    return min(Run(*map(float, version.run("time_command.py", *command).split())) for _ in range(repeats))
 
 
 def run_detect(log: Path, version: Version = CURRENT, repeats: int = 1) -> Run:
