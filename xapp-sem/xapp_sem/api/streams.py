@@ -152,15 +152,15 @@ class Streams(xapp_pb2_grpc.DetectionServicer):
         self._timer.cancel()
         time_s, cell, ue, values, decision_bytes = map(np.concatenate, zip(*self._gathered, strict=True))
         self._gathered = []
-        cells, cell_of_row = np.unique(cell, return_inverse=True)
+        names = self._monitor.cell_names
         batch = Batch(
             run_id=self._run_id,
             first_row=self._first_row,
             dropped_indications=self._intake.dropped["overload"],
-            cell_names=[self._monitor.cell_names[index] for index in cells.tolist()],
-            policy_revisions=self._revisions[cells].tolist(),
+            cell_names=names,
+            policy_revisions=self._revisions[: len(names)].tolist(),
             time_s=time_s,
-            cell=cell_of_row.astype(np.int32),
+            cell=cell,
             ue=ue,
             values=values,
             decisions=decision_bytes.view(DECISION),
