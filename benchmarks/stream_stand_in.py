@@ -9,10 +9,9 @@ from threading import Event
 import grpc
 import numpy as np
 
+from benchmarks.report_batches import batches
 from jamwatch.api import xapp_pb2
-from jamwatch.api.conversions import Batch, batch_to_message
 from jamwatch.logs.log import Log
-from jamwatch.sem.live import detect_log
 
 ROWS_PER_MESSAGE = 1024
 # Each message, and the seconds from the start at which it is sent.
@@ -21,15 +20,8 @@ Timetable = Sequence[tuple[float, xapp_pb2.ReportBatch]]
 
 def stream_of(log: Log) -> Timetable:
     """The messages that an xApp would send for this log, each at the time of its last report."""
-    log = log.take(log.time_order())
-    columns = log.time_s, log.cell, log.ue, log.values, detect_log(log).decisions
-    whole = Batch("run", 0, 0, log.cell_names, [0] * len(log.cell_names), *columns)
-    timetable = []
-    for first in range(0, len(log), ROWS_PER_MESSAGE):
-        message = batch_to_message(part := whole.take(slice(first, first + ROWS_PER_MESSAGE)))
-        message.first_row = first
-        timetable.append((float(np.max(part.time_s) - log.time_s[0]), message))
-    return timetable
+    start_s = log.time_s.min()
+    return [(float(np.frombuffer(each.time_s).max() - start_s), each) for each in batches(log, ROWS_PER_MESSAGE)]
 
 
 @contextmanager
